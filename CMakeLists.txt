@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS src/base/version.h version_line REGEX "define LW_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(lanewise VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "The operators between a model's matrix multiplications")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/base/version.h)
+
+option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_BUILD_TOOLS "Build the lanewise command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_WERROR "Treat warnings as errors" OFF)
+set(LANEWISE_OMIT_ISAS "" CACHE STRING "Vector ISAs to leave out, with those that build on them")
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build a shared library" OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/CompileOptions.cmake)
+include(cmake/Isas.cmake)
+include(cmake/Library.cmake)
+
+if(LANEWISE_BUILD_TESTS)
+  enable_testing()
+  include(GoogleTest)
+endif()
+
+# The tests read tensor files with the tools' readers.
+if((LANEWISE_BUILD_TOOLS OR LANEWISE_BUILD_TESTS) AND EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
+  add_subdirectory(tools)
+endif()
+if(LANEWISE_BUILD_TOOLS AND EXISTS ${PROJECT_SOURCE_DIR}/examples/encoder/CMakeLists.txt)
+  add_subdirectory(examples/encoder)
+endif()
+if(LANEWISE_BUILD_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/test/CMakeLists.txt)
+  add_subdirectory(test)
+endif()
+if(LANEWISE_BUILD_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,21 @@
+# For every target of this project: the language, the warnings, and includes from the repository's root.
+add_library(lanewise_build_options INTERFACE)
+target_compile_features(lanewise_build_options INTERFACE cxx_std_17)
+target_include_directories(lanewise_build_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(lanewise_build_options INTERFACE
+  -Wall -Wextra -Wshadow $<$<BOOL:${LANEWISE_WERROR}>:-Werror> $<$<CONFIG:Release>:-O2>
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi> # Notes on ABI changes in long-gone versions of g++.
+  # Results must not depend on a parent's flags, or on which products the compiler chooses to fuse.
+  -fno-fast-math -ffp-contract=off)
+
+# Compiles `target` as part of the library. The kernels are unrolled by hand, so -O3 only adds size.
+function(lanewise_use_library_options target)
+  target_compile_options(${target} PRIVATE
+    -O2 -fno-fast-math -ffp-contract=off -fno-math-errno -fno-exceptions -fno-rtti -fno-threadsafe-statics
+    -ffunction-sections -fdata-sections)
+  target_link_libraries(${target} PRIVATE
+    $<BUILD_INTERFACE:lanewise_build_options> $<BUILD_INTERFACE:lanewise_isa_definitions>
+    $<BUILD_INTERFACE:lanewise::fp16>)
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+endfunction()

@@ -1,0 +1,26 @@
+# lanewise::lanewise. Sources are found by pattern, here and in BUILD.bazel, so there are no lists to keep in step.
+
+file(GLOB baseline_sources CONFIGURE_DEPENDS src/base/*.cc src/runtime/*.cc src/operators/*.cc)
+add_library(lanewise include/lanewise.h ${baseline_sources})
+add_library(lanewise::lanewise ALIAS lanewise)
+lanewise_use_library_options(lanewise)
+target_include_directories(lanewise PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(lanewise PRIVATE lanewise::pthreadpool lanewise::cpuinfo m)
+set_target_properties(lanewise PROPERTIES
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cc)
+lanewise_add_isa_sources(lanewise ISAS ${LANEWISE_FULL_ISAS} SOURCES ${kernel_sources})
+foreach(isa IN LISTS LANEWISE_EXTENSION_ISAS)
+  file(GLOB override_sources CONFIGURE_DEPENDS src/kernels/${isa}/*.cc)
+  lanewise_add_isa_sources(lanewise ISAS ${isa} SOURCES ${override_sources})
+endforeach()
+
+# Hidden visibility does not cover instances of the standard library's templates, so the linker has the last word.
+if(APPLE)
+  target_link_options(lanewise PRIVATE LINKER:-dead_strip LINKER:-exported_symbol,_lw_*)
+else()
+  target_link_options(lanewise PRIVATE
+    LINKER:--gc-sections,--as-needed LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+endif()

@@ -1,0 +1,3 @@
+# pthreadpool installs no CMake package of its own.
+include(${CMAKE_CURRENT_LIST_DIR}/LanewiseFindCLibrary.cmake)
+lanewise_find_c_library(pthreadpool)
