@@ -1,0 +1,28 @@
+// Digests of outputs, committed in test/digests.txt, hold every ISA, compiler and architecture to the same bits.
+// They say nothing of accuracy. After a deliberate change of bits, run the tests with LANEWISE_UPDATE_DIGESTS=1.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <lanewise.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace lanewise::test {
+
+class Digest {
+ public:
+  // All NaNs count as one value.
+  Digest& add(lw_datatype type, const void* data, size_t count);
+  uint64_t value() const { return state_; }
+
+ private:
+  uint64_t state_ = 0;
+};
+
+// Whether the digest is the one committed under a name without spaces. When updating, the first digest that a process
+// gives a name is written, and later ones must still match it.
+testing::AssertionResult matches_committed(const std::string& name, const Digest& digest);
+
+}  // namespace lanewise::test

@@ -1,0 +1,46 @@
+// The two ways to give an operator threads.
+#pragma once
+
+#include <lanewise.h>
+#include <pthreadpool.h>
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <thread>
+#include <vector>
+
+namespace lanewise::test {
+
+using ThreadPool = std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)>;
+inline ThreadPool make_pool(size_t threads) { return {pthreadpool_create(threads), pthreadpool_destroy}; }
+
+// A host's executor at its least convenient: it runs the tasks last to first, on the calling thread and on
+// threads - 1 new ones. Several operators may use it at once.
+class Executor {
+ public:
+  explicit Executor(size_t threads) : threads_(threads) {}
+
+  const lw_executor* get() const { return &executor_; }
+  size_t tasks_run() const { return tasks_run_; }
+
+ private:
+  static void parallel_for(void* self, size_t count, void (*task)(void*, size_t), void* context) {
+    auto& executor = *static_cast<Executor*>(self);
+    std::atomic<size_t> taken{0};
+    const auto work = [&] {
+      for (size_t i = taken++; i < count; i = taken++) task(context, count - 1 - i);
+    };
+    std::vector<std::thread> workers;
+    for (size_t i = 1; i < executor.threads_; i++) workers.emplace_back(work);
+    work();
+    for (std::thread& worker : workers) worker.join();
+    executor.tasks_run_ += count;
+  }
+
+  size_t threads_;
+  std::atomic<size_t> tasks_run_{0};
+  lw_executor executor_{parallel_for, this};
+};
+
+}  // namespace lanewise::test
