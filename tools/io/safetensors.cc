@@ -1,0 +1,130 @@
+#include "tools/io/safetensors.h"
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tools/io/error.h"
+
+namespace lanewise::io {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::pair<std::string_view, lw_datatype> kTypes[] = {
+    {"F32", lw_f32}, {"F16", lw_f16},   {"BF16", lw_bf16},        {"F64", lw_f64},
+    {"C64", lw_c64}, {"BOOL", lw_bool}, {"F8_E4M3", lw_f8e4m3fn}, {"F8_E5M2", lw_f8e5m2},
+    {"I8", lw_s8},   {"U8", lw_u8},     {"I16", lw_s16},          {"U16", lw_u16},
+    {"I32", lw_s32}, {"U32", lw_u32},   {"I64", lw_s64},          {"U64", lw_u64},
+};
+
+Shape sizes_in(const Json& entry, const std::string& key) {
+  const auto list = entry.find(key);
+  if (list == entry.end() || !list->is_array()) throw Error("no " + key + " list");
+  if (list->size() > kMaxFileRank) throw Error(key + " has more than " + std::to_string(kMaxFileRank) + " numbers");
+  Shape sizes;
+  for (const Json& item : *list) {
+    if (!item.is_number_unsigned() || item.get<uint64_t>() > PTRDIFF_MAX) {
+      throw Error(key + " holds a value that is negative, is not an integer or overflows");
+    }
+    sizes.push_back(item.get<size_t>());
+  }
+  return sizes;
+}
+
+StoredTensor parse_entry(const std::string& name, const Json& entry, const Bytes& data) {
+  const auto dtype = entry.find("dtype");
+  if (dtype == entry.end() || !dtype->is_string()) throw Error("no dtype string");
+  StoredTensor tensor;
+  tensor.name = name;
+  tensor.type_in_file = dtype->get<std::string>();
+  for (const auto& [type_name, datatype] : kTypes) {
+    if (type_name == tensor.type_in_file) tensor.datatype = datatype;
+  }
+  tensor.dims = sizes_in(entry, "shape");
+
+  const Shape offsets = sizes_in(entry, "data_offsets");
+  if (offsets.size() != 2 || offsets[0] > offsets[1]) throw Error("data_offsets is not a [begin, end] pair");
+  if (offsets[1] > data.size) {
+    throw Error("data_offsets " + shape_text(offsets) + " lie outside the file's " + std::to_string(data.size) +
+                " bytes of data; is it truncated?");
+  }
+  tensor.bytes = data.slice(offsets[0], offsets[1] - offsets[0]);
+  if (tensor.datatype != lw_datatype_undefined && byte_size(tensor.datatype, tensor.dims) != tensor.bytes.size) {
+    throw Error(tensor.type_in_file + " " + shape_text(tensor.dims) + " does not take the " +
+                std::to_string(tensor.bytes.size) + " bytes of its data_offsets");
+  }
+  return tensor;
+}
+
+// Takes each entry from the JSON parser as soon as it is complete, so that the header never becomes a tree in memory
+// and a limit stops the parser at once.
+class HeaderReader {
+ public:
+  explicit HeaderReader(Bytes data) : data_(std::move(data)) {}
+
+  // Returns whether the parser should keep `value`.
+  bool on_token(int depth, Json::parse_event_t event, const Json& value) {
+    using Event = Json::parse_event_t;
+    const bool opens = event == Event::object_start || event == Event::array_start;
+    if (opens && depth >= kMaxSafetensorsDepth) {
+      throw Error("the header nests more than " + std::to_string(kMaxSafetensorsDepth) + " levels deep");
+    }
+    if (++entry_tokens_ > kMaxSafetensorsEntryTokens) {
+      throw Error("header entry " + in_quotes(name_) + " has more than " + std::to_string(kMaxSafetensorsEntryTokens) +
+                  " tokens");
+    }
+    if (depth != 1 || opens) return true;
+    if (event == Event::key) {
+      name_ = value.get<std::string>();
+      entry_tokens_ = 0;
+      if (!names_.insert(name_).second) throw Error("the header repeats " + in_quotes(name_));
+      return true;
+    }
+    if (name_ != "__metadata__") {
+      tensors_.push_back(about("tensor " + in_quotes(name_), [&] { return parse_entry(name_, value, data_); }));
+    }
+    return false;
+  }
+
+  std::vector<StoredTensor> take_tensors() { return std::move(tensors_); }
+
+ private:
+  Bytes data_;
+  std::string name_;
+  size_t entry_tokens_ = 0;
+  std::set<std::string> names_;
+  std::vector<StoredTensor> tensors_;
+};
+
+}  // namespace
+
+std::vector<StoredTensor> parse_safetensors(const Bytes& file) {
+  constexpr size_t kHeaderStart = 8;
+  if (file.size <= kHeaderStart) throw Error("truncated: the file ends before its header");
+  if (file.text()[kHeaderStart] != '{') throw Error("is not a .safetensors file: no JSON object starts at byte 8");
+  const uint64_t claimed_size = file.little_endian(0, kHeaderStart);
+  if (claimed_size > kMaxSafetensorsHeaderSize) {
+    throw Error("the header claims " + std::to_string(claimed_size) + " bytes; the limit is " +
+                std::to_string(kMaxSafetensorsHeaderSize));
+  }
+  const size_t data_start = kHeaderStart + static_cast<size_t>(claimed_size);
+  if (data_start > file.size) throw Error("truncated: the file ends inside its header");
+
+  HeaderReader reader(file.slice(data_start, file.size - data_start));
+  const auto on_token = [&](int depth, Json::parse_event_t event, Json& value) {
+    return reader.on_token(depth, event, value);
+  };
+  try {
+    [[maybe_unused]] const Json emptied =
+        Json::parse(file.text().substr(kHeaderStart, data_start - kHeaderStart), on_token);
+  } catch (const Json::exception& error) {
+    throw Error("the header is not valid JSON: " + in_quotes(error.what()));
+  }
+  return reader.take_tensors();
+}
+
+}  // namespace lanewise::io
