@@ -2,21 +2,15 @@
 # The order matters: two copies of pthreadpool in one process crash.
 
 include(FetchContent)
-list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/modules)
+include(${CMAKE_CURRENT_LIST_DIR}/modules/LanewiseAdopt.cmake)
 
 # Declaring downloads nothing, and a parent's earlier declaration of the same name wins.
-function(lanewise_pin package repository commit)
-  FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${commit})
-endfunction()
-
-lanewise_pin(pthreadpool google/pthreadpool 0e6ca13779b57d397a5ba6bfdcaa8a275bc8ea2e)
-lanewise_pin(fxdiv Maratyszcza/FXdiv 63058eff77e11aa15bf531df5dd34395ec3017c8)
-lanewise_pin(cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
-lanewise_pin(fp16 Maratyszcza/FP16 782eea126dc5c755827be751a099eb01826175cf)
-lanewise_pin(GTest google/googletest 6910c9d9165801d8827d628cb72eb7ea9dd538c5) # 1.16.0
-lanewise_pin(benchmark google/benchmark eddb0241389718a23a42db6af5f0164b6e0139af) # 1.9.4
-lanewise_pin(CLI11 CLIUtils/CLI11 4160d259d961cd393fd8d67590a8c7d210207348) # 2.5.0
-lanewise_pin(nlohmann_json nlohmann/json 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+set(pin_pattern [["(.+)": ."(.+)", "([0-9a-f]+)"]])
+file(STRINGS ${PROJECT_SOURCE_DIR}/third_party/pins.bzl pins REGEX "${pin_pattern}")
+foreach(pin IN LISTS pins)
+  string(REGEX MATCH "${pin_pattern}" pin "${pin}")
+  FetchContent_Declare(${CMAKE_MATCH_1} GIT_REPOSITORY https://github.com/${CMAKE_MATCH_2}.git GIT_TAG ${CMAKE_MATCH_3})
+endforeach()
 
 # Builds a pinned package, with the options listed after it turned off.
 function(lanewise_fetch package)
@@ -36,29 +30,22 @@ function(lanewise_fetch package)
   FetchContent_MakeAvailable(${package})
 endfunction()
 
-# Makes sure of `target`. A macro, because imported targets and their variables belong to the caller's scope.
-macro(lanewise_require package target)
+function(lanewise_require package target)
   if(NOT TARGET ${target})
     find_package(${package} QUIET)
   endif()
   if(NOT TARGET ${target})
     lanewise_fetch(${package} ${ARGN})
   endif()
-endmacro()
+endfunction()
 
-# Defines lanewise::<package> as the copy that the library uses. Built from source, these packages have a target
-# <package>; installed, <package>::<package>.
-macro(lanewise_require_for_library package)
-  if(NOT TARGET ${package})
-    lanewise_require(${package} ${package}::${package} ${ARGN})
+function(lanewise_require_for_library package)
+  lanewise_adopt(${package})
+  if(NOT TARGET lanewise::${package})
+    lanewise_fetch(${package} ${ARGN})
+    lanewise_adopt(${package})
   endif()
-  add_library(lanewise::${package} INTERFACE IMPORTED GLOBAL)
-  if(TARGET ${package})
-    target_link_libraries(lanewise::${package} INTERFACE ${package})
-  else()
-    target_link_libraries(lanewise::${package} INTERFACE ${package}::${package})
-  endif()
-endmacro()
+endfunction()
 
 lanewise_require_for_library(pthreadpool PTHREADPOOL_BUILD_TESTS PTHREADPOOL_BUILD_BENCHMARKS)
 lanewise_require_for_library(cpuinfo CPUINFO_BUILD_TOOLS CPUINFO_BUILD_UNIT_TESTS CPUINFO_BUILD_MOCK_TESTS

@@ -24,3 +24,12 @@ else()
   target_link_options(lanewise PRIVATE
     LINKER:--gc-sections,--as-needed LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 endif()
+
+# lanewise::xnnpack_compat: <xnnpack.h>, for code written against XNNPACK.
+add_library(lanewise_xnnpack_compat INTERFACE)
+add_library(lanewise::xnnpack_compat ALIAS lanewise_xnnpack_compat)
+set_target_properties(lanewise_xnnpack_compat PROPERTIES EXPORT_NAME xnnpack_compat)
+target_include_directories(lanewise_xnnpack_compat INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/lanewise/compat>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/lanewise/compat>)
+target_link_libraries(lanewise_xnnpack_compat INTERFACE lanewise lanewise::pthreadpool)

@@ -1,0 +1,7 @@
+set(triple aarch64-linux-gnu)
+set(debian_architecture arm64)
+set(CMAKE_C_COMPILER clang-19)
+set(CMAKE_CXX_COMPILER clang++-19)
+set(CMAKE_C_COMPILER_TARGET ${triple})
+set(CMAKE_CXX_COMPILER_TARGET ${triple})
+include(${CMAKE_CURRENT_LIST_DIR}/debian-cross.cmake)

@@ -1,0 +1,5 @@
+set(triple arm-linux-gnueabihf)
+set(debian_architecture armhf)
+set(CMAKE_C_COMPILER ${triple}-gcc)
+set(CMAKE_CXX_COMPILER ${triple}-g++)
+include(${CMAKE_CURRENT_LIST_DIR}/debian-cross.cmake)

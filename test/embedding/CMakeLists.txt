@@ -1,0 +1,2 @@
+lanewise_add_test(embedding)
+target_link_libraries(lanewise_embedding_test PRIVATE lanewise::xnnpack_compat)
