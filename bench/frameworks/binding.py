@@ -1,0 +1,81 @@
+"""As much of lanewise.h as the races need, through ctypes, on PyTorch's tensors."""
+
+import ctypes
+import functools
+from collections.abc import Callable
+from ctypes import POINTER, Structure, byref, c_char_p, c_double, c_float, c_int, c_int32, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import TypeAlias
+
+import torch
+
+Run: TypeAlias = Callable[[], object]
+
+PER_TENSOR, PER_CHANNEL, PER_TOKEN, PER_GROUP = range(4)
+CONVENTION_ONNX = 0
+BINARY_RSUB = 2
+NORM_LAYER, NORM_RMS = range(2)
+
+
+class Format(Structure):
+    _fields_ = [("datatype", c_int), ("scale", c_float), ("zero_point", c_int32)]
+
+
+class Layout(Structure):
+    _fields_ = [("rank", c_size_t), ("dims", POINTER(c_size_t)), ("strides", POINTER(ctypes.c_ssize_t))]
+
+
+class Scalar(Structure):
+    _fields_ = [("datatype", c_int), ("real", c_double), ("imaginary", c_double), ("integer", c_int64)]
+
+
+class Scheme(Structure):
+    _fields_ = [
+        ("policy", c_int),
+        ("axis", c_int),
+        ("group_size", c_size_t),
+        ("scale_type", c_int),
+        ("zero_point_type", c_int),
+    ]
+
+
+class Tolerance(Structure):
+    _fields_ = [("absolute", c_double), ("relative", c_double), ("ulps", c_double)]
+
+
+def layout(shape: tuple[int, ...], strides: tuple[int, ...] | None = None) -> object:
+    """A pointer to an lw_layout."""
+    steps = None if strides is None else (ctypes.c_ssize_t * len(strides))(*strides)
+    return byref(Layout(len(shape), (c_size_t * len(shape))(*shape), steps))
+
+
+class Lanewise:
+    def __init__(self, library: Path, isa: str | None) -> None:
+        self._library = ctypes.CDLL(str(library.resolve()))
+        for name in ("lw_last_error", "lw_isa_name", "lw_datatype_name"):
+            getattr(self._library, name).restype = c_char_p
+        self._call("lw_select_isa", isa.encode() if isa else None)
+        self.isa: str = self._library.lw_isa_name().decode()
+        self.datatypes: dict[str, int] = {}
+        while spelling := self._library.lw_datatype_name(len(self.datatypes)):
+            self.datatypes[spelling.decode()] = len(self.datatypes)
+
+    def format(self, datatype: str) -> Format:
+        return Format(self.datatypes[datatype])
+
+    def operator(
+        self, family: str, create: list[object], reshape: list[object], setup: list[torch.Tensor | None]
+    ) -> Run:
+        """Takes an operator through lw_create_<family>, reshape and setup, with no flags, and runs it once."""
+        op = c_void_p()
+        self._call(f"lw_create_{family}", *create, 0, byref(op))
+        self._call(f"lw_reshape_{family}", op, *reshape)
+        self._call(f"lw_setup_{family}", op, *(None if t is None else c_void_p(t.data_ptr()) for t in setup))
+        self._call("lw_run_operator", op, None)
+        run = functools.partial(self._library.lw_run_operator, op, None)
+        vars(run)["tensors"] = setup  # The operator holds only their addresses.
+        return run
+
+    def _call(self, name: str, *arguments: object) -> None:
+        if getattr(self._library, name)(*arguments) != 0:
+            raise RuntimeError(self._library.lw_last_error().decode())

@@ -1,0 +1,72 @@
+"""The report's text."""
+
+from statistics import geometric_mean
+
+from bench.page import table
+from bench.report.results import Build, Results, Timing
+from bench.report.targets import TARGETS, Target
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def peer_of(results: Results, target: Target) -> str:
+    names = (results.timings[b][cell].peer_name for b in results.timings for cell in target.select(results.ratios(b)))
+    return next(names, "")
+
+
+def outcome(results: Results, target: Target, build: Build) -> str:
+    ratios = list(target.select(results.ratios(build)).values())
+    if not ratios:
+        return "not measured"
+    figures = number(min(ratios))
+    if len(ratios) > 1:
+        figures = f"{number(geometric_mean(ratios))} / {figures}"
+    return f"{figures} met" if target.floor_for(build.isa).met_by(ratios) else f"**{figures} missed**"
+
+
+def targets(results: Results) -> str:
+    builds = list(results.timings)
+    rows = []
+    for target in TARGETS:
+        floors = "; ".join(dict.fromkeys(str(target.floor_for(build.isa)) for build in builds))
+        rows.append([target.title, peer_of(results, target), floors, *(outcome(results, target, b) for b in builds)])
+    return table(["Cells", "Against", "Target", *map(str, builds)], rows)
+
+
+def entry(timing: Timing | None) -> str:
+    if timing is None:
+        return ""
+    if timing.peer is None or timing.ratio is None:
+        return number(timing.lanewise)
+    ratio = f"**{number(timing.ratio)}**" if timing.ratio < 1 else number(timing.ratio)
+    return f"{number(timing.lanewise)}, {number(timing.peer)}: {ratio}"
+
+
+def cells(results: Results) -> str:
+    rows = []
+    for cell in results.cells():
+        timings = [of_build.get(cell) for of_build in results.timings.values()]
+        present = [timing for timing in timings if timing]
+        memcpy = min(timing.memcpy for timing in present)
+        rows.append([cell, max(timing.peer_name for timing in present), *map(entry, timings), number(memcpy)])
+    return table(["Cell", "Against", *map(str, results.timings), "memcpy"], rows)
+
+
+def setup(results: Results) -> str:
+    return "\n".join(f"- {key}: {value}" for key, value in results.setup.items())
+
+
+def misses(results: Results) -> list[str]:
+    """For whoever tunes: each missed target, with the cells that are to blame."""
+    lines = []
+    for target in TARGETS:
+        for build in results.timings:
+            ratios = target.select(results.ratios(build))
+            floor = target.floor_for(build.isa)
+            if ratios and not floor.met_by(list(ratios.values())):
+                limit = floor.mean or floor.worst or 0
+                behind = ", ".join(f"{cell} {number(ratio)}" for cell, ratio in ratios.items() if ratio < limit)
+                lines.append(f"missed: {target.title} ({floor}) on {build}: {behind}")
+    return lines
