@@ -1,4 +1,6 @@
-add_subdirectory(reference)
+if(NOT TARGET lanewise_reference) # The sweep tool may have added it.
+  add_subdirectory(reference)
+endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(lanewise_test_support STATIC ${support_sources})

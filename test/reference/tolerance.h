@@ -1,0 +1,51 @@
+// How far a unary operator's result may lie from the true one, and the check of one result against that.
+#pragma once
+
+#include <lanewise.h>
+
+#include <functional>
+
+#include "test/reference/codec.h"
+
+namespace lanewise::test {
+
+// The true real result for an input, to about 50 bits.
+using RealFunction = std::function<double(double)>;
+
+struct Tolerance {
+  // The largest error, in ULPs of the output type. With 0, the result is the true one rounded to F32, then narrowed.
+  double ulps = 0;
+  // An error this small passes however many ULPs it is.
+  double absolute = 0;
+  // In a tail that decays towards -inf, a true result of smaller magnitude may come out as zero.
+  double tail = 0;
+  // No result lies outside these, by however little.
+  double min = -kInfinity, max = kInfinity;
+  bool zero_has_either_sign = false;
+  bool subnormals_may_be_zero = false;
+
+  bool correctly_rounded() const { return ulps == 0; }
+  // The least that counts as one ULP, which folds the absolute allowance into a single measure of error.
+  double smallest_ulp() const { return correctly_rounded() ? 0 : absolute / ulps; }
+};
+
+// The inputs below this are in a decaying tail; a tiny result nearer to zero is that of a tiny input.
+inline constexpr double kTailStart = -1;
+
+enum class Fault { kNone, kSpecialValue, kRange, kSign, kBound };
+const char* describe(Fault fault);
+
+struct Verdict {
+  Fault fault;
+  double error;  // In ULPs no smaller than smallest_ulp(); 0 for a zero that the tolerance excuses.
+};
+
+// Checks an operator from a float type to the same type.
+Verdict judge(const RealFunction& function, const Tolerance& tolerance, lw_datatype type, double input, double output);
+
+// IEEE 754's minimum and maximum, which pass NaN on and put -0 below +0.
+double minimum(double a, double b);
+double maximum(double a, double b);
+inline double clamp(double x, double min, double max) { return minimum(maximum(x, min), max); }
+
+}  // namespace lanewise::test
