@@ -1,6 +1,7 @@
 #include "test/support/operator.h"
 
 #include <iterator>
+#include <stdexcept>
 
 namespace lanewise::test {
 namespace {
@@ -16,6 +17,10 @@ const char* status_name(lw_status status) {
 testing::AssertionResult succeeds(lw_status status) {
   if (status == lw_status_success) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "got " << status_name(status) << ": " << lw_last_error();
+}
+
+void require(lw_status status) {
+  if (status != lw_status_success) throw std::runtime_error(lw_last_error());
 }
 
 testing::AssertionResult refused(lw_status status, lw_status expected, Words words) {

@@ -41,6 +41,8 @@ using Words = std::initializer_list<std::string_view>;
 
 // A failure shows lw_last_error.
 testing::AssertionResult succeeds(lw_status status);
+// For helpers that return a value: a failure throws lw_last_error as a std::runtime_error, which ends the test.
+void require(lw_status status);
 
 // The call returned `expected`, and lw_last_error holds each of the words: the call's name, and the argument or cause.
 testing::AssertionResult refused(lw_status status, lw_status expected, Words words);

@@ -1,0 +1,2 @@
+lanewise_add_test(no_cpuinfo)
+target_link_libraries(lanewise_no_cpuinfo_test PRIVATE lanewise_isa_definitions)

@@ -1,0 +1,62 @@
+// What only softmax and the norms refuse. The rest is in test/runtime/nc_arguments_test.cc.
+#include <gtest/gtest.h>
+
+#include "test/support/row_operations.h"
+
+namespace lanewise::test {
+namespace {
+
+lw_status creating(const NcOperation& operation) { return operation.create(Operator().out()); }
+
+TEST(SoftmaxRefuses, AMultiplierThatIsNotPositiveAndFinite) {
+  for (const double multiplier : {0.0, -0.0, -1.0, kInfinity, kNan}) {
+    EXPECT_TRUE(
+        invalid(creating(Softmax(0, static_cast<float>(multiplier))), {"lw_create_softmax_nc", "input_multiplier"}));
+  }
+}
+
+TEST(RowsRefuse, FlagsThatDoNotApply) {
+  for (int bit = 0; bit < 32; bit++) {
+    Norm norm(lw_norm_layer);
+    norm.flags = 1U << bit;
+    EXPECT_TRUE(invalid(creating(norm), {"lw_create_norm_nc", "flags"})) << bit;
+    if (norm.flags == LW_FLAG_LOG_SOFTMAX || norm.flags == LW_FLAG_ZERO_MASKED_ROWS) continue;
+    EXPECT_TRUE(invalid(creating(Softmax(norm.flags)), {"lw_create_softmax_nc", "flags"})) << bit;
+  }
+}
+
+TEST(NormRefuses, AnUnknownKind) {
+  for (const int kind : {-1, 2}) {
+    EXPECT_TRUE(invalid(creating(Norm(static_cast<lw_norm_kind>(kind))), {"lw_create_norm_nc", "kind"}));
+  }
+}
+
+TEST(NormRefuses, AnEpsilonThatIsNegativeOrNotFinite) {
+  for (const double epsilon : {-1e-5, kInfinity, kNan}) {
+    EXPECT_TRUE(invalid(creating(Norm(lw_norm_rms, static_cast<float>(epsilon))), {"lw_create_norm_nc", "epsilon"}));
+  }
+}
+
+TEST(NormRefuses, AWeightTypeThatIsNotF32F16OrBf16) {
+  for (const lw_datatype type :
+       {lw_datatype_undefined, lw_f64, lw_s8, lw_qs8, lw_f8e5m2, static_cast<lw_datatype>(99)}) {
+    Norm norm(lw_norm_layer);
+    norm.weight_type = type;
+    EXPECT_TRUE(invalid(creating(norm), {"lw_create_norm_nc", "weight_type"})) << type;
+  }
+}
+
+TEST(NormRefuses, AWeightOrBiasInsideTheOutput) {
+  const Norm norm(lw_norm_layer);
+  const Operator op = norm.make();
+  const float input[8] = {};
+  float output[8] = {};
+  ASSERT_TRUE(succeeds(norm.reshape(op, {2, 4, 4, 4})));
+  EXPECT_TRUE(invalid(lw_setup_norm_nc(op, input, output, nullptr, output), {"lw_setup_norm_nc", "weight", "overlap"}));
+  EXPECT_TRUE(
+      invalid(lw_setup_norm_nc(op, input, nullptr, output + 4, output), {"lw_setup_norm_nc", "bias", "overlap"}));
+  EXPECT_TRUE(succeeds(lw_setup_norm_nc(op, input, input, input + 2, output)));
+}
+
+}  // namespace
+}  // namespace lanewise::test

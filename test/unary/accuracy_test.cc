@@ -1,0 +1,96 @@
+// The bounds of docs/numerics.md. tools/sweep checks them on every F32 input.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <vector>
+
+#include "test/support/effort.h"
+#include "test/unary/checks.h"
+#include "test/unary/kind_test.h"
+
+namespace lanewise::test {
+namespace {
+
+// Every 16-bit input, or some 260,000 of F32's; then the special values and more ordinary ones.
+Bytes sweep_inputs(lw_format format) {
+  const uint32_t stride = format.datatype == lw_f32 ? by_effort(16381, 4194301) : by_effort(1, 61);
+  Bytes inputs = strided_inputs(format, stride);
+  const Bytes sample = sample_inputs(format, format.datatype == lw_f32 ? by_effort(65536, 512) : 32);
+  inputs.insert(inputs.end(), sample.begin(), sample.end());
+  return inputs;
+}
+
+class UnaryAccuracy : public KindTest {
+ protected:
+  void expect_within_bounds(uint32_t flags) const {
+    static const Bytes kInputs[] = {sweep_inputs(kFloatFormats[0]), sweep_inputs(kFloatFormats[1]),
+                                    sweep_inputs(kFloatFormats[2])};
+    for (size_t i = 0; i < std::size(kInputs); i++) {
+      EXPECT_TRUE(within_bounds_on_every_isa({function_, kFloatFormats[i], kFloatFormats[i], flags}, kInputs[i]));
+    }
+  }
+};
+LANEWISE_FOR_EVERY_KIND(UnaryAccuracy);
+
+TEST_P(UnaryAccuracy, IsWithinItsBounds) { expect_within_bounds(0); }
+
+TEST_P(UnaryAccuracy, IsWithinTheLooserBoundsOfFastMath) { expect_within_bounds(LW_FLAG_FAST_MATH); }
+
+// Where a strided sweep is unlikely to land: overflow and underflow, kinks, zeros, and switches between formulas.
+TEST_P(UnaryAccuracy, IsWithinItsBoundsAroundLandmarks) {
+  std::vector<double> landmarks = {3,         6,         9,         1e4,   88.72284,  87.33655,
+                                   103.97208, 80.590478, M_LN2 / 2, M_LN2, M_SQRT1_2, M_SQRT2};
+  for (const int exponent : {-149, -126, -63, -24, -12, -1, 0, 1, 2, 3, 4, 22, 23, 24, 31, 64, 126, 127}) {
+    landmarks.push_back(std::ldexp(1.0, exponent));
+  }
+  for (const int quarter_turns : {1, 2, 3, 4, 161, 710, 6366, 6367, 33215}) landmarks.push_back(quarter_turns * M_PI_2);
+
+  std::vector<double> inputs;
+  const int reach = by_effort(16, 1);
+  for (const double landmark : landmarks) {
+    for (int step = -reach; step <= reach; step++) {
+      const double x = decode(lw_f32, encode(lw_f32, landmark) + step);
+      inputs.insert(inputs.end(), {x, -x});
+    }
+  }
+  const Bytes data = encode_all(kF32, inputs);
+  EXPECT_TRUE(within_bounds_on_every_isa({function_, kF32, kF32}, data));
+  EXPECT_TRUE(within_bounds_on_every_isa({function_, kF32, kF32, LW_FLAG_FAST_MATH}, data));
+}
+
+TEST(UnaryParameters, AnyValueKeepsTheBounds) {
+  constexpr auto kNoLimit = static_cast<float>(kInfinity);
+  const UnaryFunction functions[] = {
+      {lw_unary_clamp, clamp_params(0, 6)},
+      {lw_unary_clamp, clamp_params(-0.0F, 0.0F)},
+      {lw_unary_clamp, clamp_params(-5, -0.0F)},
+      {lw_unary_clamp, clamp_params(0.1F, 0.1F)},
+      {lw_unary_clamp, clamp_params(-kNoLimit, 1e-40F)},
+      {lw_unary_clamp, clamp_params(1e5F, kNoLimit)},
+      {lw_unary_clamp, clamp_params(-kNoLimit, kNoLimit)},
+      {lw_unary_leaky_relu, leaky_relu_params(0)},
+      {lw_unary_leaky_relu, leaky_relu_params(0.3F)},
+      {lw_unary_leaky_relu, leaky_relu_params(2.5F)},
+      {lw_unary_leaky_relu, leaky_relu_params(-0.7F)},
+      {lw_unary_leaky_relu, leaky_relu_params(1e-9F)},
+      {lw_unary_hardsigmoid, hardsigmoid_params(0.2F, 0.5F)},
+      {lw_unary_hardsigmoid, hardsigmoid_params(-3.1F, 0)},
+      {lw_unary_hardsigmoid, hardsigmoid_params(1e-6F, -0.01F)},
+      {lw_unary_elu, elu_params(1.6732632F)},
+      {lw_unary_elu, elu_params(0.1F)},
+      {lw_unary_elu, elu_params(0)},
+      {lw_unary_elu, elu_params(-2)},
+      {lw_unary_elu, elu_params(1000)},
+  };
+  for (const lw_format format : kFloatFormats) {
+    const Bytes data = sample_inputs(format, by_effort(8192, 128));
+    for (size_t i = 0; i < std::size(functions); i++) {
+      for (const uint32_t flags : {0U, LW_FLAG_FAST_MATH}) {
+        EXPECT_TRUE(within_bounds_on_every_isa({functions[i], format, format, flags}, data)) << "function " << i;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::test
