@@ -1,0 +1,14 @@
+include(xnnpack.cmake)
+if(NOT TARGET lanewise_reference)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/test/reference reference)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+if(TARGET lanewise_xnnpack)
+  list(TRANSFORM sources REPLACE "^no_peer.cc$" xnnpack/peer.cc)
+endif()
+
+add_executable(lanewise_bench EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(lanewise_bench PRIVATE
+  lanewise_build_options lanewise::lanewise lanewise_reference lanewise::pthreadpool benchmark::benchmark
+  $<TARGET_NAME_IF_EXISTS:lanewise_xnnpack>)

@@ -1,0 +1,113 @@
+// Registers every cell for every ISA of this CPU with Google Benchmark, and prints one line a cell.
+#include <benchmark/benchmark.h>
+#include <lanewise.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "bench/cells.h"
+
+namespace lanewise::bench {
+namespace {
+
+// A cell is one iteration of Google Benchmark's, because its contenders must take turns within it.
+void run_cell(benchmark::State& state, const char* isa, const Cell& cell) {
+  check(lw_select_isa(isa));
+  peer::hold_to_isa(isa);
+  const Race race = cell.make_race();
+  const Result result = measure(race);
+  while (state.KeepRunning())
+    state.SetIterationTime(result.lanewise * static_cast<double>(race.lanewise.elements) * 1e-9);
+  state.counters["lanewise"] = result.lanewise;
+  state.counters["memcpy"] = result.memcpy;
+  if (result.peer) {
+    state.counters["peer"] = *result.peer;
+    state.SetLabel(race.peer_name);
+  }
+}
+
+class LineReporter : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override {
+    std::printf("%-48s %9s %9s %7s %9s\n", "ns per element", "Lanewise", "peer", "ratio", "memcpy");
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type == Run::RT_Iteration && !run.counters.empty()) print(run);
+    }
+    std::fflush(stdout);
+  }
+
+  void Finalize() override {
+    if (ratios_ < 2) return;
+    std::printf("%d ratios: geometric mean %.2f, worst %.2f (%s)\n", ratios_, std::exp(log_sum_ / ratios_), worst_,
+                worst_name_.c_str());
+  }
+
+ private:
+  void print(const Run& run) {
+    const std::string& name = run.run_name.function_name;
+    const double lanewise = run.counters.at("lanewise");
+    const double memcpy = run.counters.at("memcpy");
+    if (run.counters.count("peer") == 0) {
+      std::printf("%-48s %9.4f %9s %7s %9.4f\n", name.c_str(), lanewise, "", "", memcpy);
+      return;
+    }
+    const double peer = run.counters.at("peer");
+    const double ratio = peer / lanewise;
+    std::printf("%-48s %9.4f %9.4f %7.2f %9.4f  %s\n", name.c_str(), lanewise, peer, ratio, memcpy,
+                run.report_label.c_str());
+    ++ratios_;
+    log_sum_ += std::log(ratio);
+    if (ratio < worst_) {
+      worst_ = ratio;
+      worst_name_ = name;
+    }
+  }
+
+  int ratios_ = 0;
+  double log_sum_ = 0;
+  double worst_ = HUGE_VAL;
+  std::string worst_name_;
+};
+
+int run_benchmarks() {
+  std::vector<Cell> cells;
+  for (const auto add : {add_unary_cells, add_quantize_cells, add_binary_cells, add_row_cells, add_compare_cells})
+    add(cells);
+
+  bool failed = false;
+  for (size_t i = 0; const char* isa = lw_available_isa(i); ++i) {
+    for (const Cell& cell : cells) {
+      const std::string name = isa + ("/" + cell.name);
+      const auto body = [isa, name, &cell, &failed](benchmark::State& state) {
+        try {
+          run_cell(state, isa, cell);
+        } catch (const std::exception& error) {
+          std::fprintf(stderr, "%s: %s\n", name.c_str(), error.what());
+          state.SkipWithError(error.what());
+          failed = true;
+        }
+      };
+      benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(1)->UseManualTime();
+    }
+  }
+  LineReporter reporter;
+  const size_t matched = benchmark::RunSpecifiedBenchmarks(&reporter);
+  return failed || matched == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace lanewise::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
+  return lanewise::bench::run_benchmarks();
+}

@@ -1,0 +1,20 @@
+#include "bench/peer.h"
+
+namespace lanewise::bench::peer {
+
+void hold_to_isa(const char* /*isa*/) {}
+
+Run unary(lw_unary_kind /*kind*/, const lw_unary_params* /*params*/, Rows /*rows*/, const Tensor& /*input*/,
+          const Tensor& /*output*/) {
+  return {};
+}
+
+Run binary(lw_binary_kind /*kind*/, const Shape& /*a_shape*/, const Shape& /*b_shape*/, const Job& /*job*/) {
+  return {};
+}
+
+Run softmax(Rows /*rows*/, const Job& /*job*/) { return {}; }
+
+Run dynamic_quantize_per_token(Rows /*rows*/, const Job& /*job*/) { return {}; }
+
+}  // namespace lanewise::bench::peer

@@ -1,0 +1,32 @@
+// XNNPACK's side of each race, set up on the buffers of Lanewise's job. A Run is empty where XNNPACK lacks the
+// operator. xnnpack/peer.cc implements this, and no_peer.cc stands in when the build names no XNNPACK.
+#pragma once
+
+#include <lanewise.h>
+
+#include <cstddef>
+
+#include "bench/race.h"
+#include "bench/tensor.h"
+
+namespace lanewise::bench {
+
+struct Rows {
+  size_t count, channels, stride;
+
+  static Rows dense(size_t count, size_t channels) { return {count, channels, channels}; }
+  [[nodiscard]] size_t elements() const { return count * channels; }
+};
+
+namespace peer {
+
+// Limits operators created later to the instructions of a CPU on which Lanewise chooses `isa`.
+void hold_to_isa(const char* isa);
+
+Run unary(lw_unary_kind kind, const lw_unary_params* params, Rows rows, const Tensor& input, const Tensor& output);
+Run binary(lw_binary_kind kind, const Shape& a_shape, const Shape& b_shape, const Job& job);
+Run softmax(Rows rows, const Job& job);
+Run dynamic_quantize_per_token(Rows rows, const Job& job);
+
+}  // namespace peer
+}  // namespace lanewise::bench

@@ -1,0 +1,81 @@
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "bench/cells.h"
+
+namespace lanewise::bench {
+namespace {
+
+constexpr float kEpsilon = 1e-5F;
+
+// The mean of f over each row.
+template <class F>
+std::vector<double> row_means(const Tensor& input, Rows rows, F f) {
+  std::vector<double> means(rows.count);
+  for (size_t i = 0; i < input.size(); ++i)
+    means[i / rows.channels] += f(input[i]) / static_cast<double>(rows.channels);
+  return means;
+}
+
+Job softmax_job(Rows rows, uint32_t flags, size_t masked_channels = 0) {
+  const Tensor input = random_tensor(format_of(lw_f32), rows.elements());
+  for (size_t i = 0; i < input.size(); ++i) {
+    if (i % rows.channels >= rows.channels - masked_channels) input.set(i, -HUGE_VAL);
+  }
+  const Tensor output(input.format(), input.size());
+  const Operator op(lw_create_softmax_nc, input.format(), output.format(), 1.0F, flags);
+  check(lw_reshape_softmax_nc(op.get(), rows.count, rows.channels, rows.stride, rows.stride));
+  check(lw_setup_softmax_nc(op.get(), input.data(), output.data()));
+  const auto expected = [=, means = row_means(input, rows, [](double x) { return std::exp(x); })](size_t i) {
+    const double logarithm = input[i] - std::log(means[i / rows.channels] * static_cast<double>(rows.channels));
+    return flags == LW_FLAG_LOG_SOFTMAX ? logarithm : std::exp(logarithm);
+  };
+  return {op, rows.elements(), {input}, output, expected};
+}
+
+Job norm_job(lw_norm_kind kind, lw_datatype datatype, Rows rows) {
+  const lw_format format = format_of(datatype);
+  const Tensor input = random_tensor(format, rows.elements());
+  const Tensor weight = random_tensor(format, rows.channels, signed_values, 2);
+  const Tensor bias = random_tensor(format, rows.channels, signed_values, 3);
+  const Tensor output(format, input.size());
+  const bool centred = kind == lw_norm_layer;
+  const Operator op(lw_create_norm_nc, kind, format, datatype, format, kEpsilon, 0U);
+  check(lw_reshape_norm_nc(op.get(), rows.count, rows.channels, rows.stride, rows.stride));
+  check(lw_setup_norm_nc(op.get(), input.data(), weight.data(), centred ? bias.data() : nullptr, output.data()));
+  const std::vector<double> means = row_means(input, rows, [centred](double x) { return centred ? x : 0; });
+  const std::vector<double> squares = row_means(input, rows, [](double x) { return x * x; });
+  const auto expected = [=](size_t i) {
+    const size_t row = i / rows.channels;
+    const size_t channel = i % rows.channels;
+    const double deviation = std::sqrt(squares[row] - means[row] * means[row] + kEpsilon);
+    return (input[i] - means[row]) / deviation * weight[channel] + (centred ? bias[channel] : 0);
+  };
+  return {op, rows.elements(), {input, weight, bias}, output, expected};
+}
+
+}  // namespace
+
+void add_row_cells(std::vector<Cell>& cells) {
+  for (const size_t channels : {size_t{64}, size_t{1024}}) {
+    const Rows rows = Rows::dense(kElements / channels, channels);
+    const std::string width = std::to_string(channels);
+    cells.push_back({{"softmax", "f32", width}, [rows] {
+                       const Job job = softmax_job(rows, 0);
+                       return Race{job, job.done_by(peer::softmax(rows, job)), kXnnpack};
+                     }});
+    cells.push_back({{"softmax", "f32", width, "half_masked"}, [rows] {
+                       return Race{softmax_job(rows, 0, rows.channels / 2), softmax_job(rows, 0), "usual data"};
+                     }});
+    cells.push_back({{"log_softmax", "f32", width}, [rows] { return Race{softmax_job(rows, LW_FLAG_LOG_SOFTMAX)}; }});
+    for (const lw_norm_kind kind : {lw_norm_layer, lw_norm_rms}) {
+      for (const lw_datatype datatype : {lw_f32, lw_bf16}) {
+        cells.push_back({{kind == lw_norm_layer ? "layer_norm" : "rms_norm", lw_datatype_name(datatype), width},
+                         [=] { return Race{norm_job(kind, datatype, rows)}; }});
+      }
+    }
+  }
+}
+
+}  // namespace lanewise::bench
