@@ -1,0 +1,87 @@
+// Written by tools/coefficients/generate.py; do not edit. Lowest power first.
+#pragma once
+
+#include "src/base/precision.h"
+
+namespace lanewise {
+
+template <Precision>
+struct Coefficients;
+// clang-format off
+
+template <>
+struct Coefficients<Precision::kSingle> {
+  // 2 e^r, for |r| <= ln(2) / 2.
+  static constexpr float kExp[] = {
+      0x1p+1f, 0x1.ffffeep+0f, 0x1.fffdc2p-1f, 0x1.555d3cp-2f, 0x1.573b9ap-4f, 0x1.0ec01p-6f};
+  // 2 e^r, for |r| <= ln(2) / 2.
+  static constexpr float kExpTight[] = {
+      0x1p+1f, 0x1p+1f, 0x1.fffffap-1f, 0x1.555492p-2f, 0x1.555a02p-4f, 0x1.123992p-6f,
+      0x1.6977f6p-9f};
+  // (e^r - 1 - r) / r^2, for |r| <= ln(2) / 2.
+  static constexpr float kExpm1[] = {
+      0x1.fffffep-2f, 0x1.5554bep-3f, 0x1.55576p-5f, 0x1.121ec2p-7f, 0x1.6b49f6p-10f};
+  // Q(r^2) such that 2^r = (Q + r) / (Q - r), for |r| <= 1/2.
+  static constexpr float kLogistic[] = {
+      0x1.715476p+1f, 0x1.d93082p-4f, -0x1.e3e654p-11f};
+  // Q(r^2) such that tanh(r) = r / Q, for |r| <= ln(2) / 4.
+  static constexpr float kTanh[] = {
+      0x1p+0f, 0x1.55551ep-2f, -0x1.6aa37ap-6f};
+  // (log(1 + r) - r) / r^2, for r in [-1/4, 1/2].
+  static constexpr float kLog[] = {
+      -0x1.00001p-1f, 0x1.5555e4p-2f, -0x1.ffe074p-3f, 0x1.9924c6p-3f, -0x1.5865dcp-3f, 0x1.3298a2p-3f,
+      -0x1.ee9902p-4f, 0x1.bd4ea2p-5f};
+  // (log(1 + t) - t) / t^2, for t in [0, 1].
+  static constexpr float kSoftplus[] = {
+      -0x1.ffff38p-2f, 0x1.553928p-2f, -0x1.fd49cap-3f, 0x1.891d8ep-3f, -0x1.1b7ee2p-3f, 0x1.48b81p-4f,
+      -0x1.f7260ap-6f, 0x1.6a174cp-8f};
+  // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
+  static constexpr float kSin[] = {
+      -0x1.55554cp-3f, 0x1.110ecep-7f, -0x1.9f6dbep-13f, 0x1.5d9422p-19f};
+  // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
+  static constexpr float kErf[] = {
+      0x1.20dd74p+0f, 0x1.1d3532p-1f, 0x1.113faep-6f, -0x1.aee33ap-5f, -0x1.b43bc8p-10f, 0x1.151226p-8f,
+      -0x1.8b609p-11f, 0x1.714be8p-15f};
+  // Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit.
+  static constexpr float kGelu[] = {
+      0x1.d58196p-1f, -0x1.76a412p-4f, -0x1.053674p-5f, -0x1.91831cp-11f, 0x1.a667f6p-10f, -0x1.11735cp-15f,
+      -0x1.37711cp-15f, 0x1.c19128p-19f};
+};
+
+template <>
+struct Coefficients<Precision::kHalf> {
+  // 2 e^r, for |r| <= ln(2) / 2.
+  static constexpr float kExp[] = {
+      0x1p+1f, 0x1.0012e6p+1f, 0x1.022148p+0f, 0x1.50c48ap-2f};
+  // 2 e^r, for |r| <= ln(2) / 2.
+  static constexpr float kExpTight[] = {
+      0x1p+1f, 0x1p+1f, 0x1.01f8cep+0f, 0x1.5512a8p-2f};
+  // (e^r - 1 - r) / r^2, for |r| <= ln(2) / 2.
+  static constexpr float kExpm1[] = {
+      0x1.fffe48p-2f, 0x1.56f7ccp-3f, 0x1.572696p-5f};
+  // Q(r^2) such that 2^r = (Q + r) / (Q - r), for |r| <= 1/2.
+  static constexpr float kLogistic[] = {
+      0x1.71550ep+1f, 0x1.d80184p-4f};
+  // Q(r^2) such that tanh(r) = r / Q, for |r| <= ln(2) / 4.
+  static constexpr float kTanh[] = {
+      0x1p+0f, 0x1.54c49cp-2f};
+  // (log(1 + r) - r) / r^2, for r in [-1/4, 1/2].
+  static constexpr float kLog[] = {
+      -0x1.0001fcp-1f, 0x1.5972ccp-2f, -0x1.064604p-2f, 0x1.1be5d2p-3f};
+  // (log(1 + t) - t) / t^2, for t in [0, 1].
+  static constexpr float kSoftplus[] = {
+      -0x1.fde95p-2f, 0x1.3df152p-2f, -0x1.4f6488p-3f, 0x1.6c1082p-5f};
+  // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
+  static constexpr float kSin[] = {
+      -0x1.541ea6p-3f, 0x1.f4120cp-8f};
+  // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
+  static constexpr float kErf[] = {
+      0x1.20d482p+0f, 0x1.1e69f8p-1f, 0x1.a4b77ep-7f, -0x1.d25e34p-5f, 0x1.dcec0cp-8f};
+  // Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit.
+  static constexpr float kGelu[] = {
+      0x1.d582dep-1f, -0x1.779d8ep-4f, -0x1.fbd6ep-6f, -0x1.067902p-9f, 0x1.3f358p-9f, -0x1.4c806p-12f,
+      0x1.91da82p-17f};
+};
+// clang-format on
+
+}  // namespace lanewise

@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Writes src/math/coefficients.h. Needs NumPy.
+
+Each polynomial is fitted twice: for F32 results, and with a lower degree for 16-bit ones. A fit's tolerance is the
+error in the polynomial that costs the final result one unit, so the printed errors are in ULPs of that result, before
+the rounding errors of evaluation. lanewise_sweep measures the total.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from minimax import Array, fit
+
+LN2 = math.log(2)
+erfc = np.vectorize(math.erfc)
+
+# Maps a result to the spacing of the output type there.
+Ulp = Callable[[Array], Array]
+# The polynomial's argument, its ideal value and its tolerance.
+Samples = tuple[Array, Array, Array]
+
+
+def grid(low: float, high: float) -> Array:
+    """Points that crowd toward the ends, as a minimax error's extrema do."""
+    return (low + high) / 2 - (high - low) / 2 * np.cos(np.pi * (np.arange(3000) + 0.5) / 3000)
+
+
+def exp(ulp: Ulp) -> Samples:
+    """2 e^r, for |r| <= ln(2) / 2."""
+    r = grid(-0.3467, 0.3467)
+    return r, 2 * np.exp(r), ulp(2 * np.exp(r))
+
+
+def expm1(ulp: Ulp) -> Samples:
+    """(e^r - 1 - r) / r^2, for |r| <= ln(2) / 2."""
+    r = grid(-0.3467, 0.3467)
+    return r, (np.expm1(r) - r) / r**2, ulp(np.expm1(r)) / r**2
+
+
+def logistic(ulp: Ulp) -> Samples:
+    """Q(r^2) such that 2^r = (Q + r) / (Q - r), for |r| <= 1/2."""
+    r = grid(0, 0.5001)
+    q = r / np.tanh(r * LN2 / 2)
+    return r**2, q, ulp(np.full_like(r, 0.5)) * (q**2 - r**2) / (2 * r)
+
+
+def tanh(ulp: Ulp) -> Samples:
+    """Q(r^2) such that tanh(r) = r / Q, for |r| <= ln(2) / 4."""
+    r = grid(0, 0.1734)
+    return r**2, r / np.tanh(r), ulp(np.full_like(r, 0.5))
+
+
+def log(ulp: Ulp) -> Samples:
+    """(log(1 + r) - r) / r^2, for r in [-1/4, 1/2]."""
+    r = grid(-0.25, 0.5)
+    return r, (np.log1p(r) - r) / r**2, ulp(np.log1p(r)) / r**2
+
+
+def softplus(ulp: Ulp) -> Samples:
+    """(log(1 + t) - t) / t^2, for t in [0, 1]."""
+    t = grid(1e-4, 1)
+    return t, (np.log1p(t) - t) / t**2, ulp(np.log1p(t)) / t**2
+
+
+def sin(ulp: Ulp) -> Samples:
+    """(sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2."""
+    r = grid(1e-3, 1.577)
+    return r**2, (np.sin(r) - r) / r**3, ulp(np.sin(r)) / r**3
+
+
+def erf(ulp: Ulp) -> Samples:
+    """8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4]."""
+    a = grid(1e-4, 4)
+    tail = erfc(a)
+    # Toward a = 4 the tolerance closes, so that erf reaches exactly 1.
+    slack = np.minimum(ulp(1 - tail), 1e3 * tail * np.exp(-3 * a) + np.where(a < 3.8, 1, 0) + 5e-9)
+    return a, 8 * (1 - tail**0.125) / a, 8 * ((tail + slack) ** 0.125 - tail**0.125) / a
+
+
+def gelu(ulp: Ulp) -> Samples:
+    """Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit."""
+    a = grid(1e-3, 5.75)
+    tail = erfc(a / math.sqrt(2)) / 2
+    slack = np.maximum(ulp(a * tail) / 2, np.minimum(1.25e-7, 1e-6 * a)) / a
+    return a, tail**0.125, (tail + slack) ** 0.125 - tail**0.125
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """What to fit, and its degree for F32 and for 16-bit results."""
+
+    samples: Callable[[Ulp], Samples]
+    degrees: tuple[int, int]
+    fixed: tuple[float, ...] = ()
+    variant: str = ""
+
+
+POLYNOMIALS = [
+    Polynomial(exp, (5, 3), fixed=(2.0,)),
+    Polynomial(exp, (6, 3), fixed=(2.0, 2.0), variant="Tight"),
+    Polynomial(expm1, (4, 2)),
+    Polynomial(logistic, (2, 1)),
+    Polynomial(tanh, (2, 1), fixed=(1.0,)),
+    Polynomial(log, (7, 3)),
+    Polynomial(softplus, (7, 3)),
+    Polynomial(sin, (3, 1)),
+    Polynomial(erf, (7, 4)),
+    Polynomial(gelu, (7, 6)),
+]
+
+HEAD = """\
+// Written by tools/coefficients/generate.py; do not edit. Lowest power first.
+#pragma once
+
+#include "src/base/precision.h"
+
+namespace lanewise {
+
+template <Precision>
+struct Coefficients;
+// clang-format off
+"""
+
+
+def literal(value: float) -> str:
+    """The shortest C++ hex literal of an F32 value."""
+    mantissa, exponent = value.hex().split("p")
+    return f"{mantissa.rstrip('0').rstrip('.')}p{exponent}f"
+
+
+def table(precision: str, column: int, mantissa_bits: int) -> str:
+    """One specialisation of Coefficients."""
+
+    def ulp(result: Array) -> Array:
+        return np.asarray(np.exp2(np.floor(np.log2(np.abs(result))) - mantissa_bits), dtype=np.float64)
+
+    lines = ["", "template <>", f"struct Coefficients<Precision::{precision}> {{"]
+    for polynomial in POLYNOMIALS:
+        coefficients, error = fit(*polynomial.samples(ulp), polynomial.degrees[column], polynomial.fixed)
+        name = f"k{polynomial.samples.__name__.capitalize()}{polynomial.variant}"
+        literals = [literal(c) for c in coefficients]
+        rows = ",\n".join("      " + ", ".join(literals[i : i + 6]) for i in range(0, len(literals), 6))
+        lines += [f"  // {polynomial.samples.__doc__}", f"  static constexpr float {name}[] = {{", rows + "};"]
+        print(f"{precision:8} {name:10} {error:.3f}")
+    return "\n".join([*lines, "};", ""])
+
+
+def main() -> None:
+    """Fits everything and rewrites the header."""
+    text = HEAD + table("kSingle", 0, 23) + table("kHalf", 1, 10) + "// clang-format on\n\n}  // namespace lanewise\n"
+    (Path(__file__).parents[2] / "src/math/coefficients.h").write_text(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""Weighted minimax polynomials with F32 coefficients."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def lawson(basis: Array, target: Array) -> Array:
+    """Minimises max |basis @ c - target| by least squares, moving weight to the worst points each round."""
+    orthonormal, triangle = np.linalg.qr(basis)
+    emphasis = np.ones_like(target)
+    for _ in range(400):
+        weighted = orthonormal.T * emphasis
+        solution = np.linalg.solve(weighted @ orthonormal, weighted @ target)
+        emphasis *= np.abs(orthonormal @ solution - target)
+        emphasis = emphasis / emphasis.max() + 1e-12
+    return np.asarray(np.linalg.solve(triangle, solution), dtype=np.float64)
+
+
+def fit(x: Array, y: Array, tolerance: Array, degree: int, fixed: tuple[float, ...] = ()) -> tuple[list[float], float]:
+    """Returns coefficients, lowest power first, and the largest |p(x) - y| / tolerance.
+
+    The lowest coefficients are `fixed`. The rest are rounded one at a time, so that each refit absorbs the rounding
+    of those before it.
+    """
+    basis = np.vander(x, degree + 1, increasing=True) / tolerance[:, None]
+    coefficients = list(fixed)
+    while True:
+        known = len(coefficients)
+        residual = y / tolerance - basis[:, :known] @ np.array(coefficients)
+        if known > degree:
+            return coefficients, float(np.abs(residual).max())
+        coefficients.append(float(np.float32(lawson(basis[:, known:], residual)[0])))
