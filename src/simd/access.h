@@ -1,0 +1,150 @@
+// Walking a row in vectors, and loading and storing them.
+#pragma once
+
+#include "src/simd/vec.h"
+
+namespace lanewise::LW_ISA {
+
+// N registers' worth of a row, from element `index`: all of their lanes, or the first `count`, which is fewer.
+template <size_t N, class Count = Full>
+struct Step {
+  size_t index;
+  Count count;
+};
+
+// Covers [0, size) with steps of kMost registers of T, then of kLeast, then at most one partial step of kLeast.
+template <class T, size_t kMost = kUnroll, size_t kLeast = 1, class Body>
+LW_INLINE void for_each_step(size_t size, Body body) {
+  size_t index = 0;
+  for (; index + kMost * kLanes<T> <= size; index += kMost * kLanes<T>) body(Step<kMost>{index, {}});
+  if constexpr (kMost * kLanes<T> > 1) {
+    if constexpr (kMost > kLeast) {
+#pragma GCC unroll 1
+      for (; index + kLeast * kLanes<T> <= size; index += kLeast * kLanes<T>) body(Step<kLeast>{index, {}});
+    }
+    if (index != size) body(Step<kLeast, size_t>{index, size - index});
+  }
+}
+
+namespace detail {
+
+// Calls access(i, first element, count) for each register i of a step that has any element.
+template <class Lane, size_t N, class Count, class Access>
+LW_INLINE void for_each_register(Step<N, Count> step, Access access) {
+  repeat<N>([&](auto i) LW_INLINE_LAMBDA {
+    constexpr size_t kFirst = i * kLanes<Lane>;
+    if constexpr (kIsFull<Count> || N == 1) {
+      access(i, step.index + kFirst, step.count);
+    } else if (step.count >= kFirst + kLanes<Lane>) {
+      access(i, step.index + kFirst, Full{});
+    } else if (step.count > kFirst) {
+      access(i, step.index + kFirst, step.count - kFirst);
+    }
+  });
+}
+
+template <class Lane, class T, size_t N, class Count, class Load>
+LW_INLINE Vec<Lane, N> load_with(Load load, const T* row, Step<N, Count> step) {
+  Vec<Lane, N> x = Lane{0};
+  for_each_register<Lane>(step, [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { x.regs[i] = load(row + at, count); });
+  return x;
+}
+
+template <class T, class Lane, size_t N, class Count, class Store>
+LW_INLINE void store_with(Store store, T* row, Vec<Lane, N> x, Step<N, Count> step) {
+  for_each_register<Lane>(step, [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { store(row + at, x.regs[i], count); });
+}
+
+// Whether a step's 32-bit lanes narrow to whole registers of T.
+template <class T, size_t N, class Count>
+inline constexpr bool kPacks = kIsVector && kIsFull<Count> && N * sizeof(T) % 4 == 0;
+
+}  // namespace detail
+
+template <class T, size_t N, class Count>
+LW_INLINE Vec<T, N> load(const T* row, Step<N, Count> step) {
+  return detail::load_with<T>(LW_NATIVE(load), row, step);
+}
+
+template <class T, size_t N, class Count>
+LW_INLINE void store(T* row, Vec<T, N> x, Step<N, Count> step) {
+  detail::store_with(LW_NATIVE(store), row, x, step);
+}
+
+// Integers of up to 32 bits, extended by their sign or by zeros.
+template <class T, size_t N, class Count>
+LW_INLINE I32<N> load_extended(const T* row, Step<N, Count> step) {
+  if constexpr (sizeof(T) == 4) {
+    return as<int32_t>(load(row, step));
+  } else {
+    return detail::load_with<int32_t>(LW_NATIVE(load_extended), row, step);
+  }
+}
+
+// Stores x + offset as bytes, saturating, for any x and an offset that is a T.
+template <class T, size_t N, class Count>
+LW_INLINE void store_offset_bytes(T* row, I32<N> x, int32_t offset, Step<N, Count> step) {
+  if constexpr (detail::kPacks<T, N, Count>) {
+    static_assert(N == 4);
+    const auto words = native::splat(static_cast<int16_t>(offset));
+    write_unaligned(row + step.index, native::saturate<T>(x.regs[0], x.regs[1], x.regs[2], x.regs[3], words));
+  } else {
+    detail::store_with(LW_NATIVE(store_saturated), row, clamp(x, INT16_MIN, INT16_MAX) + offset, step);
+  }
+}
+
+// Stores each lane as the nearest T, an integer of 8 or 16 bits or int32_t.
+template <class T, size_t N, class Count>
+LW_INLINE void store_saturated(T* row, I32<N> x, Step<N, Count> step) {
+  if constexpr (sizeof(T) == 4) {
+    store(row, x, step);
+  } else if constexpr (!detail::kPacks<T, N, Count>) {
+    detail::store_with(LW_NATIVE(store_saturated), row, x, step);
+  } else if constexpr (sizeof(T) == 1) {
+    store_offset_bytes(row, x, 0, step);
+  } else {
+    repeat<N / 2>([&](auto i) LW_INLINE_LAMBDA {
+      write_unaligned(row + step.index + i * kLanes<T>, native::saturate<T>(x.regs[2 * i], x.regs[2 * i + 1]));
+    });
+  }
+}
+
+template <size_t N, class Count>
+LW_INLINE F32<N> load_half(const Half* row, Step<N, Count> step) {
+  return detail::load_with<float>(LW_NATIVE(load_half), row, step);
+}
+
+// Rounds to nearest, ties to even.
+template <size_t N, class Count>
+LW_INLINE void store_half(Half* row, F32<N> x, Step<N, Count> step) {
+  detail::store_with(LW_NATIVE(store_half), row, x, step);
+}
+
+// These two take steps of doubles.
+template <size_t N, class Count>
+LW_INLINE Vec<double, N> load_as_double(const float* row, Step<N, Count> step) {
+  return detail::load_with<double>(LW_NATIVE(load_as_double), row, step);
+}
+
+template <size_t N, class Count>
+LW_INLINE void store_as_float(float* row, Vec<double, N> x, Step<N, Count> step) {
+  detail::store_with(LW_NATIVE(store_as_float), row, x, step);
+}
+
+// Stores one register at an address aligned to it, past the cache. Other threads see it after finish_streams().
+LW_INLINE void stream(uint8_t* address, Vec<uint8_t, 1> x) { native::stream(address, x.regs[0]); }
+using native::finish_streams;
+
+// x in the lanes that the step covers, and filler in the rest.
+template <size_t N, class Count>
+LW_INLINE F32<N> fill_unused(F32<N> x, [[maybe_unused]] float filler, [[maybe_unused]] Step<N, Count> step) {
+  if constexpr (kIsFull<Count>) {
+    return x;
+  } else {
+    static constexpr float kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static_assert(sizeof(x) <= sizeof(kIndices));
+    return select(load(kIndices, Step<N>{}) < static_cast<float>(static_cast<int>(step.count)), x, filler);
+  }
+}
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,27 @@
+// Vocabulary that all backends share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "src/base/elements.h"
+#include "src/base/inline.h"
+
+namespace lanewise {
+
+// Loads and stores take a count: Full for every lane, or a size_t for the first few. No other byte is touched, and
+// the other lanes load as zero.
+struct Full {};
+
+template <class Count>
+inline constexpr bool kIsFull = std::is_same_v<Count, Full>;
+
+enum class Rounding { kNearestEven, kDown, kUp, kTowardZero };  // In the order of x86's immediates.
+
+template <class T>
+inline constexpr T kLowest = std::is_signed_v<T> ? T(T{1} << (8 * sizeof(T) - 1)) : T{0};
+template <class T>
+inline constexpr T kHighest = T(~kLowest<T>);
+
+}  // namespace lanewise

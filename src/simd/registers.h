@@ -1,0 +1,60 @@
+// Register types for a vector backend, which first defines kRegisterBytes. They are the compiler's own vector types,
+// so arithmetic and bitwise operators need no intrinsics.
+#pragma once
+
+#include <utility>
+
+#include "src/simd/common.h"
+
+namespace lanewise::LW_ISA::native {
+
+template <class T, size_t kBytes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kBytes)));  // NOLINT(modernize-use-using): g++ drops it from an alias.
+};
+
+template <class T>
+using Reg = typename VectorOf<T, kRegisterBytes>::Type;
+template <class T>
+inline constexpr size_t kLanes = kRegisterBytes / sizeof(T);
+
+using Bytes = Reg<uint8_t>;
+using Ints = Reg<int32_t>;
+using Floats = Reg<float>;
+using Doubles = Reg<double>;
+
+// The type in which T's arithmetic wraps.
+template <class T>
+using Wrapping = Reg<std::make_unsigned_t<T>>;
+
+template <class T, size_t... kLane>
+LW_INLINE Reg<T> splat(T value, std::index_sequence<kLane...>) {
+  return Reg<T>{(static_cast<void>(kLane), value)...};
+}
+
+template <class T>
+LW_INLINE Reg<T> splat(T value) {
+  return splat(value, std::make_index_sequence<kLanes<T>>());
+}
+
+template <class R>
+LW_INLINE auto lane(R reg, size_t index) {
+  return reg[index];
+}
+
+// Combines the upper half of the lanes with the lower half until one is left.
+template <class R, class Combine>
+LW_INLINE auto fold(R reg, Combine combine) {
+  using T = std::decay_t<decltype(reg[0])>;
+  if constexpr (sizeof(R) == 2 * sizeof(T)) {
+    return combine(T{reg[0]}, T{reg[1]});
+  } else {
+    struct Halves {
+      typename VectorOf<T, sizeof(R) / 2>::Type low, high;
+    };
+    const auto halves = bit_cast<Halves>(reg);
+    return fold(combine(halves.low, halves.high), combine);
+  }
+}
+
+}  // namespace lanewise::LW_ISA::native

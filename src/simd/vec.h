@@ -1,0 +1,306 @@
+// Vec<T, N>: N registers of T, and the operations on them. Kernels and math see the backend only through this layer.
+//
+// Each operation is issued for all N registers before the next one, so N independent chains are interleaved whatever
+// the compiler's scheduler does, and a rare case costs one branch for all of them. N changes no result.
+//
+// Every backend gives the scalar backend's bits, NaN payloads aside, except where a comment says otherwise.
+#pragma once
+
+#include <utility>
+
+#include "src/simd/target.h"
+
+namespace lanewise::LW_ISA {
+
+using native::kLanes;
+using native::kUnroll;
+inline constexpr bool kIsVector = kLanes<float> > 1;
+
+namespace detail {
+
+template <size_t kIndex, class Op, class... Vecs>
+LW_INLINE auto apply_at(Op op, const Vecs&... vecs) {
+  return op(vecs.regs[kIndex]...);
+}
+
+template <class Result, size_t... kIndex, class Op, class... Vecs>
+LW_INLINE Result apply_all(std::index_sequence<kIndex...>, Op op, const Vecs&... vecs) {
+  Result result;
+  ((result.regs[kIndex] = apply_at<kIndex>(op, vecs...)), ...);
+  return result;
+}
+
+template <size_t... kIndex, class Body>
+LW_INLINE void call_each(std::index_sequence<kIndex...>, [[maybe_unused]] Body body) {
+  (body(std::integral_constant<size_t, kIndex>()), ...);
+}
+
+}  // namespace detail
+
+// body(0), ..., body(N - 1), each index a constant.
+template <size_t N, class Body>
+LW_INLINE void repeat(Body body) {
+  detail::call_each(std::make_index_sequence<N>(), body);
+}
+
+// The Result whose i-th register is op of the arguments' i-th registers.
+template <class Result, class Op, class... Vecs>
+LW_INLINE Result each(Op op, const Vecs&... vecs) {
+  return detail::apply_all<Result>(std::make_index_sequence<Result::kRegisters>(), op, vecs...);
+}
+
+// A backend function as an argument for each().
+#define LW_NATIVE(function) [](auto... regs) LW_INLINE_LAMBDA { return native::function(regs...); }
+
+template <class T, size_t N>
+struct Vec;
+
+template <class T, size_t N>
+struct Mask {
+  using Reg = native::MaskReg<T>;
+  static constexpr size_t kRegisters = N;
+
+  Reg regs[N];
+
+  LW_INLINE friend Mask operator|(Mask a, Mask b) { return each<Mask>([](Reg x, Reg y) { return Reg(x | y); }, a, b); }
+  LW_INLINE friend Mask operator&(Mask a, Mask b) { return each<Mask>([](Reg x, Reg y) { return Reg(x & y); }, a, b); }
+
+  LW_INLINE friend Vec<T, N> select(Mask mask, Vec<T, N> if_true, Vec<T, N> if_false) {
+    return each<Vec<T, N>>(LW_NATIVE(select), mask, if_true, if_false);
+  }
+
+  LW_INLINE friend bool any(Mask mask) {
+    Reg all = mask.regs[0];
+    repeat<N - 1>([&](auto i) LW_INLINE_LAMBDA { all |= mask.regs[i + 1]; });
+    return native::any(all);
+  }
+};
+
+// The operations are friends so that a plain number converts to a vector wherever one is an argument.
+template <class T, size_t N>
+struct Vec {
+  using Element = T;
+  using Reg = native::Reg<T>;
+  using Condition = Mask<T, N>;
+  static constexpr size_t kRegisters = N;
+  static constexpr size_t kSize = N * kLanes<T>;
+
+  Reg regs[N];
+
+  Vec() = default;
+  LW_INLINE Vec(T value) {
+    repeat<N>([&](auto i) LW_INLINE_LAMBDA { regs[i] = native::splat(value); });
+  }
+
+  // Integer arithmetic wraps.
+  LW_INLINE friend Vec operator+(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x + y; }, a, b); }
+  LW_INLINE friend Vec operator-(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x - y; }, a, b); }
+  LW_INLINE friend Vec operator*(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x * y; }, a, b); }
+  LW_INLINE friend Vec operator-(Vec a) { return wrapping([](auto x) { return -x; }, a); }
+
+  // For integers. A right shift copies the sign of a signed T.
+  LW_INLINE friend Vec operator&(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x & y; }, a, b); }
+  LW_INLINE friend Vec operator|(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x | y; }, a, b); }
+  LW_INLINE friend Vec operator^(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x ^ y; }, a, b); }
+  LW_INLINE friend Vec operator<<(Vec a, int bits) { return wrapping([=](auto x) { return x << bits; }, a); }
+  LW_INLINE friend Vec operator>>(Vec a, int bits) { return each<Vec>([=](Reg x) { return Reg(x >> bits); }, a); }
+
+  // For floats, each correctly rounded.
+  LW_INLINE friend Vec operator/(Vec a, Vec b) { return each<Vec>([](Reg x, Reg y) { return x / y; }, a, b); }
+  LW_INLINE friend Vec fma(Vec a, Vec b, Vec c) { return each<Vec>(LW_NATIVE(fma), a, b, c); }
+  LW_INLINE friend Vec sqrt(Vec x) { return each<Vec>(LW_NATIVE(sqrt), x); }
+
+  // For floats. All but != are false for NaN.
+  LW_INLINE friend Condition operator<(Vec a, Vec b) { return each<Condition>(LW_NATIVE(less), a, b); }
+  LW_INLINE friend Condition operator>(Vec a, Vec b) { return b < a; }
+  LW_INLINE friend Condition operator>=(Vec a, Vec b) { return each<Condition>(LW_NATIVE(less_equal), b, a); }
+  LW_INLINE friend Condition operator!=(Vec a, Vec b) { return each<Condition>(LW_NATIVE(not_equal), a, b); }
+  LW_INLINE friend Condition is_nan(Vec x) { return x != x; }  // NOLINT(misc-redundant-expression)
+
+  // For floats these pass NaN on, and put -0 below +0.
+  LW_INLINE friend Vec minimum(Vec a, Vec b) {
+    if constexpr (std::is_integral_v<T>) {
+      return each<Vec>([](Reg x, Reg y) { return y < x ? y : x; }, a, b);
+    } else {
+      return each<Vec>(LW_NATIVE(minimum), a, b);
+    }
+  }
+  LW_INLINE friend Vec maximum(Vec a, Vec b) {
+    if constexpr (std::is_integral_v<T>) {
+      return each<Vec>([](Reg x, Reg y) { return y > x ? y : x; }, a, b);
+    } else {
+      return each<Vec>(LW_NATIVE(maximum), a, b);
+    }
+  }
+
+  // minimum(maximum(x, low), high), for limits that are in order and are not NaN.
+  LW_INLINE friend Vec clamp(Vec x, Vec low, Vec high) {
+    if constexpr (std::is_integral_v<T>) {
+      return minimum(maximum(x, low), high);
+    } else {
+      return each<Vec>(LW_NATIVE(clamp), x, low, high);
+    }
+  }
+
+  // One instruction each. A NaN x passes. Backends differ for a NaN limit, and between zeros of opposite signs.
+  LW_INLINE friend Vec at_least(Vec x, Vec limit) { return each<Vec>(LW_NATIVE(at_least), x, limit); }
+  LW_INLINE friend Vec at_most(Vec x, Vec limit) { return each<Vec>(LW_NATIVE(at_most), x, limit); }
+
+  // x > 0 ? x : +0, in one instruction. Backends differ for NaN.
+  LW_INLINE friend Vec positive_part(Vec x) { return each<Vec>(LW_NATIVE(positive_part), x); }
+
+ private:
+  template <class Op, class... Vecs>
+  LW_INLINE static Vec wrapping(Op op, Vecs... vecs) {
+    if constexpr (std::is_integral_v<T>) {
+      return each<Vec>([=](auto... x) LW_INLINE_LAMBDA { return Reg(op(native::Wrapping<T>(x)...)); }, vecs...);
+    } else {
+      return each<Vec>(op, vecs...);
+    }
+  }
+};
+
+template <size_t N>
+using F32 = Vec<float, N>;
+template <size_t N>
+using I32 = Vec<int32_t, N>;
+
+// The same bits, as lanes of To.
+template <class To, class From, size_t N>
+LW_INLINE Vec<To, N> as(Vec<From, N> x) {
+  static_assert(sizeof(To) == sizeof(From));
+  return each<Vec<To, N>>([](auto reg) LW_INLINE_LAMBDA { return bit_cast<native::Reg<To>>(reg); }, x);
+}
+
+// A float's bits, as signed integers.
+template <class T, size_t N>
+LW_INLINE auto bits_of(Vec<T, N> x) {
+  return as<std::conditional_t<sizeof(T) == 8, int64_t, std::conditional_t<sizeof(T) == 4, int32_t, int16_t>>>(x);
+}
+
+// The sign bit alone.
+template <class T, size_t N>
+LW_INLINE auto sign_of(Vec<T, N> x) {
+  return bits_of(x) & kLowest<typename decltype(bits_of(x))::Element>;
+}
+
+template <class T, size_t N>
+LW_INLINE Vec<T, N> abs(Vec<T, N> x) {
+  return as<T>(bits_of(x) & kHighest<typename decltype(bits_of(x))::Element>);
+}
+
+template <class T, size_t N>
+LW_INLINE Vec<T, N> flip_sign(Vec<T, N> x) {
+  return as<T>(bits_of(x) ^ kLowest<typename decltype(bits_of(x))::Element>);
+}
+
+// A value whose own sign bit is clear, with the sign of another.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> with_sign(Vec<T, N> positive, Vec<T, N> sign) {
+  return as<T>(bits_of(positive) | sign_of(sign));
+}
+
+template <Rounding kDirection, class V>
+LW_INLINE V round(V x) {
+  return each<V>(LW_NATIVE(round<kDirection>), x);
+}
+
+// Rounds to nearest, ties to even.
+template <size_t N>
+LW_INLINE F32<N> to_float(I32<N> x) {
+  return each<F32<N>>(LW_NATIVE(to_float), x);
+}
+
+// Rounds to nearest, ties to even, and NaN to 0. From 2^31 up, backends give 2^31 - 128 or 2^31 - 1.
+template <size_t N>
+LW_INLINE I32<N> round_to_int(F32<N> x) {
+  return each<I32<N>>(LW_NATIVE(round_to_int), x);
+}
+
+// The same lanes in the same order, as doubles.
+template <size_t N>
+LW_INLINE auto to_double(F32<N> x) {
+  Vec<double, F32<N>::kSize / kLanes<double>> wide;
+  repeat<wide.kRegisters>([&](auto i) LW_INLINE_LAMBDA {
+    if constexpr (kIsVector) {
+      wide.regs[i] = native::widen_half<i % 2>(x.regs[i / 2]);
+    } else {
+      wide.regs[i] = x.regs[i];
+    }
+  });
+  return wide;
+}
+
+// Within 2^-kEstimateBits of the result, for a normal argument and result; exact at zero and infinity. These differ
+// between backends and between CPU vendors, so they serve fast math only.
+using native::kEstimateBits;
+template <size_t N>
+LW_INLINE F32<N> estimate_rsqrt(F32<N> x) {
+  return each<F32<N>>(LW_NATIVE(estimate_rsqrt), x);
+}
+template <size_t N>
+LW_INLINE F32<N> estimate_reciprocal(F32<N> x) {
+  return each<F32<N>>(LW_NATIVE(estimate_reciprocal), x);
+}
+
+// Registers [kFirst, kFirst + kCount) of x.
+template <size_t kFirst, size_t kCount, class T, size_t N>
+LW_INLINE Vec<T, kCount> slice(Vec<T, N> x) {
+  Vec<T, kCount> part;
+  repeat<kCount>([&](auto i) LW_INLINE_LAMBDA { part.regs[i] = x.regs[kFirst + i]; });
+  return part;
+}
+
+// Combines the upper half of the lanes with the lower half until one is left, so the order depends on the number of
+// lanes alone. combine gets plain numbers or the compiler's vectors, and may use operators only.
+template <class T, size_t N, class Combine>
+LW_INLINE T fold(Vec<T, N> x, Combine combine) {
+  if constexpr (N == 1) {
+    return native::fold(x.regs[0], combine);
+  } else {
+    return fold(each<Vec<T, N / 2>>(combine, slice<0, N / 2>(x), slice<N / 2, N / 2>(x)), combine);
+  }
+}
+
+template <class T, size_t N>
+LW_INLINE T sum_of(Vec<T, N> x) {
+  return fold(x, [](auto a, auto b) LW_INLINE_LAMBDA { return a + b; });
+}
+
+// Backends differ if a lane is NaN, and between zeros of opposite signs.
+template <class T, size_t N>
+LW_INLINE T largest_of(Vec<T, N> x) {
+  return fold(x, [](auto a, auto b) LW_INLINE_LAMBDA { return b > a ? b : a; });
+}
+
+template <class T>
+LW_INLINE T first_of(Vec<T, 1> x) {
+  return native::lane(x.regs[0], 0);
+}
+
+// Transposes a square of one register per row: log2(lanes) perfect shuffles.
+LW_INLINE void transpose(I32<kLanes<int32_t>>& square) {
+  constexpr size_t kHalf = kLanes<int32_t> / 2;
+  repeat<__builtin_ctz(kLanes<int32_t>)>([&](auto) LW_INLINE_LAMBDA {
+    const auto before = square;
+    repeat<2 * kHalf>([&](auto i) LW_INLINE_LAMBDA {
+      square.regs[i] = native::interleave<i % 2>(before.regs[i / 2], before.regs[i / 2 + kHalf]);
+    });
+  });
+}
+
+// A table of 256 bytes, held in registers where they allow.
+class ByteTable {
+ public:
+  LW_INLINE explicit ByteTable(const uint8_t* entries) : table_(entries) {}
+
+  template <size_t N>
+  LW_INLINE Vec<uint8_t, N> operator[](Vec<uint8_t, N> index) const {
+    return each<Vec<uint8_t, N>>([this](auto reg) LW_INLINE_LAMBDA { return table_(reg); }, index);
+  }
+
+ private:
+  native::ByteTable table_;
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,64 @@
+// What AVX2 and AVX-512 build alike from their own instructions.
+#pragma once
+
+#include "src/simd/registers.h"
+
+namespace lanewise::LW_ISA::native {
+
+template <class R>
+LW_INLINE auto less(R a, R b) {
+  return compare<_CMP_LT_OQ>(a, b);
+}
+
+template <class R>
+LW_INLINE auto less_equal(R a, R b) {
+  return compare<_CMP_LE_OQ>(a, b);
+}
+
+template <class R>
+LW_INLINE auto not_equal(R a, R b) {
+  return compare<_CMP_NEQ_UQ>(a, b);
+}
+
+// x86 returns x when it and the limit are zeros of opposite signs. But nothing at or above a positive limit is
+// negative, and the reverse, so the limit's sign settles it; the masks are loop invariants.
+template <class R>
+LW_INLINE R clamp(R x, R low, R high) {
+  const Bytes sign = Bytes(-R{});
+  const Bytes keep = Bytes(low) | ~sign;
+  const Bytes set = Bytes(high) & sign;
+  return R((Bytes(at_most(at_least(x, low), high)) & keep) | set);
+}
+
+LW_INLINE void finish_streams() { _mm_sfence(); }
+
+// A byte shuffle looks in 16 entries, and gives zero for a negative index. Index 16 * k + j, less 16 at each step,
+// hits entry j of slices 0 to k and then goes negative, so each slice holds the XOR of two neighbouring ones. The two
+// halves of the table share the indices.
+class ShuffledByteTable {
+ public:
+  LW_INLINE explicit ShuffledByteTable(const uint8_t* entries) {
+    for (size_t k = 0; k < 16; ++k) {
+      slices_[k] = repeat_16_bytes(entries + 16 * k);
+      if (k % 8 != 0) slices_[k] ^= repeat_16_bytes(entries + 16 * (k - 1));
+    }
+  }
+
+  LW_INLINE Bytes operator()(Bytes index) const {
+    Bytes step = index & 0x7F;
+    Bytes low = shuffle_bytes(slices_[0], step);
+    Bytes high = shuffle_bytes(slices_[8], step);
+#pragma GCC unroll 7
+    for (size_t k = 1; k < 8; ++k) {
+      step -= 16;
+      low ^= shuffle_bytes(slices_[k], step);
+      high ^= shuffle_bytes(slices_[8 + k], step);
+    }
+    return select_by_top_bit(index, high, low);
+  }
+
+ private:
+  Bytes slices_[16];
+};
+
+}  // namespace lanewise::LW_ISA::native
