@@ -1,0 +1,56 @@
+// Casts of one element, for the types that have no Codec.
+#pragma once
+
+#include "src/simd/target.h"
+
+namespace lanewise::LW_ISA {
+
+template <class T>
+inline constexpr bool kIsComplex = false;
+template <class T>
+inline constexpr bool kIsComplex<Complex<T>> = true;
+
+// Truncates toward zero and saturates, with NaN to 0.
+template <class Integer, class Real>
+LW_INLINE Integer truncate(Real x) {
+  constexpr Real kPastHighest = 2 * static_cast<Real>(kHighest<Integer> / 2 + 1);
+  const Real bounded = x > static_cast<Real>(kLowest<Integer>) ? x : static_cast<Real>(kLowest<Integer>);
+  const auto inside = static_cast<Integer>(x < kPastHighest ? bounded : 0);
+  return x >= kPastHighest ? kHighest<Integer> : inside;
+}
+
+template <class To, class From>
+LW_INLINE To cast(From x) {
+  if constexpr (std::is_same_v<From, Boolean>) {
+    return x.byte != 0 ? 1 : 0;
+  } else if constexpr (std::is_same_v<To, Boolean>) {
+    return {static_cast<uint8_t>(x != 0)};
+  } else if constexpr (kIsComplex<From>) {
+    return {static_cast<decltype(To::re)>(x.re), static_cast<decltype(To::re)>(x.im)};
+  } else if constexpr (kIsComplex<To>) {
+    return {x, 0};
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    return truncate<To>(x);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+// Rounds an inexact value to whichever neighbour is odd. That keeps it off every tie of a narrower format.
+template <class From>
+LW_INLINE float to_odd_float(From x) {
+  if constexpr (sizeof(From) == 8 && std::is_integral_v<From>) {
+    // Past 2^53 the low 11 bits are far below F32's last, and matter only as "some are set". A double holds the rest.
+    const bool is_large = static_cast<double>(x) >= 0x1p53 || static_cast<double>(x) <= -0x1p53;
+    return to_odd_float(static_cast<double>(is_large && (x & 0x7FF) != 0 ? (x & ~From{0x7FF}) | 0x800 : x));
+  } else {
+    const auto exact = static_cast<double>(x);
+    const auto nearest = static_cast<float>(exact);
+    const double size = __builtin_fabs(exact);
+    const double nearest_size = __builtin_fabsf(nearest);
+    const uint32_t toward_zero = bit_cast<uint32_t>(nearest) - (nearest_size > size ? 1 : 0);
+    return bit_cast<float>(toward_zero | (nearest_size != size ? 1 : 0));
+  }
+}
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,37 @@
+// Cheaper forms for LW_FLAG_FAST_MATH, from the hardware's estimates: within 6 ULP, with subnormals taken for zero.
+#pragma once
+
+#include "src/math/exact.h"
+#include "src/math/rsqrt.h"
+
+namespace lanewise::LW_ISA {
+
+// Whether an estimate is enough as it stands: 6 ULP of F16 is at least 2^-8.5.
+template <Precision kPrecision>
+inline constexpr bool kEstimateSuffices = kPrecision == Precision::kHalf || kEstimateBits >= 22;
+
+// A Newton step. It gives NaN where the estimate is zero or infinite, and then the estimate stands.
+template <Precision kPrecision>
+struct FastRsqrt {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const V y = estimate_rsqrt(x);
+    if constexpr (kEstimateSuffices<kPrecision>) return y;
+    const V error = fma(x * y, -y, 1);
+    return select(error > -1, fma(y * 0.5f, error, y), y);
+  }
+};
+
+// x / sqrt(x), refined as above. The product is NaN at zero and infinity, which are their own roots.
+template <Precision kPrecision>
+struct FastSqrt {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const V y = estimate_rsqrt(x);
+    V root = x * y;
+    if constexpr (!kEstimateSuffices<kPrecision>) root = fma(fma(-root, root, x), y * 0.5f, root);
+    return select(root < kInfinity, root, select(x < 0, __builtin_nanf(""), x));
+  }
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "src/math/exp.h"
+
+namespace lanewise::LW_ISA {
+
+// Below this, e^x - 1 rounds to -1.
+inline constexpr float kExpm1Lowest = -17.5f;
+
+// e^r - 1, for |r| <= ln(2) / 2.
+template <Precision kPrecision, class V>
+LW_INLINE V expm1_near_zero(V r) {
+  return fma(r * r, polynomial(r, Coefficients<kPrecision>::kExpm1), r);
+}
+
+// e^x - 1 = s (e^r - 1) + (s - 1), with s = 2^n. It is formed at half size, as s itself may overflow; but not for
+// n = 0, where halving could lose a subnormal.
+template <Precision kPrecision>
+struct Expm1 {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    x = at_most(at_least(x, kExpm1Lowest), 89);
+    const auto [r, half_scale] = reduce_by_ln2<kPrecision == Precision::kSingle>(x);
+    const V q = expm1_near_zero<kPrecision>(r);
+    const V half = fma(half_scale, q, half_scale - 0.5f);
+    return select(half_scale != 0.5f, half + half, q);
+  }
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "src/math/sigmoid.h"
+
+namespace lanewise::LW_ISA {
+
+// x (1 + tanh(z)) / 2 = x sigmoid(2 z), with z = sqrt(2 / pi) (x + 0.044715 x^3).
+template <Precision kPrecision>
+struct GeluTanh {
+  static constexpr double kLinear = -2 * 0.7978845608028654 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)
+  static constexpr float kLowest = -10.06f;  // Here the scale is exactly infinity, and the result zero.
+
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    x = at_least(x, kLowest);
+    const V bounded = at_most(x, 6);
+    const V slope = fma(bounded * bounded, static_cast<float>(kLinear * 0.044715), static_cast<float>(kLinear));
+    const auto [n, scale] = nearest_octave<0>(bounded, slope);
+    return x * logistic<kPrecision>(scale, fma(bounded, slope, -n));
+  }
+};
+
+}  // namespace lanewise::LW_ISA

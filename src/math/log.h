@@ -1,0 +1,19 @@
+#pragma once
+
+#include "src/math/polynomial.h"
+#include "src/simd/exponent.h"
+
+namespace lanewise::LW_ISA {
+
+// log(m 2^e) = e ln 2 + log(1 + r), with r = m - 1, which is exact. The split settles every special value.
+template <Precision kPrecision>
+struct Log {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const auto [mantissa, exponent] = split_exponent(x);
+    const V r = mantissa - 1;
+    return fma(exponent, kLn2, fma(r * r, polynomial(r, Coefficients<kPrecision>::kLog), r));
+  }
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "src/math/log.h"
+
+namespace lanewise::LW_ISA {
+
+// log(1 + x) = log(u) + lost / u, where u is 1 + x rounded and lost is what that rounding dropped.
+template <Precision kPrecision>
+struct Log1p {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const V u = x + 1;
+    const V correction = (x - (u - 1)) / u;  // NaN at -1 and at infinity, where log(u) is already right.
+    return Log<kPrecision>()(u) + select(is_nan(correction), 0, correction);
+  }
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "src/math/exp.h"
+
+namespace lanewise::LW_ISA {
+
+// x tanh(log(1 + e)) = x m / (m + 2), with e = e^x and m = e^2 + 2 e.
+template <Precision kPrecision>
+struct Mish {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    x = at_least(x, kExpLowest);
+    const V e = exp_in_range<kPrecision, true>(at_most(x, 10));
+    const V m = fma(e, e, e + e);
+    return x * (m / (m + 2));
+  }
+};
+
+}  // namespace lanewise::LW_ISA

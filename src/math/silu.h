@@ -1,0 +1,17 @@
+#pragma once
+
+#include "src/math/sigmoid.h"
+
+namespace lanewise::LW_ISA {
+
+// x sigmoid(x). The bound on x makes -inf give zero.
+template <Precision kPrecision>
+struct Silu {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    x = at_least(x, kSigmoidLowest);
+    return x * sigmoid_in_range<kPrecision>(x);
+  }
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "src/math/polynomial.h"
+
+namespace lanewise::LW_ISA {
+
+// tanh(a) = t / (t + 1), with t = (e^(2a) - 1) / 2. With a = n ln(2) / 2 + r and tanh(r) = r / Q(r^2),
+// e^(2a) = 2^n (Q + r) / (Q - r), and the two divisions become one. The ratio cannot exceed 1.
+template <Precision kPrecision>
+struct Tanh {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const V a = at_most(abs(x), 10);
+    const auto [n, half_scale] = nearest_octave<-1>(a, V(2 * kLog2E));
+    const V r = fma(n, -kLn2 / 2, a);
+    const V q = polynomial(r * r, Coefficients<kPrecision>::kTanh);
+    const V t = fma(half_scale - 0.5f, q + r, r);
+    return with_sign(t / (t + (q - r)), x);
+  }
+};
+
+}  // namespace lanewise::LW_ISA
