@@ -1,0 +1,93 @@
+// The binary kernels. Each has one type for all three tensors; the pipeline casts the rest.
+#include "src/kernels/stored_type.h"
+#include "src/kernels/zip.h"
+#include "src/math/arithmetic.h"
+#include "src/math/complex.h"
+
+namespace lanewise::LW_ISA {
+namespace {
+
+// For what no ISA has an instruction for.
+template <class T, T (*kFunction)(T, T, T)>
+void element_kernel(Extent extent, const Source* inputs, Target target, [[maybe_unused]] const ZipParams& params) {
+  T alpha{};
+  if constexpr (!std::is_integral_v<T>) {
+    alpha = {static_cast<decltype(T::re)>(params.alpha_real), static_cast<decltype(T::re)>(params.alpha_imaginary)};
+  }
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const T* a = inputs[0].row<T>(row);
+    const T* b = inputs[1].row<T>(row);
+    T* y = target.row<T>(row);
+    for (size_t i = 0; i < extent.columns; ++i) {
+      write_unaligned(y + i, kFunction(read_unaligned<T>(a + i), read_unaligned<T>(b + i), alpha));
+    }
+  }
+}
+
+// The two cases that would raise a signal get values.
+template <class T>
+LW_INLINE T integer_divide(T a, T b, T) {
+  if (b == 0) return 0;
+  if (std::is_signed_v<T> && b == static_cast<T>(-1)) return static_cast<T>(0 - static_cast<uint64_t>(a));
+  return static_cast<T>(a / b);
+}
+
+// The types of a model's activations also get the form for a column or a scalar. For the others it is expanded.
+template <class Function, lw_datatype kType>
+constexpr ZipKernels forms() {
+  if constexpr (kIsVector && kActivationTypes.has(kType)) {
+    return kBothForms<Function, Stored<kType>>;
+  } else {
+    return kElementwiseOnly<Function, Stored<kType>>;
+  }
+}
+
+constexpr BinaryKernels make_table() {
+  BinaryKernels table{};
+  auto& function = table.function;
+  for_types<lw_f32, lw_f16, lw_bf16, lw_f64, lw_qs8, lw_qu8, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
+    using T = Stored<type>;
+    function[lw_binary_add][type] = function[lw_binary_subtract][type] = forms<Add, type>();
+    function[lw_binary_rsub][type] = forms<ReverseAdd, type>();
+    function[lw_binary_multiply][type] = forms<Multiply, type>();
+    if constexpr (!kQuantizeds.has(type)) {
+      function[lw_binary_minimum][type] = forms<Minimum, type>();
+      function[lw_binary_maximum][type] = forms<Maximum, type>();
+      function[lw_binary_squared_difference][type] = forms<SquaredDifference, type>();
+    }
+    if constexpr (kFloats.has(type)) {
+      function[lw_binary_divide][type] = forms<Divide, type>();
+      function[lw_binary_copysign][type] = kElementwiseOnly<Copysign, T>;
+      function[lw_binary_prelu][type] = forms<Prelu, type>();
+    }
+    if constexpr (kModelFloats.has(type)) {
+      function[lw_binary_swiglu][type] = kElementwiseOnly<Gated<Silu>, T>;
+      function[lw_binary_geglu][type] = kElementwiseOnly<Gated<Gelu>, T>;
+      function[lw_binary_geglu_tanh][type] = kElementwiseOnly<Gated<GeluTanh>, T>;
+    }
+    if constexpr (kIntegers.has(type)) {
+      function[lw_binary_divide][type].elementwise = element_kernel<T, integer_divide<T>>;
+      table.sum[type] = kElementwiseOnly<Sum, T>;
+      table.difference[type] = kElementwiseOnly<Difference, T>;
+    }
+  });
+  for_types<lw_c64, lw_c128>([&](auto type) {
+    using T = Stored<type>;
+    function[lw_binary_add][type].elementwise = element_kernel<T, complex_add>;
+    function[lw_binary_subtract][type] = function[lw_binary_add][type];
+    function[lw_binary_rsub][type].elementwise = element_kernel<T, complex_reverse_add>;
+    function[lw_binary_multiply][type].elementwise = element_kernel<T, complex_multiply>;
+    function[lw_binary_divide][type].elementwise = element_kernel<T, complex_divide>;
+  });
+  return table;
+}
+
+}  // namespace
+
+template <>
+const BinaryKernels& kernels() {
+  static constexpr BinaryKernels kTable = make_table();
+  return kTable;
+}
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,103 @@
+// The kernels of precision compare.
+#include "src/kernels/tables.h"
+#include "src/simd/access.h"
+
+namespace lanewise::LW_ISA {
+namespace {
+
+// Eight lanes on every ISA, so that the sums have one order.
+constexpr size_t kRegisters = 8 / kLanes<double>;
+using Lanes = Vec<double, kRegisters>;
+
+template <class T, class Step>
+LW_INLINE Lanes load_lanes(const void* data, Step step) {
+  if constexpr (std::is_same_v<T, float>) {
+    return load_as_double(static_cast<const float*>(data), step);
+  } else {
+    return load(static_cast<const double*>(data), step);
+  }
+}
+
+// Unused lanes load as a pair of zeros, which adds nothing.
+template <class T>
+void sum_pairs(size_t count, const void* golden_data, const void* actual_data, const MatchRule& match_rule, PairSums& sums) {
+  const MatchRule rule = match_rule;
+  const double allowed_per_power = rule.ulps * rule.ulp_unit;
+  Lanes errors = 0, errors_squared = 0, golden_squared = 0, actual_squared = 0, products = 0, mismatches = 0;
+  Lanes max_error = 0, max_per_power = 0, max_golden = 0, max_actual = 0, max_relative = sums.max_relative_error;
+  for_each_step<double, kRegisters, kRegisters>(count, [&](auto step) LW_INLINE_LAMBDA {
+    const Lanes golden = load_lanes<T>(golden_data, step);
+    const Lanes actual = load_lanes<T>(actual_data, step);
+    const Lanes error = abs(actual - golden);
+    const Lanes size = abs(golden);
+    errors = errors + error;
+    errors_squared = fma(error, error, errors_squared);
+    golden_squared = fma(golden, golden, golden_squared);
+    actual_squared = fma(actual, actual, actual_squared);
+    products = fma(golden, actual, products);
+    max_error = at_least(max_error, error);
+    if constexpr (std::is_same_v<T, double>) {
+      max_golden = at_least(max_golden, size);
+      max_actual = at_least(max_actual, abs(actual));
+    }
+
+    // Negating the exponent field inverts a power of two.
+    const Lanes power = at_least(as<double>(bits_of(golden) & rule.exponent_mask), rule.least_power);
+    const Lanes per_power = error * as<double>(2 * bit_cast<int64_t>(1.0) - bits_of(power));
+    max_per_power = at_least(max_per_power, per_power);
+    const auto beyond = (per_power > allowed_per_power) & (error > size * rule.relative + rule.absolute);
+    mismatches = select(beyond, mismatches + 1, mismatches);
+
+    // Divide only for a new record.
+    if (unlikely(any(fma(-max_relative, size, error) > 0))) {
+      max_relative = at_least(max_relative, select(size > 0, error / size, 0));
+    }
+  });
+  sums = {sum_of(errors),
+          sum_of(errors_squared),
+          sum_of(golden_squared),
+          sum_of(actual_squared),
+          sum_of(products),
+          largest_of(max_error),
+          largest_of(max_relative),
+          largest_of(max_per_power) / rule.ulp_unit,
+          largest_of(max_golden),
+          largest_of(max_actual),
+          static_cast<size_t>(sum_of(mismatches))};
+}
+
+bool differ(size_t bytes, const void* a, const void* b) {
+  if constexpr (!kIsVector) return std::memcmp(a, b, bytes) != 0;
+  Vec<uint8_t, 1> seen = 0;
+  for_each_step<uint8_t>(bytes, [&](auto step) LW_INLINE_LAMBDA {
+    const auto difference = load(static_cast<const uint8_t*>(a), step) ^ load(static_cast<const uint8_t*>(b), step);
+    repeat<difference.kRegisters>([&](auto i) LW_INLINE_LAMBDA { seen = seen | slice<i, 1>(difference); });
+  });
+  return largest_of(seen) != 0;
+}
+
+template <size_t kSize>
+size_t count_unequal(size_t count, const void* a, const void* b) {
+  size_t unequal = 0;
+  for (size_t at = 0; at < count * kSize; at += kSize) {
+    unequal += std::memcmp(static_cast<const uint8_t*>(a) + at, static_cast<const uint8_t*>(b) + at, kSize) != 0 ? 1 : 0;
+  }
+  return unequal;
+}
+
+constexpr CompareKernels make_table() {
+  return {sum_pairs<float>,
+          sum_pairs<double>,
+          differ,
+          {count_unequal<1>, count_unequal<2>, count_unequal<4>, count_unequal<8>, count_unequal<16>}};
+}
+
+}  // namespace
+
+template <>
+const CompareKernels& kernels() {
+  static constexpr CompareKernels kTable = make_table();
+  return kTable;
+}
+
+}  // namespace lanewise::LW_ISA

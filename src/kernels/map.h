@@ -1,0 +1,42 @@
+// The loops of the kernels that have one input.
+#pragma once
+
+#include "src/kernels/codec.h"
+
+namespace lanewise::LW_ISA {
+
+// y = function(x), in vectors.
+template <class In, class Out, class Function>
+LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {}) {
+  const Codec<In> in(format);
+  const Codec<Out> out(format);
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const In* x = source.row<In>(row);
+    Out* y = target.row<Out>(row);
+    for_each_step<typename Codec<In>::Lane>(
+        extent.columns, [&](auto step) LW_INLINE_LAMBDA { out.write(y, function(in.read(x, step)), step); });
+  }
+}
+
+// The kernel of a function from src/math/.
+template <class Function, class T>
+void unary_kernel(Extent extent, Source source, Target target, [[maybe_unused]] const MapParams& params) {
+  if constexpr (std::is_empty_v<Function>) {
+    map_vectors<T, T>(extent, source, target, Function());
+  } else {
+    map_vectors<T, T>(extent, source, target, Function(params.unary));
+  }
+}
+
+template <size_t kRegisters = kUnroll>
+void lookup_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+  const ByteTable table(params.table);
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const auto* x = source.row<uint8_t>(row);
+    auto* y = target.row<uint8_t>(row);
+    for_each_step<uint8_t, kRegisters>(extent.columns,
+                                       [&](auto step) LW_INLINE_LAMBDA { store(y, table[load(x, step)], step); });
+  }
+}
+
+}  // namespace lanewise::LW_ISA

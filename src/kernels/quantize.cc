@@ -1,0 +1,197 @@
+// The kernels of quantize and dequantize.
+#include "src/kernels/bounds.h"
+#include "src/kernels/map.h"
+#include "src/kernels/stored_type.h"
+#include "src/math/exact.h"
+
+namespace lanewise::LW_ISA {
+namespace {
+
+// Past every code, whatever the zero point of a fast kernel.
+constexpr float kBeyondCodes = 0x1p17f;
+
+template <lw_convention kConvention>
+constexpr bool kDivides = kConvention == lw_convention_onnx || kConvention == lw_convention_tflite;
+
+template <lw_convention kConvention, class V>
+LW_INLINE V apply_scale(V x, V scale) {
+  return kDivides<kConvention> ? x / scale : x * scale;
+}
+
+// Division by one scale, without a divider. With r = 1 / s correctly rounded, one fused correction of x r is x / s
+// correctly rounded (Brisebarre, Muller and Raina), so long as nothing on the way overflows or underflows.
+class Divisor {
+ public:
+  LW_INLINE static bool can_hold(float scale) { return scale >= 0x1p-60f && scale <= 0x1p60f; }
+  LW_INLINE explicit Divisor(float scale) : scale_(scale), inverse_(1 / scale), limit_(scale * kBeyondCodes) {}
+
+  template <class V>
+  LW_INLINE V divide(V x) const {
+    x = at_most(at_least(x, -limit_), limit_);
+    const V estimate = x * inverse_;
+    return fma(fma(-estimate, scale_, x), inverse_, estimate);
+  }
+
+ private:
+  float scale_, inverse_, limit_;
+};
+
+// Leaves the convention's rounding done, or ready for one to nearest even.
+template <lw_convention kConvention, class V>
+LW_INLINE V prepare_rounding(V x) {
+  if constexpr (kConvention != lw_convention_tflite) return x;
+  // Adding a whole half would round the float just below it up to 1.
+  return round<Rounding::kTowardZero>(x + with_sign(V(0x1.fffffep-2f), x));
+}
+
+template <class V>
+LW_INLINE V add_zero_point(V x, V zero_point) {
+  const V sum = x + zero_point;
+  return select(is_nan(sum), zero_point, sum);
+}
+
+// Stores the codes of scaled values. The zero point is one number or a vector of them.
+template <lw_convention kConvention, class Code, size_t N, class ZeroPoint, class Count>
+LW_INLINE void store_codes(Code* y, F32<N> scaled, [[maybe_unused]] ZeroPoint zero_point, Step<N, Count> step) {
+  if constexpr (std::is_same_v<Code, float>) {
+    store(y, scaled, step);
+  } else if constexpr (kConvention == lw_convention_multiplier) {
+    store_saturated(y, round_to_int(add_zero_point(scaled, F32<N>(zero_point))), step);
+  } else if constexpr (sizeof(Code) == 1 && std::is_same_v<ZeroPoint, int32_t>) {
+    store_offset_bytes(y, round_to_int(prepare_rounding<kConvention>(scaled)), zero_point, step);
+  } else {
+    const F32<N> bounded = at_most(at_least(scaled, -kBeyondCodes), kBeyondCodes);
+    store_saturated(y, round_to_int(prepare_rounding<kConvention>(bounded)) + zero_point, step);
+  }
+}
+
+template <lw_convention kConvention>
+using ZeroPointOf = std::conditional_t<kConvention == lw_convention_multiplier, float, int32_t>;
+
+// Calls body(x, scales, zero_points, y) with the start of each row.
+template <class In, class ZeroPoint, class Out, class Body>
+LW_INLINE void for_each_row(size_t rows, const Source* inputs, Target target, Body body) {
+  const Source values = inputs[0], scales = inputs[1], zero_points = inputs[2];
+  for (size_t row = 0; row < rows; ++row) {
+    body(values.row<In>(row), scales.row<float>(row), zero_points.row<ZeroPoint>(row), target.row<Out>(row));
+  }
+}
+
+template <lw_convention kConvention, class Code>
+void quantize_elementwise(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+  for_each_row<float, ZeroPointOf<kConvention>, Code>(
+      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+          const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
+          store_codes<kConvention>(y, scaled, load(zero_points, step), step);
+        });
+      });
+}
+
+template <lw_convention kConvention, class Code>
+void quantize_per_row(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+  using ZeroPoint = ZeroPointOf<kConvention>;
+  for_each_row<float, ZeroPoint, Code>(
+      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+        const auto scale = read_unaligned<float>(scales);
+        const auto zero_point = read_unaligned<ZeroPoint>(zero_points);
+        if constexpr (kIsVector && kDivides<kConvention> && std::is_integral_v<Code>) {
+          if (Divisor::can_hold(scale)) {
+            const Divisor divisor(scale);
+            return for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+              store_codes<kConvention>(y, divisor.divide(load(x, step)), zero_point, step);
+            });
+          }
+        }
+        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+          using V = decltype(load(x, step));
+          store_codes<kConvention>(y, apply_scale<kConvention>(load(x, step), V(scale)), zero_point, step);
+        });
+      });
+}
+
+template <lw_convention kConvention>
+void quantize_wide(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+  for_each_row<float, float, int32_t>(
+      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, int32_t* y) LW_INLINE_LAMBDA {
+        for_each_step<float, 1>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+          const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
+          const auto rounded = round<Rounding::kNearestEven>(prepare_rounding<kConvention>(scaled));
+          store(y, round_to_int(add_zero_point(rounded, load(zero_points, step))), step);
+        });
+      });
+}
+
+// Both terms are exact in F32, so their difference is rounded once.
+template <class Code, bool kPerRow>
+void dequantize(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+  for_each_row<Code, float, float>(
+      extent.rows, inputs, target, [&](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
+        const auto scale = read_unaligned<float>(scales);
+        const auto zero_point = read_unaligned<float>(zero_points);
+        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+          decltype(load(y, step)) x;
+          if constexpr (std::is_same_v<Code, float>) {
+            x = load(q, step);
+          } else {
+            x = to_float(load_extended(q, step));
+          }
+          store(y, kPerRow ? (x - zero_point) * scale : (x - load(zero_points, step)) * load(scales, step), step);
+        });
+      });
+}
+
+// a + b, rounded to odd so that rounding it again to F32 is right. Knuth's two-sum gives what the addition lost.
+template <size_t N>
+LW_INLINE Vec<double, N> odd_sum(Vec<double, N> a, Vec<double, N> b) {
+  const auto sum = a + b;
+  const auto b_part = sum - a;
+  const auto lost = (a - (sum - b_part)) + (b - b_part);
+  const auto toward_zero = bits_of(sum) + ((bits_of(sum) ^ bits_of(lost)) >> 63);
+  return select(abs(lost) > 0, as<double>(toward_zero | 1), sum);
+}
+
+void dequantize_wide(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+  for_each_row<double, double, float>(
+      extent.rows, inputs, target, [&](auto* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
+        for_each_step<double>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+          store_as_float(y, odd_sum(load(q, step), -load(zero_points, step)), step);
+        });
+        for_each_step<float>(extent.columns,
+                             [&](auto step) LW_INLINE_LAMBDA { store(y, load(y, step) * load(scales, step), step); });
+      });
+}
+
+template <lw_convention kConvention>
+constexpr void add_convention(QuantizeKernels& table) {
+  for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
+    table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>,
+                                         quantize_per_row<kConvention, Stored<type>>};
+  });
+  if constexpr (kConvention != lw_convention_multiplier) table.quantize_wide[kConvention] = quantize_wide<kConvention>;
+}
+
+constexpr QuantizeKernels make_table() {
+  QuantizeKernels table{};
+  add_convention<lw_convention_onnx>(table);
+  add_convention<lw_convention_pytorch>(table);
+  add_convention<lw_convention_tflite>(table);
+  add_convention<lw_convention_multiplier>(table);
+  for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>(
+      [&](auto type) { table.dequantize[type] = {dequantize<Stored<type>, false>, dequantize<Stored<type>, true>}; });
+  table.dequantize_wide = dequantize_wide;
+  table.reciprocal = unary_kernel<Reciprocal, float>;
+  table.bound_rows = bound_rows;
+  table.bound_columns = bound_columns;
+  return table;
+}
+
+}  // namespace
+
+template <>
+const QuantizeKernels& kernels() {
+  static constexpr QuantizeKernels kTable = make_table();
+  return kTable;
+}
+
+}  // namespace lanewise::LW_ISA

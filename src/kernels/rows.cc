@@ -1,0 +1,148 @@
+// The passes of softmax and the norms.
+#include "src/kernels/tables.h"
+#include "src/math/exp.h"
+#include "src/math/log.h"
+#include "src/simd/access.h"
+
+namespace lanewise::LW_ISA {
+namespace {
+
+// Sums have one order on every ISA: 16 lanes of F32 over blocks of 128 elements, the blocks added in F64, and the
+// lanes folded in halves. A lane takes only 8 terms in F32, so the error does not grow with the row.
+constexpr size_t kSumRegisters = 16 / kLanes<float>;
+constexpr size_t kSumBlock = 128;
+
+class Sum {
+ public:
+  template <size_t N>
+  LW_INLINE void add(F32<N> terms) {
+    repeat<N / kSumRegisters>(
+        [&](auto i) LW_INLINE_LAMBDA { block_ = block_ + slice<i * kSumRegisters, kSumRegisters>(terms); });
+  }
+  LW_INLINE void end_block() {
+    total_ = total_ + to_double(block_);
+    block_ = 0;
+  }
+  LW_INLINE double total() const { return sum_of(total_); }
+
+ private:
+  F32<kSumRegisters> block_ = 0;
+  Vec<double, 16 / kLanes<double>> total_ = 0;
+};
+
+// Walks a row in whole groups of 16 lanes, and ends the sums' blocks.
+template <class Body, class... Sums>
+LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
+  for (size_t start = 0; start < size; start += kSumBlock) {
+    for_each_step<float, larger(kUnroll, kSumRegisters), kSumRegisters>(
+        smaller(kSumBlock, size - start), [&](auto step) LW_INLINE_LAMBDA {
+          step.index += start;
+          body(step);
+        });
+    (sums.end_block(), ...);
+  }
+}
+
+// Makes a kernel of a function that passes over one row.
+template <void (*kPass)(size_t size, const float* x, float* y, RowState& state, RowParams params)>
+void row_kernel(Extent extent, Source source, Target target, RowState* states, const RowParams& params) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    kPass(extent.columns, source.row<float>(row), target.row<float>(row), states[row], params);
+  }
+}
+
+// With a NaN in the row this may be anything, as the sum will be NaN.
+LW_INLINE void find_maximum(size_t size, const float* x, float*, RowState& state, RowParams) {
+  F32<kUnroll> wide = state.center;
+  F32<1> narrow = state.center;
+  for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
+    const auto values = fill_unused(load(x, step), -kInfinity, step);
+    if constexpr (values.kRegisters == kUnroll) {
+      wide = at_least(wide, values);
+    } else {
+      narrow = at_least(narrow, values);
+    }
+  });
+  repeat<kUnroll>([&](auto i) LW_INLINE_LAMBDA { narrow = at_least(narrow, slice<i, 1>(wide)); });
+  state.center = largest_of(narrow) + 0.0f;  // The addition settles the sign of a zero.
+}
+
+// One step of reduction is enough: its error matters only for terms that are tiny beside the largest.
+LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& state, RowParams params) {
+  const float center = state.center;
+  Sum sum;
+  for_each_sum_step(
+      size,
+      [&](auto step) LW_INLINE_LAMBDA {
+        const auto exponent = at_least((load(x, step) - center) * params.multiplier, kExpLowest);
+        const auto [r, half_scale] = reduce_by_ln2<false>(exponent);
+        const auto power = half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp);
+        store(y, power, step);
+        sum.add(fill_unused(power, 0, step));
+      },
+      sum);
+  state.sum += sum.total();
+}
+
+LW_INLINE void rescale(size_t size, const float* x, float* y, RowState& state, RowParams) {
+  const float scale = state.scale;
+  for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA { store(y, load(x, step) * scale, step); });
+}
+
+LW_INLINE void subtract_log_sum(size_t size, const float* x, float* y, RowState& state, RowParams params) {
+  const float center = state.center;
+  const float log_sum = first_of(Log<Precision::kSingle>()(F32<1>(static_cast<float>(state.sum))));
+  for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
+    store(y, (load(x, step) - center) * params.multiplier - log_sum, step);
+  });
+}
+
+template <bool kValues, bool kSquares>
+LW_INLINE void sum_moments(size_t size, const float* x, float*, RowState& state, RowParams) {
+  const float center = state.center;
+  Sum values, squares;
+  for_each_sum_step(
+      size,
+      [&](auto step) LW_INLINE_LAMBDA {
+        auto terms = load(x, step);
+        if constexpr (kValues && kSquares) terms = fill_unused(terms - center, 0, step);
+        if constexpr (kValues) values.add(terms);
+        if constexpr (kSquares) squares.add(terms * terms);
+      },
+      values, squares);
+  if constexpr (kValues) state.sum += values.total();
+  if constexpr (kSquares) state.sum_of_squares += squares.total();
+}
+
+LW_INLINE void normalize(size_t size, const float* x, float* y, RowState& state, RowParams params) {
+  const float center = state.center, correction = state.correction, scale = state.scale;
+  for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
+    using V = decltype(load(x, step));
+    const V weight = params.weight != nullptr ? load(params.weight, step) : V(1);
+    const V bias = params.bias != nullptr ? load(params.bias, step) : V(-0.0f);
+    store(y, fma((load(x, step) - center - correction) * scale, weight, bias), step);
+  });
+}
+
+constexpr RowKernels make_table() {
+  RowKernels table{};
+  table.find_maximum = row_kernel<find_maximum>;
+  table.exponentiate = row_kernel<exponentiate>;
+  table.rescale = row_kernel<rescale>;
+  table.subtract_log_sum = row_kernel<subtract_log_sum>;
+  table.sum_values = row_kernel<sum_moments<true, false>>;
+  table.sum_squares = row_kernel<sum_moments<false, true>>;
+  table.sum_deviations = row_kernel<sum_moments<true, true>>;
+  table.normalize = row_kernel<normalize>;
+  return table;
+}
+
+}  // namespace
+
+template <>
+const RowKernels& kernels() {
+  static constexpr RowKernels kTable = make_table();
+  return kTable;
+}
+
+}  // namespace lanewise::LW_ISA

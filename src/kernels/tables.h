@@ -1,0 +1,205 @@
+// What the rest of the library knows of the microkernels: their signatures, and one table for each family and ISA.
+//
+// Every kernel takes rows and columns, so that narrow rows do not pay for a call each. Columns are contiguous. A
+// kernel reads a step of its inputs before it writes that step, so it may work in place.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "lanewise.h"
+#include "src/base/datatype.h"
+#include "src/base/inline.h"
+#include "src/base/unary_list.h"
+
+namespace lanewise {
+
+struct Extent {
+  size_t rows, columns;
+};
+
+// stride leads from one row to the next, in elements.
+struct Source {
+  const void* data;
+  ptrdiff_t stride;
+
+  template <class T>
+  LW_INLINE const T* row(size_t index) const {
+    return static_cast<const T*>(data) + static_cast<ptrdiff_t>(index) * stride;
+  }
+};
+
+struct Target {
+  void* data;
+  ptrdiff_t stride;
+
+  template <class T>
+  LW_INLINE T* row(size_t index) const {
+    return static_cast<T*>(data) + static_cast<ptrdiff_t>(index) * stride;
+  }
+  LW_INLINE operator Source() const { return {data, stride}; }
+};
+
+struct Quantization {
+  float scale, inverse_scale;
+  int32_t zero_point;
+};
+
+// ---- One input: unary functions and casts ----
+
+union MapParams {
+  lw_unary_params unary;
+  Quantization quantization;  // Of whichever side of a cast is quantized.
+  struct {
+    double low, high;
+  } real_limits;
+  struct {
+    uint64_t low, high;  // Cut to the kernel's type.
+  } integer_limits;
+  const uint8_t* table;
+  size_t element_size;
+};
+
+using MapKernel = void (*)(Extent, Source, Target, const MapParams&);
+
+inline constexpr size_t kModelFloatSlots = lw_bf16 + 1;
+
+struct UnaryKernels {
+  MapKernel function[kUnaryKindCount][kModelFloatSlots];  // By kind, then by the type of input and output.
+  MapKernel fast_math[kUnaryKindCount][kModelFloatSlots];  // Null where nothing is gained.
+  MapKernel lookup;  // Bytes through params.table.
+};
+
+struct Steps {
+  ptrdiff_t row, column;
+};
+
+struct CastKernels {
+  MapKernel cast[kDatatypeCount][kDatatypeCount];  // Only to and from F32, F64 and S32; see src/runtime/casts.cc.
+  MapKernel to_odd_f32[kDatatypeCount];  // From the wide types: rounds to odd, so that a second rounding is right.
+  MapKernel clamp[kDatatypeCount];
+  MapKernel copy, stream;  // Elements of params.element_size. stream bypasses the cache.
+  void (*finish_streams)();
+
+  // Copies between any strides, by log2 of the element size.
+  void (*rearrange[5])(Extent, const void* from, Steps from_steps, void* to, Steps to_steps);
+  // Fills dense rows with one value each. It may write up to kFillSlack bytes past the last row.
+  void (*fill_rows[5])(Extent, Source values, void* to);
+  // Between 4-bit codes, counted from `first` in their tensor, and one code to a byte. Packing keeps other nibbles.
+  void (*unpack_nibbles)(size_t count, const uint8_t* tensor, size_t first, bool is_signed, uint8_t* codes);
+  void (*pack_nibbles)(size_t count, const uint8_t* codes, uint8_t* tensor, size_t first);
+};
+
+inline constexpr size_t kFillSlack = 64;
+
+// ---- Several inputs: binary functions, quantize and dequantize ----
+
+struct ZipParams {
+  double alpha_real, alpha_imaginary;
+  int64_t alpha_integer;
+  Quantization a, b, output;
+};
+
+using ZipKernel = void (*)(Extent, const Source* inputs, Target, const ZipParams&);
+
+struct ZipKernels {
+  ZipKernel elementwise;
+  ZipKernel per_row;  // Inputs after the first hold one value for each row. May be null.
+
+  LW_INLINE explicit operator bool() const { return elementwise != nullptr; }
+};
+
+inline constexpr size_t kBinaryKindCount = lw_binary_geglu_tanh + 1;
+
+struct BinaryKernels {
+  // By kind, then by the type of all three tensors. Subtract and rsub expect alpha negated.
+  ZipKernels function[kBinaryKindCount][lw_qu8 + 1];
+  ZipKernels sum[lw_qu8 + 1], difference[lw_qu8 + 1];  // a + b and a - b, where they beat a multiplication by 1.
+};
+
+inline constexpr size_t kConventionCount = lw_convention_multiplier + 1;
+
+// The least and greatest of some values and zero.
+struct Bounds {
+  float low, high;
+};
+
+// Inputs are values, F32 scales, and zero points. The pytorch convention takes 1 / scale.
+struct QuantizeKernels {
+  // From F32 to the codes' storage type, or to F32 for FP8. Zero points are S32 values of that type, or F32 for the
+  // multiplier convention.
+  ZipKernels quantize[kConventionCount][lw_u16 + 1];
+  ZipKernel quantize_wide[kConventionCount];  // From F32 to S32 codes, with any F32 zero points.
+  ZipKernels dequantize[lw_u16 + 1];  // From F32 or codes to F32, with F32 zero points.
+  ZipKernel dequantize_wide;  // From F64 to F32, with F64 zero points.
+  MapKernel reciprocal;
+  // Widen one Bounds for each row, or for each column, by the finite F32 values.
+  void (*bound_rows)(Extent, Source, float* lows, float* highs);
+  void (*bound_columns)(Extent, Source, float* lows, float* highs);
+};
+
+// ---- Rows ----
+
+// What the passes over one row hand to each other.
+struct RowState {
+  double sum, sum_of_squares;
+  float center, correction, scale;
+};
+
+struct RowParams {
+  float multiplier;
+  const float* weight;  // Either may be null.
+  const float* bias;
+};
+
+using RowKernel = void (*)(Extent, Source, Target, RowState*, const RowParams&);
+
+// All on F32, with d = x - center.
+struct RowKernels {
+  RowKernel find_maximum;  // center = max(center, x)
+  RowKernel exponentiate;  // y = exp(d * multiplier); sum += y
+  RowKernel rescale;  // y = x * scale
+  RowKernel subtract_log_sum;  // y = d * multiplier - log(sum)
+  RowKernel sum_values;  // sum += x
+  RowKernel sum_squares;  // sum_of_squares += x^2
+  RowKernel sum_deviations;  // sum += d; sum_of_squares += d^2
+  RowKernel normalize;  // y = fma((d - correction) * scale, weight, bias)
+};
+
+// ---- Precision compare ----
+
+// One ULP at a golden value g is ulp_unit * max(g & exponent_mask, least_power).
+struct MatchRule {
+  double absolute, relative, ulps;
+  double ulp_unit, least_power;
+  int64_t exponent_mask;
+};
+
+// Of pairs (g, a) with error e = |a - g|. Meaningful only if the sums are finite and nothing underflowed.
+struct PairSums {
+  double error, error_squared, golden_squared, actual_squared, product;
+  double max_error, max_relative_error, max_ulp_error;
+  double max_golden, max_actual;  // Magnitudes; found for F64 only.
+  size_t mismatches;
+};
+
+struct CompareKernels {
+  // max_relative_error is raised from its value on entry; the rest is overwritten.
+  void (*sum_f32)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
+  void (*sum_f64)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
+  bool (*differ)(size_t bytes, const void* a, const void* b);
+  size_t (*count_unequal[5])(size_t count, const void* a, const void* b);  // By log2 of the element size.
+};
+
+// Each file in this folder specialises kernels<Table>() in the namespace of the ISA it is compiled for. The tables of
+// avx512vbmi and neonfp16 hold only the entries that they improve.
+// clang-format off
+namespace scalar     { template <class Table> const Table& kernels(); }
+namespace avx2       { template <class Table> const Table& kernels(); }
+namespace avx512     { template <class Table> const Table& kernels(); }
+namespace avx512vbmi { template <class Table> const Table& kernels(); }
+namespace neon       { template <class Table> const Table& kernels(); }
+namespace neonfp16   { template <class Table> const Table& kernels(); }
+// clang-format on
+
+}  // namespace lanewise
