@@ -1,0 +1,39 @@
+// Failures, and the message that lw_last_error gives for them: "call: argument is value: rule".
+#pragma once
+
+#include "lanewise.h"
+
+#define LW_TRY(expression)                                   \
+  do {                                                       \
+    const lw_status lw_try_status = (expression);            \
+    if (lw_try_status != lw_status_success) return lw_try_status; \
+  } while (false)
+
+namespace lanewise {
+
+inline constexpr lw_status kOk = lw_status_success;
+
+// Each sets this thread's message, and returns its status.
+[[gnu::cold, gnu::format(printf, 2, 3)]] lw_status fail(lw_status status, const char* format, ...);
+[[gnu::cold, gnu::format(printf, 1, 2)]] lw_status refuse(const char* format, ...);
+[[gnu::cold]] lw_status missing(const char* name);
+
+[[gnu::cold]] void prefix_message(const char* call);
+
+// Every public call returns through this, so that the checks below it need not know their caller.
+inline lw_status as_result_of(const char* call, lw_status status) {
+  if (status != kOk) prefix_message(call);
+  return status;
+}
+
+// A short text for a message, built by appending. What does not fit is dropped.
+class Text {
+ public:
+  [[gnu::format(printf, 2, 3)]] Text& add(const char* format, ...);
+  const char* c_str() const { return text_; }
+
+ private:
+  char text_[192] = "";
+};
+
+}  // namespace lanewise
