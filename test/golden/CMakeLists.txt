@@ -1,0 +1,2 @@
+lanewise_add_test(golden)
+target_link_libraries(lanewise_golden_test PRIVATE lanewise_io nlohmann_json::nlohmann_json)
