@@ -1,5 +1,6 @@
 add_subdirectory(io)
 
-if(LANEWISE_BUILD_TOOLS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sweep/CMakeLists.txt)
-  add_subdirectory(sweep)
+if(LANEWISE_BUILD_TOOLS)
+  add_subdirectory(cli)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/demo ${PROJECT_BINARY_DIR}/examples/demo)
 endif()

@@ -1,0 +1,180 @@
+"""Every operator and option of `lanewise run` reaches the library as meant. The library's tests bound its errors."""
+
+import numpy as np
+from harness import ProgramTest, erf, gelu, layer_norm, main, rms_norm, softmax, tagged
+
+
+def silu(x):
+    return x / (1 + np.exp(-x))
+
+
+def gelu_tanh(x):
+    return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+
+NAMED_AS_IN_NUMPY = "abs sign square round ceil floor trunc reciprocal sqrt exp expm1 log log1p sin cos tanh"
+UNARY = {name: getattr(np, name) for name in NAMED_AS_IN_NUMPY.split()} | {
+    "convert": lambda x: x,
+    "negate": np.negative,
+    "clamp": lambda x: x,
+    "clamp --min -1 --max 0.5": lambda x: np.clip(x, -1, 0.5),
+    "relu": lambda x: np.maximum(x, 0),
+    "relu --output-max 2": lambda x: np.clip(x, 0, 2),
+    "leaky_relu": lambda x: np.maximum(x, 0.01 * x),
+    "leaky-relu --negative-slope 0.25": lambda x: np.maximum(x, 0.25 * x),
+    "hardsigmoid": lambda x: np.clip(x / 6 + 0.5, 0, 1),
+    "hardsigmoid --alpha 0.2 --beta 0.4": lambda x: np.clip(0.2 * x + 0.4, 0, 1),
+    "hardswish": lambda x: x * np.clip(x + 3, 0, 6) / 6,
+    "rsqrt": lambda x: x**-0.5,
+    "erf": erf,
+    "sigmoid": lambda x: silu(x) / x,
+    "elu": lambda x: np.where(x > 0, x, np.expm1(x)),
+    "elu --alpha 2": lambda x: np.where(x > 0, x, 2 * np.expm1(x)),
+    "gelu": gelu,
+    "gelu --fast-math": gelu,
+    "gelu_tanh": gelu_tanh,
+    "silu": silu,
+    "softplus": lambda x: np.logaddexp(x, 0),
+    "mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
+}
+BINARY = {name: getattr(np, name) for name in ("add", "subtract", "multiply", "divide", "minimum", "maximum")} | {
+    "add --alpha 0.5": lambda a, b: a + 0.5 * b,
+    "rsub --alpha 2": lambda a, b: b - 2 * a,
+    "rsub --alpha -1.2": lambda a, b: b + 1.2 * a,
+    "subtract --output-min 0": lambda a, b: np.maximum(a - b, 0),
+    "squared_difference": lambda a, b: (a - b) ** 2,
+    "copysign": np.copysign,
+    "prelu": lambda a, b: np.where(a < 0, a * b, a),
+    "swiglu": lambda a, b: silu(a) * b,
+    "geglu": lambda a, b: gelu(a) * b,
+    "geglu_tanh": lambda a, b: gelu_tanh(a) * b,
+}
+
+
+class Elementwise(ProgramTest):
+    def check_family(self, title, references, *inputs):
+        listed = self.call("run", "--help").stdout.split(f"{title}:")[1].split("\n\n")[0].split()
+        self.assertLessEqual(set(listed), set(references) | {words.split()[0] for words in references})
+        for words, reference in references.items():
+            with self.subTest(words), np.errstate(invalid="ignore"):
+                expected = reference(*(x.astype(float) for x in inputs))
+                self.assert_close(self.run_operator(*words.split(), *inputs), expected)
+
+    def test_every_unary_operator(self):
+        self.check_family("Unary", UNARY, 2 * self.normal(3, 37))
+
+    def test_every_binary_operator_on_broadcast_and_fortran_operands(self):
+        self.check_family("Binary", BINARY, np.asfortranarray(self.normal(4, 1, 5)), self.normal(3, 1))
+
+    def test_isas_and_threads_give_the_same_bits(self):
+        x = self.normal(300, 1000)
+        expected = self.run_operator("tanh", x)
+        self.assert_close(expected, np.tanh(x.astype(float)))
+        for threads, isa in enumerate(self.call("info").stdout.split("Available:")[1].split(), 1):
+            self.assert_same(self.run_operator("tanh", x, "--isa", isa, "--threads", threads), expected)
+
+    def test_quantized_input_and_output(self):
+        codes = np.arange(-128, 128, dtype="i1")
+        real = np.abs(codes.astype("f4") + 3) / 2
+        command = ("abs", codes, "--input-scale", 0.5, "--input-zero-point", -3)
+        self.assert_same(self.run_operator(*command), real)
+        self.assert_same(self.run_operator(*command, "--output-scale", 2), np.rint(real / 2).astype("i1"))
+        unsigned = self.run_operator(*command, "--output-type", "qu8", "--output-scale", 1, "--output-zero-point", 9)
+        self.assert_same(unsigned, (np.rint(real) + 9).astype("u1"))
+
+    def test_saturating_convert(self):
+        command = ("convert", np.array([1e6, 1.5], "f4"), "--output-type", "f16")
+        self.assert_same(self.run_operator(*command), np.array([np.inf, 1.5], "f2"))
+        self.assert_same(self.run_operator(*command, "--saturate"), np.array([65504, 1.5], "f2"))
+
+    def test_binary_types(self):
+        a, b = np.array([200, 3], "u1"), np.array([-100, 5], "i1")
+        self.assert_same(self.run_operator("rsub", a, b, "--alpha", 2), np.array([-500, -1], "i2"))
+        self.assert_same(self.run_operator("add", a, b, "--output-type", "f64"), np.array([100.0, 8.0]))
+        scaled = self.run_operator("add", a, b, "--a-scale", 0.5, "--a-zero-point", 2, "--b-scale", 2)
+        self.assert_same(scaled, np.array([-101, 10.5], "f4"))
+        z = np.array([1 + 2j], "c8")
+        for alpha in ("2j", "1-3j"):
+            self.assert_same(self.run_operator("add", z, z, "--alpha", alpha), z + complex(alpha) * z)
+
+    def test_binary_empty_and_rank_0(self):
+        one = np.ones((), "f4")
+        self.assert_same(self.run_operator("add", one, one), np.array(2, "f4"))
+        self.assert_same(self.run_operator("add", one, np.ones((0, 2), "f4")), np.ones((0, 2), "f4"))
+
+
+class Rows(ProgramTest):
+    def test_softmax(self):
+        x = np.asfortranarray(self.normal(2, 3, 19))
+        self.assert_close(self.run_operator("softmax", x, "--multiplier", 0.5), softmax(x.astype(float) / 2))
+        self.assert_close(self.run_operator("log_softmax", x), np.log(softmax(x.astype(float))))
+
+    def test_masked_rows(self):
+        x = np.array([[-np.inf, -np.inf], [0, -np.inf]], "f2")
+        self.assert_same(self.run_operator("softmax", x), np.array([[np.nan, np.nan], [1, 0]], "f2"))
+        self.assert_same(self.run_operator("softmax", x, "--zero-masked-rows"), np.array([[0, 0], [1, 0]], "f2"))
+
+    def test_norms(self):
+        x, weight, bias = self.normal(5, 19), self.normal(19, dtype="f2"), self.normal(19)
+        for name, reference in (("layer_norm", layer_norm), ("rms_norm", rms_norm)):
+            self.assert_close(self.run_operator(name, x), reference(x.astype(float), 1e-5))
+            actual = self.run_operator(name, x, "--weight", weight, "--bias", bias, "--epsilon", 0.5)
+            self.assert_close(actual, reference(x.astype(float), 0.5) * weight + bias)
+
+
+class Quantization(ProgramTest):
+    def test_conventions(self):
+        ties = np.array([0.5, 1.5, 2.5, -0.5], "f4")
+        command = ("quantize", ties, "--scale", 1, "--zero-point", 1, "--output-type", "u8", "--convention")
+        for name, codes in (("onnx", [1, 3, 3, 1]), ("tflite", [2, 3, 4, 0]), ("multiplier", [2, 2, 4, 0])):
+            self.assert_same(self.run_operator(*command, name), np.array(codes, "u1"))
+        command = ("quantize", np.array([1.55], "f4"), "--scale", 0.1)
+        self.assertEqual(self.run_operator(*command), 15)
+        self.assertEqual(self.run_operator(*command, "--convention", "pytorch"), 16)
+        self.assertEqual(self.run_operator(*command, "--output-max", 7), 7)
+        self.assertEqual(self.run_operator(*command, "--convention", "multiplier", "--zero-point", 0.4), 1)
+
+    def test_granularities_with_f64_scales_and_s64_zero_points(self):
+        x = self.normal(3, 7)
+        for options, shape, spread in (
+            ("--per channel", (7,), lambda s: s),
+            ("--per channel --axis 0", (3,), lambda s: s[:, None]),
+            ("--per token", (3, 1), lambda s: s),
+            ("--per group --group-size 4", (3, 2), lambda s: s.repeat(4, 1)[:, :7]),
+        ):
+            scales, zero_points = self.random.uniform(0.1, 0.4, shape), self.random.integers(-3, 3, shape)
+            step, zero = spread(scales).astype("f4"), spread(zero_points).astype("f4")
+            given = ("--scale", scales, "--zero-point", zero_points, *options.split())
+            for name, limit in (("s8", 128), ("s4", 8)):
+                with self.subTest(options, type=name):
+                    codes = self.run_operator("quantize", x, "--output-type", name, *given)
+                    self.assert_same(codes, np.clip(np.rint(x / step) + zero, -limit, limit - 1).astype("i1"))
+                    restored = self.run_operator("dequantize", codes, "--input-type", name, *given)
+                    self.assert_same(restored, (codes - zero) * step)
+
+    def test_fp8(self):
+        x = np.array([2, -4, 1e6], "f4")
+        codes = self.run_operator("quantize", x, "--scale", 2, "--output-type", "f8e4m3fn", "--saturate")
+        self.assert_same(codes, tagged(np.array([0x38, 0xC0, 0x7E], "u1"), "f8e4m3fn"))
+        restored = self.run_operator("dequantize", codes, "--scale", 2, "--output-type", "f16")
+        self.assert_same(restored, np.array([2, -4, 896], "f2"))
+
+    def test_dynamic_symmetric(self):
+        x = np.array([[254, -10, 3], [0, -63.5, 1]], "f4")
+        options = ("--per", "token", "--scale-type", "f16", "--scale-out", "s.npy")
+        self.assert_same(
+            self.run_operator("dynamic_quantize", x, *options), np.array([[127, -5, 2], [0, -127, 2]], "i1")
+        )
+        self.assert_same(self.load("s.npy"), np.array([2, 0.5], "f2"))
+
+    def test_dynamic_with_zero_points(self):
+        x = np.array([[-2, 5.5, 1], [0, 30, 8], [-15, -1, -3]], "f4")
+        options = ("--per", "token", "--output-type", "u4", "--scale-out", "s.npy", "--zero-point-out", "z.npy")
+        codes = self.run_operator("dynamic_quantize", x, *options)
+        self.assert_same(codes, np.array([[0, 15, 6], [0, 15, 4], [0, 14, 12]], "u1"))
+        self.assert_same(self.load("s.npy"), np.array([0.5, 2, 1], "f4"))
+        self.assert_same(self.load("z.npy"), np.array([4, 0, 15], "u1"))
+
+
+if __name__ == "__main__":
+    main()

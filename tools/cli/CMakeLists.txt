@@ -1,0 +1,8 @@
+# The lanewise command.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(lanewise_cli ${sources})
+target_link_libraries(lanewise_cli PRIVATE
+  lanewise_io lanewise::pthreadpool lanewise::cpuinfo CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(lanewise_cli PROPERTIES OUTPUT_NAME lanewise RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Parsing arguments and printing JSON gain nothing from the optimiser, which triples their compile time.
+set_source_files_properties(main.cc report_json.cc PROPERTIES COMPILE_OPTIONS -O0)

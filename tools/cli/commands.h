@@ -1,0 +1,84 @@
+// The subcommands, and their options once parsed. Only main.cc knows how they are spelled on a command line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "lanewise.hpp"
+#include "tools/io/tensor.h"
+
+namespace lanewise::cli {
+
+// As for diff.
+enum ExitStatus { kSuccess = 0, kDifferent = 1, kTrouble = 2 };
+
+// --<role>-type, --<role>-scale and --<role>-zero-point.
+struct FormatOptions {
+  std::string role;
+  lw_datatype type = lw_datatype_undefined;
+  std::optional<float> scale = std::nullopt;
+  std::optional<int32_t> zero_point = std::nullopt;
+};
+
+struct FileOptions {
+  std::string path;
+  FormatOptions format;
+};
+
+// What every operator takes.
+struct RunOptions {
+  FileOptions input = {"", {"input"}};
+  FileOptions output = {"", {"output"}};
+  std::optional<double> output_min, output_max;
+  uint32_t flags = 0;
+  size_t threads = 0;
+};
+
+struct BinaryOptions {
+  FileOptions a = {"", {"a"}};
+  FileOptions b = {"", {"b"}};
+  std::optional<std::string> alpha;
+};
+
+struct NormOptions {
+  std::optional<std::string> weight, bias;
+  float epsilon = 1e-5F;
+};
+
+struct QuantizeOptions {
+  lw_policy policy = lw_per_tensor;
+  std::optional<int> axis;
+  size_t group_size = 0;
+  lw_convention convention = lw_convention_onnx;
+  lw_datatype scale_type = lw_f32;
+  // A number or a file to read; for dynamic quantize, a file to write.
+  std::string scale;
+  std::optional<std::string> zero_point;
+};
+
+struct CompareOptions {
+  FileOptions golden = {"", {"golden"}};
+  FileOptions actual = {"", {"actual"}};
+  lw_datatype raw_type = lw_datatype_undefined;
+  std::optional<io::Shape> raw_shape;
+  std::optional<double> atol, rtol, ulps;
+  bool exact = false;
+  bool json = false;
+  size_t shown_differences = 5;
+  size_t threads = 0;
+};
+
+// All of these throw io::Error on trouble, and then leave no output file.
+void print_info();
+void run_unary(const lw::Function& function, const RunOptions& run);
+void run_binary(lw_binary_kind kind, const BinaryOptions& options, const RunOptions& run);
+void run_softmax(float multiplier, const RunOptions& run);
+void run_norm(lw_norm_kind kind, const NormOptions& options, const RunOptions& run);
+void run_quantize(const QuantizeOptions& options, const RunOptions& run);
+void run_dequantize(const QuantizeOptions& options, const RunOptions& run);
+void run_dynamic_quantize(const QuantizeOptions& options, const RunOptions& run);
+ExitStatus compare(const CompareOptions& options);
+
+}  // namespace lanewise::cli

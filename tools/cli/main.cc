@@ -1,0 +1,350 @@
+// The command line of `lanewise`. CLI11 is slow to compile, so no other file includes it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <list>
+#include <new>
+#include <sstream>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "lanewise.hpp"
+#include "tools/cli/commands.h"
+#include "tools/cli/operand.h"
+#include "tools/io/error.h"
+
+namespace lanewise::cli {
+namespace {
+
+using Command = CLI::App;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// Every option arrives as text, so that there is one instance of CLI11's templates and one wording for a bad value.
+CLI::Option* add_parsed(Command& command, const std::string& name, const std::string& kind, const std::string& help,
+                        const std::function<void(const std::string&)>& parse) {
+  const auto parse_or_explain = [=](const std::string& text) { io::about(name, [&] { parse(text); }); };
+  return command.add_option_function<std::string>(name, parse_or_explain, help)->type_name(kind);
+}
+
+template <typename Target>
+CLI::Option* add_text(Command& command, const std::string& name, const std::string& kind, Target& target,
+                      const std::string& help) {
+  return add_parsed(command, name, kind, help, [&target](const std::string& text) { target = text; });
+}
+
+template <typename Target>
+CLI::Option* add_real(Command& command, const std::string& name, Target& target, const std::string& help) {
+  return add_parsed(command, name, "REAL", help, [&target](const std::string& text) {
+    const auto number = parse_number(text);
+    if (!number) throw io::Error(io::in_quotes(text) + " is not a number");
+    const double value = *number;
+    target = value;
+  });
+}
+
+int64_t parse_integer(const std::string& text, int64_t min, int64_t max) {
+  int64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc() || end != text.data() + text.size() || value < min || value > max) {
+    throw io::Error(io::in_quotes(text) + " is not an integer from " + std::to_string(min) + " to " +
+                    std::to_string(max));
+  }
+  return value;
+}
+
+template <typename Target>
+void add_integer(Command& command, const std::string& name, Target& target, int64_t min, int64_t max,
+                 const std::string& help) {
+  add_parsed(command, name, "INT", help,
+             [=, &target](const std::string& text) { target = parse_integer(text, min, max); });
+}
+
+// The names are in the order of the enum's values.
+template <typename Enum>
+void add_choice(Command& command, const std::string& name, Enum& target, const std::vector<std::string>& names,
+                const std::string& help) {
+  std::string list;
+  for (const std::string& choice : names) list += (list.empty() ? "" : "|") + choice;
+  add_parsed(command, name, list, help, [=, &target](const std::string& text) {
+    const auto found = std::find(names.begin(), names.end(), text);
+    if (found == names.end()) throw io::Error(io::in_quotes(text) + " is not one of " + list);
+    target = static_cast<Enum>(found - names.begin());
+  });
+}
+
+void add_type(Command& command, const std::string& name, lw_datatype& target, const std::string& help) {
+  add_parsed(command, name, "TYPE", help, [&target](const std::string& text) { target = io::datatype_named(text); });
+}
+
+void add_format(Command& command, FormatOptions& format, const std::string& type_help) {
+  const std::string option = "--" + format.role;
+  add_type(command, option + "-type", format.type, type_help);
+  add_real(command, option + "-scale", format.scale, "Makes 8-bit integers stand for (code - zero point) * scale");
+  add_integer(command, option + "-zero-point", format.zero_point, -128, 255, "Default: 0");
+}
+
+void add_machine(Command& command, size_t& threads) {
+  add_integer(command, "--threads", threads, 0, 1024, "Default: 0, one a core");
+  add_parsed(command, "--isa", "NAME", "One of those that `lanewise info` lists. Default: the best",
+             [](const std::string& name) { check(lw_select_isa(name.c_str())); });
+}
+
+// `lanewise run`, with a subcommand for each operator, so that each takes only the options that apply to it.
+class RunCommand {
+ public:
+  explicit RunCommand(Command& app) : command_(*app.add_subcommand("run", "Run one operator on .npy files")) {
+    begin_family("Unary");
+    for (int i = 0; lw_unary_name(static_cast<lw_unary_kind>(i)) != nullptr; ++i)
+      add_unary(static_cast<lw_unary_kind>(i));
+    begin_family("Binary");
+    for (int i = 0; lw_binary_name(static_cast<lw_binary_kind>(i)) != nullptr; ++i) {
+      add_binary(static_cast<lw_binary_kind>(i));
+    }
+    begin_family("Along the last axis");
+    add_softmax("softmax", 0);
+    add_softmax("log_softmax", LW_FLAG_LOG_SOFTMAX);
+    add_norm("layer_norm", lw_norm_layer);
+    add_norm("rms_norm", lw_norm_rms);
+    begin_family("Quantization");
+    add_quantize();
+    add_dequantize();
+    add_dynamic_quantize();
+
+    command_.footer("Example: lanewise run gelu in.npy -o out.npy\nOptions: lanewise run OPERATOR --help" + catalogue_);
+    command_.require_subcommand(0, 1)->allow_extras()->parse_complete_callback([this] { refuse_leftovers(); });
+  }
+
+ private:
+  void refuse_leftovers() const {
+    const std::vector<std::string> unknown = command_.remaining();
+    if (unknown.empty() && !command_.get_subcommands().empty()) return;
+    throw io::Error((unknown.empty() ? "run needs an operator" : io::in_quotes(unknown[0]) + " is not an operator") +
+                    "; `lanewise run --help` lists them, and options follow the operator");
+  }
+
+  void begin_family(const std::string& name) { catalogue_ += "\n\n" + name + ":\n "; }
+
+  Command& add_operator(std::string name, const std::function<void()>& action) {
+    if (catalogue_.size() - catalogue_.rfind('\n') + name.size() > 78) catalogue_ += "\n ";
+    catalogue_ += " " + name;
+    Command& op = *command_.add_subcommand(name)->group("")->callback(action);
+    if (name.find('_') != std::string::npos) {
+      std::replace(name.begin(), name.end(), '_', '-');
+      op.alias(name);
+    }
+    add_text(op, "-o,--output", "FILE", run_.output.path, "The .npy file to write")->required();
+    add_machine(op, run_.threads);
+    return op;
+  }
+
+  static void add_input(Command& op, FileOptions& file) {
+    add_text(op, file.format.role, "FILE", file.path, "A .npy file")->required();
+    add_format(op, file.format, "What the file's integers or bytes stand for: bf16, qs8, ...");
+  }
+
+  void add_input_and_output(Command& op) {
+    add_input(op, run_.input);
+    add_format(op, run_.output.format, "Default: the input's; f32 for codes, unless --output-scale is given");
+  }
+
+  void add_range(Command& op) {
+    add_real(op, "--output-min", run_.output_min, "Lower limit on stored values, so on codes if they are quantized");
+    add_real(op, "--output-max", run_.output_max, "Upper limit, likewise");
+  }
+
+  void add_flag(Command& op, const std::string& name, uint32_t flag, const std::string& help) {
+    op.add_flag_callback(name, [this, flag] { run_.flags |= flag; }, help);
+  }
+
+  void add_saturate(Command& op) {
+    add_flag(op, "--saturate", LW_FLAG_SATURATE, "A float output's overflow becomes its largest finite value");
+  }
+
+  void add_unary(lw_unary_kind kind) {
+    lw::Function& function = functions_.emplace_back(kind);
+    Command& op = add_operator(lw_unary_name(kind), [this, &function] { run_unary(function, run_); });
+    add_input_and_output(op);
+    add_range(op);
+    add_flag(op, "--fast-math", LW_FLAG_FAST_MATH, "Trade the same bits on every ISA for speed");
+    if (kind == lw_unary_convert) {
+      add_saturate(op);
+    } else if (kind == lw_unary_clamp) {
+      function = lw::clamp(-kInfinity, kInfinity);
+      add_real(op, "--min", function.params->clamp.min, "Default: -inf");
+      add_real(op, "--max", function.params->clamp.max, "Default: inf");
+    } else if (kind == lw_unary_leaky_relu) {
+      function = lw::leaky_relu(0.01F);
+      add_real(op, "--negative-slope", function.params->leaky_relu.negative_slope, "Default: 0.01");
+    } else if (kind == lw_unary_hardsigmoid) {
+      function = lw::hardsigmoid(1.0F / 6, 0.5F);
+      add_real(op, "--alpha", function.params->hardsigmoid.alpha, "Default: 1/6");
+      add_real(op, "--beta", function.params->hardsigmoid.beta, "Default: 0.5");
+    } else if (kind == lw_unary_elu) {
+      function = lw::elu(1);
+      add_real(op, "--alpha", function.params->elu.alpha, "Default: 1");
+    }
+  }
+
+  void add_binary(lw_binary_kind kind) {
+    Command& op = add_operator(lw_binary_name(kind), [this, kind] { run_binary(kind, binary_, run_); });
+    add_input(op, binary_.a);
+    add_input(op, binary_.b);
+    add_format(op, run_.output.format, "Default: the type to which a and b promote");
+    add_range(op);
+    if (kind == lw_binary_add || kind == lw_binary_subtract || kind == lw_binary_rsub) {
+      add_text(op, "--alpha", "NUMBER", binary_.alpha,
+               std::string("Multiplies ") + (kind == lw_binary_rsub ? "a" : "b") + ": 2, -0.5 or 1+2j. Default: 1");
+    }
+  }
+
+  void add_softmax(const std::string& name, uint32_t flags) {
+    Command& op = add_operator(name, [this, flags] {
+      run_.flags |= flags;
+      run_softmax(softmax_multiplier_, run_);
+    });
+    add_input_and_output(op);
+    add_real(op, "--multiplier", softmax_multiplier_, "Multiplies the input. Default: 1");
+    add_flag(op, "--zero-masked-rows", LW_FLAG_ZERO_MASKED_ROWS, "A row of -inf gives probabilities of 0, not NaN");
+  }
+
+  void add_norm(const std::string& name, lw_norm_kind kind) {
+    Command& op = add_operator(name, [this, kind] { run_norm(kind, norm_, run_); });
+    add_input_and_output(op);
+    add_text(op, "--weight", "FILE", norm_.weight, "A .npy file with a value for each channel");
+    add_text(op, "--bias", "FILE", norm_.bias, "Likewise");
+    add_real(op, "--epsilon", norm_.epsilon, "Default: 1e-5");
+  }
+
+  Command& add_quantizing_operator(const std::string& name, decltype(&run_quantize) action) {
+    Command& op = add_operator(name, [this, action] { action(quantize_, run_); });
+    add_text(op, "input", "FILE", run_.input.path, "A .npy file")->required();
+    add_type(op, "--input-type", run_.input.format.type, "What the file's integers or bytes stand for: bf16, s4, ...");
+    add_choice(op, "--per", quantize_.policy, {"tensor", "channel", "token", "group"},
+               "Which elements share a scale. Default: tensor");
+    add_integer(op, "--axis", quantize_.axis, -LW_MAX_RANK, LW_MAX_RANK - 1, "Default: -1, the last");
+    add_integer(op, "--group-size", quantize_.group_size, 1, INT32_MAX, "For --per group");
+    add_saturate(op);
+    return op;
+  }
+
+  void add_code_options(Command& op) {
+    add_type(op, "--output-type", run_.output.format.type, "s8 (default), u8, s16, u16, s4, u4, f8e4m3fn or f8e5m2");
+    add_choice(op, "--convention", quantize_.convention, {"onnx", "pytorch", "tflite", "multiplier"},
+               "Whose rounding to follow. Default: onnx");
+    add_range(op);
+  }
+
+  void add_given_scales(Command& op) {
+    add_text(op, "--scale", "REAL|FILE", quantize_.scale, "One scale for all, or a .npy file of them")->required();
+    add_text(op, "--zero-point", "REAL|FILE", quantize_.zero_point, "Likewise. Default: none");
+  }
+
+  void add_quantize() {
+    Command& op = add_quantizing_operator("quantize", run_quantize);
+    add_given_scales(op);
+    add_code_options(op);
+  }
+
+  void add_dequantize() {
+    Command& op = add_quantizing_operator("dequantize", run_dequantize);
+    add_given_scales(op);
+    add_type(op, "--output-type", run_.output.format.type, "f32 (default), f16 or bf16");
+  }
+
+  void add_dynamic_quantize() {
+    Command& op = add_quantizing_operator("dynamic_quantize", run_dynamic_quantize);
+    add_text(op, "--scale-out", "FILE", quantize_.scale, "The .npy file for the scales")->required();
+    add_text(op, "--zero-point-out", "FILE", quantize_.zero_point, "Likewise; without it, codes are symmetric");
+    add_type(op, "--scale-type", quantize_.scale_type, "f32 (default), f16 or bf16");
+    add_code_options(op);
+  }
+
+  Command& command_;
+  std::string catalogue_;
+  RunOptions run_;
+  std::list<lw::Function> functions_;  // A list, because the options point into it.
+  BinaryOptions binary_;
+  float softmax_multiplier_ = 1;
+  NormOptions norm_;
+  QuantizeOptions quantize_;
+};
+
+// "2,3", "2x3" or "[2, 3]".
+io::Shape parse_shape(std::string text) {
+  std::replace_if(text.begin(), text.end(), [](char c) { return std::strchr(",x[]()", c) != nullptr; }, ' ');
+  std::istringstream words(text);
+  io::Shape dims;
+  for (std::string word; words >> word;) dims.push_back(static_cast<size_t>(parse_integer(word, 0, PTRDIFF_MAX)));
+  return dims;
+}
+
+Command& add_compare(Command& app, CompareOptions& options) {
+  Command& command = *app.add_subcommand("compare", "Compare tensors with golden ones, and find the first to diverge");
+  for (FileOptions* side : {&options.golden, &options.actual}) {
+    add_text(command, side->format.role, "PATH", side->path,
+             "A .npy, .safetensors or raw .bin file, or a folder of them")
+        ->required();
+  }
+  CLI::Option* exact = command.add_flag_callback("--exact", [&] { options.exact = true; }, "Compare bit for bit");
+  add_real(command, "--atol", options.atol, "Elements match within atol + rtol * |golden|")->excludes(exact);
+  add_real(command, "--rtol", options.rtol, "See --atol")->excludes(exact);
+  add_real(command, "--ulps", options.ulps, "Elements also match within this many steps of actual's type")
+      ->excludes(exact);
+  command.add_flag_callback("--json", [&] { options.json = true; }, "Print JSON, not a table");
+  add_integer(command, "--show", options.shown_differences, 0, 1000, "Differing elements to show. Default: 5");
+  add_type(command, "--type", options.raw_type, "The type of raw dumps. Default: the other side's");
+  add_parsed(command, "--shape", "D0,D1,...", "The shape of raw dumps. Default: the other side's",
+             [&](const std::string& text) { options.raw_shape = parse_shape(text); });
+  for (FileOptions* side : {&options.golden, &options.actual}) {
+    add_format(command, side->format, "The type of this side's raw dumps, or what its integers stand for");
+  }
+  add_machine(command, options.threads);
+  command.footer(
+      "Without --atol, --rtol, --ulps or --exact, tolerances are those of torch.testing.assert_close.\n"
+      "Exit status: 0 same, 1 different, 2 trouble.");
+  return command;
+}
+
+ExitStatus parse_and_run(int argc, char** argv) {
+  Command app("Runs Lanewise's operators on tensor files, and compares such files.", "lanewise");
+  app.set_version_flag("--version", lw_version());
+  app.require_subcommand(0, 1);
+  app.add_subcommand("info", "Show the CPU and the ISA chosen for it")->callback(print_info);
+  RunCommand run(app);
+  CompareOptions compare_options;
+  const Command& compare_command = add_compare(app, compare_options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);  // Prints the help or the version.
+    return kSuccess;
+  } catch (const CLI::ParseError& error) {
+    throw io::Error(std::string(error.what()) + " (see --help)");
+  }
+  if (app.get_subcommands().empty()) throw io::Error("name a command: info, run or compare (see --help)");
+  return compare_command.parsed() ? compare(compare_options) : kSuccess;
+}
+
+}  // namespace
+}  // namespace lanewise::cli
+
+int main(int argc, char** argv) {
+  try {
+    const int status = lanewise::cli::parse_and_run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw lanewise::io::Error("cannot write the output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::fputs("lanewise: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lanewise: %s\n", lanewise::io::printable(error.what()).c_str());
+  }
+  return lanewise::cli::kTrouble;
+}

@@ -1,0 +1,67 @@
+// Between files and options on one side, and the library's arguments on the other.
+#pragma once
+
+#include <pthreadpool.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "lanewise.hpp"
+#include "tools/cli/commands.h"
+#include "tools/io/tensor.h"
+
+namespace lanewise::cli {
+
+// Throws the library's own message as an io::Error.
+void check(lw_status status);
+
+using ThreadPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
+
+// 0 means one thread a core.
+ThreadPool make_thread_pool(size_t threads);
+
+struct Operand {
+  io::Tensor tensor;
+  lw_format format;
+};
+
+// The format that the options ask for, where `usual` is the type without them. A scale makes 8-bit integers codes.
+lw_format resolve_format(const FormatOptions& options, lw_datatype usual);
+
+Operand load_operand(const io::StoredTensor& stored, const FormatOptions& options);
+
+// A .npy file, in the order in which it is stored.
+Operand read_operand(const FileOptions& file);
+
+// A row-major tensor for an operator to fill.
+class Result {
+ public:
+  Result(lw_datatype datatype, const io::Shape& dims);
+
+  void* data() const { return memory_.get(); }
+  const io::Tensor& tensor() const { return tensor_; }
+
+ private:
+  std::shared_ptr<uint8_t> memory_;
+  io::Tensor tensor_;
+};
+
+// The values of a row-major operand, cast by lw_unary_convert.
+io::Tensor cast(const Operand& operand, lw_datatype datatype);
+
+// The dimensions of a shape that the library worked out; throws its message if it could not.
+io::Shape shape_of(const std::optional<lw::Layout>& layout);
+
+// --output-min and --output-max.
+lw::Range output_range(const RunOptions& run);
+
+// Runs an operator that is set up, and writes what it leaves in `result` to the output file.
+void run_and_save(lw::Operator& op, const Result& result, const RunOptions& run);
+
+// The number that is the whole of text, if there is one.
+std::optional<double> parse_number(const std::string& text);
+
+}  // namespace lanewise::cli
