@@ -26,7 +26,8 @@ XNNPACK_KERNELS = {
 
 def lanewise_pattern(kind: str) -> str:
     struct = kind.title().replace("_", "")
-    return rf"lanewise::neon::.*\b{struct}\b.*\b(float|F32)\b"
+    # An approximation's precision is the first enumerator, kSingle.
+    return rf"lanewise::neon::unary_kernel<.*\b{struct}(<\(lanewise::Precision\)0>)?, float>"
 
 
 def find_loop(functions: dict[str, Function], pattern: str) -> Loop:
