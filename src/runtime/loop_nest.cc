@@ -78,11 +78,13 @@ void LoopNest::bring_transposed_inward() {
   }
 }
 
+bool LoopNest::is_transposed() const {
+  return std::any_of(columns().strides, columns().strides + kMaxOperands, [](ptrdiff_t s) { return magnitude(s) > 1; });
+}
+
 size_t LoopNest::choose_grain() const {
   constexpr size_t kCacheLines = 256, kTransposedRows = 32, kLongRow = 1 << 14;
-  const bool is_transposed =
-      std::any_of(columns().strides, columns().strides + kMaxOperands, [](ptrdiff_t s) { return magnitude(s) > 1; });
-  if (is_transposed && rows().size >= 2 * kTransposedRows) return kTransposedRows * columns().size;
+  if (is_transposed() && rows().size >= 2 * kTransposedRows) return kTransposedRows * columns().size;
   return columns().size < kLongRow ? columns().size : kCacheLines;
 }
 
@@ -90,6 +92,10 @@ size_t LoopNest::byte_boundary(size_t index, size_t operand) const {
   if (index == 0 || index >= count_) return index;
   // The element after an odd one either starts a byte, or follows a gap that no task of this nest writes.
   return index + static_cast<size_t>(rectangle_at(index, index + 1).operands[operand].offset & 1);
+}
+
+bool LoopNest::has_even_strides(size_t operand) const {
+  return std::all_of(loops_, loops_ + rank_, [&](const Dimension& loop) { return loop.stride(operand) % 2 == 0; });
 }
 
 Rectangle LoopNest::rectangle_at(size_t begin, size_t end) const {

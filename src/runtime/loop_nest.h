@@ -14,6 +14,8 @@ inline constexpr size_t kMaxOperands = 4;
 struct Dimension {
   size_t size;
   ptrdiff_t strides[kMaxOperands];
+
+  ptrdiff_t stride(size_t operand) const { return size > 1 ? strides[operand] : 0; }
 };
 
 // Where a rectangle lies in one operand, in elements from its pointer.
@@ -61,6 +63,10 @@ class LoopNest {
 
   // The start of a range, moved up so that it shares no byte of a dense 4-bit operand with the range before it.
   size_t byte_boundary(size_t index, size_t operand) const;
+
+  // Whether some operand is not read in order along the columns.
+  bool is_transposed() const;
+  bool has_even_strides(size_t operand) const;
 
   // The largest rectangle that starts at element `begin` and stays before `end`.
   Rectangle rectangle_at(size_t begin, size_t end) const;

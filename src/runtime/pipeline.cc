@@ -52,23 +52,16 @@ void PipelineTask::operator()(const Rectangle& rectangle) {
   const Form form = form_of_broadcasts(rectangle);
   const Form forms[kMaxInputs] = {form == Form::kFlat ? form : Form::kRows, form, form};
   const ZipKernel kernel = form == Form::kValuePerRow ? pipeline_.kernels.per_row : pipeline_.kernels.elementwise;
-  const Extent whole = rectangle.extent;
-  const Extent largest = largest_block(rectangle, forms);
-
-  // Going down before going across lets a broadcast row stay in its buffer.
-  for (size_t column = 0; column < whole.columns; column += largest.columns) {
-    for (size_t row = 0; row < whole.rows; row += largest.rows) {
-      const Extent block = {smaller(largest.rows, whole.rows - row), smaller(largest.columns, whole.columns - column)};
-      Source sources[kMaxInputs];
-      for (size_t i = 0; i < pipeline_.input_count; ++i) {
-        sources[i] = readers_[i].read(rectangle.operands[i + 1].from(row, column), block, forms[i]);
-      }
-      const Placement output = rectangle.operands[0].from(row, column);
-      kernel(form == Form::kFlat ? Extent{1, block.rows * block.columns} : block, sources, writer_.target(output, block),
-             pipeline_.params);
-      writer_.commit(output, block);
+  for_each_block(rectangle.extent, largest_block(rectangle, forms), [&](size_t row, size_t column, Extent block) {
+    Source sources[kMaxInputs];
+    for (size_t i = 0; i < pipeline_.input_count; ++i) {
+      sources[i] = readers_[i].read(rectangle.operands[i + 1].from(row, column), block, forms[i]);
     }
-  }
+    const Placement output = rectangle.operands[0].from(row, column);
+    kernel(form == Form::kFlat ? Extent{1, block.rows * block.columns} : block, sources, writer_.target(output, block),
+           pipeline_.params);
+    writer_.commit(output, block);
+  });
 }
 
 }  // namespace lanewise

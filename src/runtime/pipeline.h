@@ -14,6 +14,12 @@ struct Pipeline {
   size_t input_count;
   Port inputs[kMaxInputs];
   Port output;
+
+  // Streaming pays only where whole cache lines are written in order.
+  void stream_if_large(const LoopNest& nest, const Tensor& tensor) {
+    const bool is_in_order = tensor.is_dense && !kNibbles.has(tensor.type) && !nest.is_transposed();
+    output.cast.stream_if_large(is_in_order ? nest.count() : 0);
+  }
 };
 
 struct PipelineData {

@@ -9,10 +9,22 @@ namespace lanewise {
 
 // A block must fit in this many bytes at its widest type. A few such buffers leave room in L1 for the tensors.
 inline constexpr size_t kBlockBytes = 8192;
+inline constexpr size_t kBlockFloats = kBlockBytes / sizeof(float);
 
 struct Block {
   alignas(64) unsigned char bytes[kBlockBytes + kFillSlack];
 };
+
+// Calls visit(row, column, extent) for each block. Going down before going across lets a broadcast row stay in its
+// buffer.
+template <class Visit>
+void for_each_block(Extent whole, Extent largest, Visit visit) {
+  for (size_t column = 0; column < whole.columns; column += largest.columns) {
+    for (size_t row = 0; row < whole.rows; row += largest.rows) {
+      visit(row, column, Extent{smaller(largest.rows, whole.rows - row), smaller(largest.columns, whole.columns - column)});
+    }
+  }
+}
 
 // A tensor's type, and the cast between it and a kernel's. The cast sees 4-bit codes as bytes.
 struct Port {

@@ -73,6 +73,14 @@ lw_status read_shape(const char* name, const lw_layout* layout, Shape* shape) {
   return kOk;
 }
 
+lw_status write_shape(const Shape& shape, size_t* rank_out, size_t* dims_out) {
+  if (rank_out == nullptr) return missing("rank_out");
+  if (dims_out == nullptr) return missing("dims_out");
+  *rank_out = shape.rank;
+  std::copy_n(shape.dims, shape.rank, dims_out);
+  return kOk;
+}
+
 lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype type, Access access, Tensor* tensor) {
   LW_TRY(read_shape(name, layout, &tensor->shape));
   tensor->name = name;

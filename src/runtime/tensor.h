@@ -32,6 +32,7 @@ struct Tensor {
 enum class Access { kRead, kWrite };
 
 lw_status read_shape(const char* name, const lw_layout* layout, Shape* shape);
+lw_status write_shape(const Shape& shape, size_t* rank_out, size_t* dims_out);
 
 // Refuses sizes that overflow, a written tensor whose elements may coincide, and a 4-bit one that is not dense.
 lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype type, Access access, Tensor* tensor);
