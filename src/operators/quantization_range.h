@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "src/base/inline.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/errors.h"
 

@@ -1,0 +1,48 @@
+// A double with an exponent of its own, for sums of squares that would overflow or underflow.
+#pragma once
+
+#include <cmath>
+
+namespace lanewise {
+
+class Unbounded {
+ public:
+  // A double of this size can be squared, and ordinary arithmetic on it is already right.
+  static bool is_moderate(double x) { return (std::fabs(x) <= 0x1p400 && std::fabs(x) >= 0x1p-400) || x == 0; }
+
+  // significand * 2^exponent, for a finite significand.
+  Unbounded(double significand = 0, int exponent = 0) : significand_(significand), exponent_(exponent) {
+    if (is_moderate(significand)) return;
+    significand_ = std::frexp(significand, &exponent_);
+    exponent_ += exponent;
+  }
+
+  double rounded() const { return scaled_to(0); }
+  bool is_zero() const { return significand_ == 0; }
+
+  Unbounded operator-() const { return {-significand_, exponent_}; }
+  Unbounded operator+(Unbounded other) const {
+    if (is_zero() || other.is_zero()) return is_zero() ? other : *this;
+    const int common = exponent_ > other.exponent_ ? exponent_ : other.exponent_;
+    return {scaled_to(common) + other.scaled_to(common), common};
+  }
+  Unbounded operator-(Unbounded other) const { return *this + -other; }
+  Unbounded operator*(Unbounded other) const { return {significand_ * other.significand_, exponent_ + other.exponent_}; }
+  Unbounded operator/(Unbounded other) const { return {significand_ / other.significand_, exponent_ - other.exponent_}; }
+  void operator+=(Unbounded other) { *this = *this + other; }
+  bool operator>(Unbounded other) const { return (*this - other).significand_ > 0; }
+
+  friend Unbounded abs(Unbounded x) { return x.significand_ < 0 ? -x : x; }
+  friend Unbounded sqrt(Unbounded x) { return {std::sqrt(x.scaled_to(x.exponent_ / 2 * 2)), x.exponent_ / 2}; }
+  friend double log10(Unbounded x) { return std::log10(x.significand_) + x.exponent_ * 0.30102999566398120; }
+
+ private:
+  double scaled_to(int exponent) const {
+    return exponent == exponent_ ? significand_ : std::ldexp(significand_, exponent_ - exponent);
+  }
+
+  double significand_;
+  int exponent_;
+};
+
+}  // namespace lanewise

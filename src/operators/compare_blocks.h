@@ -1,0 +1,48 @@
+// Comparing one block of consecutive row-major elements, whatever the types and strides.
+#pragma once
+
+#include "src/operators/compare_statistics.h"
+#include "src/runtime/staging.h"
+
+namespace lanewise {
+
+class BlockComparer {
+ public:
+  // Golden, then actual: their places in the loop nest too.
+  static constexpr size_t kSides = 2;
+
+  // With no tolerance, the stored bits decide what is a mismatch.
+  void configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance);
+  void plan(const Tensor& golden, const Tensor& actual);
+  void bind(const void* golden, const void* actual) {
+    data_[0] = golden;
+    data_[1] = actual;
+  }
+
+  lw_datatype type(size_t side) const { return ports_[side].stored; }
+  bool is_bitwise() const { return is_bitwise_; }
+  size_t block_size() const { return block_size_; }
+
+  // Any number of elements.
+  bool bits_differ(size_t begin, size_t end) const;
+
+  // At most one block. A known relative error spares the kernel its divisions, and is included in the result.
+  Statistics measure(size_t begin, size_t count, double known_relative_error = 0) const;
+
+ private:
+  bool is_contiguous(size_t side, const Rectangle& rectangle) const;
+  const void* fetch(size_t side, size_t begin, size_t count, Block& buffer) const;
+  bool can_trust(const PairSums& sums) const;
+  Value value_at(size_t side, const void* stored, const void* widened, size_t index) const;
+
+  const CompareKernels* kernels_;
+  MatchRule rule_;
+  bool is_bitwise_;
+  lw_datatype widened_;  // F32, F64 or C128.
+  size_t block_size_;
+  Port ports_[kSides];
+  const void* data_[kSides];
+  LoopNest nest_;
+};
+
+}  // namespace lanewise
