@@ -255,10 +255,10 @@ typedef enum lw_binary_kind LW_ENUM_BASE {
   lw_binary_minimum = 5,
   lw_binary_maximum = 6,
   lw_binary_squared_difference = 7,
-  lw_binary_copysign = 8,  /* a's magnitude with b's sign */
-  lw_binary_prelu = 9,     /* a < 0 ? a * b : a */
-  lw_binary_swiglu = 10,   /* silu(a) * b */
-  lw_binary_geglu = 11,    /* gelu(a) * b */
+  lw_binary_copysign = 8,   /* a's magnitude with b's sign */
+  lw_binary_prelu = 9,      /* a < 0 ? a * b : a */
+  lw_binary_swiglu = 10,    /* silu(a) * b */
+  lw_binary_geglu = 11,     /* gelu(a) * b */
   lw_binary_geglu_tanh = 12 /* gelu_tanh(a) * b */
 } lw_binary_kind;
 

@@ -42,7 +42,7 @@ inline constexpr TypeSet kUnpackedReals = kFloats | kIntegers | kQuantizeds | Ty
 struct DatatypeInfo {
   const char* name;
   uint8_t bits;
-  lw_datatype storage;  // What one stored number is: a quantized or unpacked 4-bit code, or half of a complex.
+  lw_datatype storage;   // What one stored number is: a quantized or unpacked 4-bit code, or half of a complex.
   int8_t mantissa_bits;  // With min_exponent, a float's grid. 0 for integers.
   int16_t min_exponent;
   double lowest, highest;  // Finite. Rounded up to a power of two for 64-bit integers.

@@ -50,7 +50,9 @@ LW_INLINE constexpr size_t magnitude(ptrdiff_t value) {
   return value < 0 ? 0 - static_cast<size_t>(value) : static_cast<size_t>(value);
 }
 
-LW_INLINE constexpr size_t divide_round_up(size_t n, size_t divisor) { return n / divisor + (n % divisor != 0 ? 1 : 0); }
+LW_INLINE constexpr size_t divide_round_up(size_t n, size_t divisor) {
+  return n / divisor + (n % divisor != 0 ? 1 : 0);
+}
 
 LW_INLINE constexpr size_t round_up(size_t n, size_t multiple) { return divide_round_up(n, multiple) * multiple; }
 

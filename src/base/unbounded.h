@@ -27,8 +27,12 @@ class Unbounded {
     return {scaled_to(common) + other.scaled_to(common), common};
   }
   Unbounded operator-(Unbounded other) const { return *this + -other; }
-  Unbounded operator*(Unbounded other) const { return {significand_ * other.significand_, exponent_ + other.exponent_}; }
-  Unbounded operator/(Unbounded other) const { return {significand_ / other.significand_, exponent_ - other.exponent_}; }
+  Unbounded operator*(Unbounded other) const {
+    return {significand_ * other.significand_, exponent_ + other.exponent_};
+  }
+  Unbounded operator/(Unbounded other) const {
+    return {significand_ / other.significand_, exponent_ - other.exponent_};
+  }
   void operator+=(Unbounded other) { *this = *this + other; }
   bool operator>(Unbounded other) const { return (*this - other).significand_ > 0; }
 

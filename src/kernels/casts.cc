@@ -76,6 +76,7 @@ constexpr CastKernels make_table() {
   add_cast<lw_f64, lw_c128>(table);
   add_cast<lw_c64, lw_c128>(table);
   add_cast<lw_c128, lw_c64>(table);
+  for_types<lw_c64, lw_c128>([&](auto type) { add_cast<type, lw_bool>(table); });
   for_types<lw_f64, lw_s32, lw_u32, lw_s64, lw_u64>(
       [&](auto type) { table.to_odd_f32[type] = element_kernel<Stored<type>, float, to_odd_float<Stored<type>>>; });
 

@@ -20,7 +20,8 @@ LW_INLINE Lanes load_lanes(const void* data, Step step) {
 
 // Unused lanes load as a pair of zeros, which adds nothing.
 template <class T>
-void sum_pairs(size_t count, const void* golden_data, const void* actual_data, const MatchRule& match_rule, PairSums& sums) {
+void sum_pairs(size_t count, const void* golden_data, const void* actual_data, const MatchRule& match_rule,
+               PairSums& sums) {
   const MatchRule rule = match_rule;
   const double allowed_per_power = rule.ulps * rule.ulp_unit;
   Lanes errors = 0, errors_squared = 0, golden_squared = 0, actual_squared = 0, products = 0, mismatches = 0;
@@ -42,7 +43,8 @@ void sum_pairs(size_t count, const void* golden_data, const void* actual_data, c
     }
 
     // Negating the exponent field inverts a power of two.
-    const Lanes power = at_least(as<double>(bits_of(golden) & rule.exponent_mask), rule.least_power);
+    const Lanes power =
+        at_most(at_least(as<double>(bits_of(golden) & rule.exponent_mask), rule.least_power), rule.greatest_power);
     const Lanes per_power = error * as<double>(2 * bit_cast<int64_t>(1.0) - bits_of(power));
     max_per_power = at_least(max_per_power, per_power);
     const auto beyond = (per_power > allowed_per_power) & (error > size * rule.relative + rule.absolute);
@@ -80,7 +82,8 @@ template <size_t kSize>
 size_t count_unequal(size_t count, const void* a, const void* b) {
   size_t unequal = 0;
   for (size_t at = 0; at < count * kSize; at += kSize) {
-    unequal += std::memcmp(static_cast<const uint8_t*>(a) + at, static_cast<const uint8_t*>(b) + at, kSize) != 0 ? 1 : 0;
+    unequal +=
+        std::memcmp(static_cast<const uint8_t*>(a) + at, static_cast<const uint8_t*>(b) + at, kSize) != 0 ? 1 : 0;
   }
   return unequal;
 }

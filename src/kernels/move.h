@@ -60,7 +60,8 @@ LW_INLINE void transpose_square(const T* from, ptrdiff_t from_column, T* to, ptr
     square.regs[i] = load_extended(from + ptrdiff_t{i} * from_column, Step<1>{}).regs[0];
   });
   transpose(square);
-  repeat<kSide>([&](auto i) LW_INLINE_LAMBDA { store_saturated(to + ptrdiff_t{i} * to_row, slice<i, 1>(square), Step<1>{}); });
+  repeat<kSide>([&](auto i)
+                    LW_INLINE_LAMBDA { store_saturated(to + ptrdiff_t{i} * to_row, slice<i, 1>(square), Step<1>{}); });
 }
 
 template <size_t kSize>
@@ -114,7 +115,8 @@ inline void unpack_nibbles(size_t count, const uint8_t* tensor, size_t first, bo
   const int32_t flip = is_signed ? 0x0808 : 0;
   const int32_t add = is_signed ? 0x7878 : 0;
   const int32_t unflip = is_signed ? 0x8080 : 0;
-  const auto unpack = [=](auto byte) LW_INLINE_LAMBDA { return ((((byte | byte << 4) & 0x0F0F) ^ flip) + add) ^ unflip; };
+  const auto unpack = [=](auto byte)
+                          LW_INLINE_LAMBDA { return ((((byte | byte << 4) & 0x0F0F) ^ flip) + add) ^ unflip; };
   const uint8_t* bytes = tensor + first / 2;
   if (first % 2 != 0) {
     *codes++ = static_cast<uint8_t>(unpack(int32_t{*bytes++}) >> 8);

@@ -46,6 +46,7 @@ LW_INLINE V prepare_rounding(V x) {
 
 template <class V>
 LW_INLINE V add_zero_point(V x, V zero_point) {
+  zero_point = select(is_nan(zero_point), 0, zero_point);
   const V sum = x + zero_point;
   return select(is_nan(sum), zero_point, sum);
 }

@@ -1,7 +1,7 @@
 // The passes of softmax and the norms.
 #include "src/kernels/tables.h"
 #include "src/math/exp.h"
-#include "src/math/log.h"
+#include "src/math/log1p.h"
 #include "src/simd/access.h"
 
 namespace lanewise::LW_ISA {
@@ -34,11 +34,11 @@ class Sum {
 template <class Body, class... Sums>
 LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
   for (size_t start = 0; start < size; start += kSumBlock) {
-    for_each_step<float, larger(kUnroll, kSumRegisters), kSumRegisters>(
-        smaller(kSumBlock, size - start), [&](auto step) LW_INLINE_LAMBDA {
-          step.index += start;
-          body(step);
-        });
+    for_each_step<float, larger(kUnroll, kSumRegisters), kSumRegisters>(smaller(kSumBlock, size - start),
+                                                                        [&](auto step) LW_INLINE_LAMBDA {
+                                                                          step.index += start;
+                                                                          body(step);
+                                                                        });
     (sums.end_block(), ...);
   }
 }
@@ -68,20 +68,39 @@ LW_INLINE void find_maximum(size_t size, const float* x, float*, RowState& state
 }
 
 // One step of reduction is enough: its error matters only for terms that are tiny beside the largest.
+template <class V>
+LW_INLINE V exp_of_negative(V x) {
+  const auto [r, half_scale] = reduce_by_ln2<false>(at_least(x, kExpLowest));
+  return half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp);
+}
+
 LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& state, RowParams params) {
   const float center = state.center;
   Sum sum;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        const auto exponent = at_least((load(x, step) - center) * params.multiplier, kExpLowest);
-        const auto [r, half_scale] = reduce_by_ln2<false>(exponent);
-        const auto power = half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp);
+        const auto power = exp_of_negative((load(x, step) - center) * params.multiplier);
         store(y, power, step);
         sum.add(fill_unused(power, 0, step));
       },
       sum);
   state.sum += sum.total();
+}
+
+// The maximum's term, 1, is summed apart. Beside it the others could round away, and they are all of its logarithm.
+LW_INLINE void sum_exponentials(size_t size, const float* x, float*, RowState& state, RowParams params) {
+  const float center = state.center;
+  Sum ones, others;
+  for_each_sum_step(
+      size,
+      [&](auto step) LW_INLINE_LAMBDA {
+        const auto exponent = fill_unused((load(x, step) - center) * params.multiplier, -kInfinity, step);
+        ones.add(select(exponent >= 0, 1, 0));
+        others.add(select(exponent >= 0, 0, exp_of_negative(exponent)));
+      },
+      ones, others);
+  state.sum += ones.total() + others.total();
 }
 
 LW_INLINE void rescale(size_t size, const float* x, float* y, RowState& state, RowParams) {
@@ -91,7 +110,7 @@ LW_INLINE void rescale(size_t size, const float* x, float* y, RowState& state, R
 
 LW_INLINE void subtract_log_sum(size_t size, const float* x, float* y, RowState& state, RowParams params) {
   const float center = state.center;
-  const float log_sum = first_of(Log<Precision::kSingle>()(F32<1>(static_cast<float>(state.sum))));
+  const float log_sum = first_of(Log1p<Precision::kSingle>()(F32<1>(static_cast<float>(state.sum - 1))));
   for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
     store(y, (load(x, step) - center) * params.multiplier - log_sum, step);
   });
@@ -128,6 +147,7 @@ constexpr RowKernels make_table() {
   RowKernels table{};
   table.find_maximum = row_kernel<find_maximum>;
   table.exponentiate = row_kernel<exponentiate>;
+  table.sum_exponentials = row_kernel<sum_exponentials>;
   table.rescale = row_kernel<rescale>;
   table.subtract_log_sum = row_kernel<subtract_log_sum>;
   table.sum_values = row_kernel<sum_moments<true, false>>;

@@ -65,9 +65,9 @@ using MapKernel = void (*)(Extent, Source, Target, const MapParams&);
 inline constexpr size_t kModelFloatSlots = lw_bf16 + 1;
 
 struct UnaryKernels {
-  MapKernel function[kUnaryKindCount][kModelFloatSlots];  // By kind, then by the type of input and output.
+  MapKernel function[kUnaryKindCount][kModelFloatSlots];   // By kind, then by the type of input and output.
   MapKernel fast_math[kUnaryKindCount][kModelFloatSlots];  // Null where nothing is gained.
-  MapKernel lookup;  // Bytes through params.table.
+  MapKernel lookup;                                        // Bytes through params.table.
 };
 
 struct Steps {
@@ -130,8 +130,8 @@ struct QuantizeKernels {
   // multiplier convention.
   ZipKernels quantize[kConventionCount][lw_u16 + 1];
   ZipKernel quantize_wide[kConventionCount];  // From F32 to S32 codes, with any F32 zero points.
-  ZipKernels dequantize[lw_u16 + 1];  // From F32 or codes to F32, with F32 zero points.
-  ZipKernel dequantize_wide;  // From F64 to F32, with F64 zero points.
+  ZipKernels dequantize[lw_u16 + 1];          // From F32 or codes to F32, with F32 zero points.
+  ZipKernel dequantize_wide;                  // From F64 to F32, with F64 zero points.
   MapKernel reciprocal;
   // Widen one Bounds for each row, or for each column, by the finite F32 values.
   void (*bound_rows)(Extent, Source, float* lows, float* highs);
@@ -156,22 +156,23 @@ using RowKernel = void (*)(Extent, Source, Target, RowState*, const RowParams&);
 
 // All on F32, with d = x - center.
 struct RowKernels {
-  RowKernel find_maximum;  // center = max(center, x)
-  RowKernel exponentiate;  // y = exp(d * multiplier); sum += y
-  RowKernel rescale;  // y = x * scale
+  RowKernel find_maximum;      // center = max(center, x)
+  RowKernel exponentiate;      // y = exp(d * multiplier); sum += y
+  RowKernel sum_exponentials;  // sum += exp(d * multiplier), for a logarithm
+  RowKernel rescale;           // y = x * scale
   RowKernel subtract_log_sum;  // y = d * multiplier - log(sum)
-  RowKernel sum_values;  // sum += x
-  RowKernel sum_squares;  // sum_of_squares += x^2
-  RowKernel sum_deviations;  // sum += d; sum_of_squares += d^2
-  RowKernel normalize;  // y = fma((d - correction) * scale, weight, bias)
+  RowKernel sum_values;        // sum += x
+  RowKernel sum_squares;       // sum_of_squares += x^2
+  RowKernel sum_deviations;    // sum += d; sum_of_squares += d^2
+  RowKernel normalize;         // y = fma((d - correction) * scale, weight, bias)
 };
 
 // ---- Precision compare ----
 
-// One ULP at a golden value g is ulp_unit * max(g & exponent_mask, least_power).
+// One ULP at a golden value g is ulp_unit * clamp(g & exponent_mask, least_power, greatest_power).
 struct MatchRule {
   double absolute, relative, ulps;
-  double ulp_unit, least_power;
+  double ulp_unit, least_power, greatest_power;
   int64_t exponent_mask;
 };
 

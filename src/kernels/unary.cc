@@ -49,7 +49,7 @@ constexpr UnaryKernels make_table() {
     fill<FastSqrt>(table.fast_math[lw_unary_sqrt]);
     fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
   }
-  table.lookup = lookup_kernel<kIsVector ? 2 : 1>;
+  table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
   return table;
 }
 

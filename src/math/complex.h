@@ -28,10 +28,11 @@ LW_INLINE Complex<T> complex_reverse_add(Complex<T> a, Complex<T> b, Complex<T> 
   return complex_add(b, a, alpha);
 }
 
-// Not fused, so that it commutes, and z * conj(z) is real.
+// Not fused, so that it commutes, and z * conj(z) is real. g++ 12 fuses plain products here whatever its flags say.
 template <class T>
 LW_INLINE Complex<T> complex_multiply(Complex<T> a, Complex<T> b, Complex<T>) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  const auto product = [](T x, T y) LW_INLINE_LAMBDA { return fused(x, y, -T{0}); };
+  return {product(a.re, b.re) - product(a.im, b.im), product(a.re, b.im) + product(a.im, b.re)};
 }
 
 // Moves z away from overflow and from the subnormals, by a power of two that it returns.

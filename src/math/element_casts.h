@@ -23,6 +23,8 @@ template <class To, class From>
 LW_INLINE To cast(From x) {
   if constexpr (std::is_same_v<From, Boolean>) {
     return x.byte != 0 ? 1 : 0;
+  } else if constexpr (std::is_same_v<To, Boolean> && kIsComplex<From>) {
+    return {static_cast<uint8_t>(x.re != 0 || x.im != 0)};
   } else if constexpr (std::is_same_v<To, Boolean>) {
     return {static_cast<uint8_t>(x != 0)};
   } else if constexpr (kIsComplex<From>) {

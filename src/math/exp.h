@@ -28,7 +28,7 @@ inline constexpr float kExpHighest = 89.5f;
 template <Precision kPrecision, bool kTight = false, class V>
 LW_INLINE V exp_in_range(V x) {
   using C = Coefficients<kPrecision>;
-  const auto [r, half_scale] = reduce_by_ln2<kPrecision == Precision::kSingle>(x);
+  const auto [r, half_scale] = reduce_by_ln2 < kPrecision == Precision::kSingle > (x);
   return half_scale * (kTight ? polynomial(r, C::kExpTight) : polynomial(r, C::kExp));
 }
 

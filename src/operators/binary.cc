@@ -15,9 +15,8 @@ struct BinaryKind {
 };
 
 constexpr BinaryKind kBinaryKinds[] = {
-    {"add", 0},      {"subtract", 0}, {"rsub", 0},    {"multiply", 0},
-    {"divide", 4},   {"minimum", 0},  {"maximum", 0}, {"squared_difference", 0},
-    {"copysign", 0}, {"prelu", 0},    {"swiglu", 10}, {"geglu", 10},
+    {"add", 0},         {"subtract", 0},           {"rsub", 0},     {"multiply", 0}, {"divide", 4},  {"minimum", 0},
+    {"maximum", 0},     {"squared_difference", 0}, {"copysign", 0}, {"prelu", 0},    {"swiglu", 10}, {"geglu", 10},
     {"geglu_tanh", 10},
 };
 static_assert(std::size(kBinaryKinds) == kBinaryKindCount);
@@ -78,6 +77,10 @@ class Binary : public lw_operator {
     LW_TRY(check_format("b", b, kOperandTypes));
     LW_TRY(check_format("output", output, kOperandTypes));
     LW_TRY(check_flags(flags, 0));
+    if (kind >= lw_binary_swiglu) {
+      LW_TRY(check_datatype("a", a.datatype, kActivationTypes, ".datatype"));
+      LW_TRY(check_datatype("b", b.datatype, kActivationTypes, ".datatype"));
+    }
     const lw_datatype promoted = promote(a.datatype, b.datatype);
     LW_TRY(check_alpha(kind, alpha, promoted));
     if (category_of(output.datatype) < category_of(promoted)) {

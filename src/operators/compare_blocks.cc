@@ -10,12 +10,18 @@ constexpr TypeSet kLongIntegers(lw_s64, lw_u64);
 MatchRule make_rule(lw_format golden, lw_format actual, lw_tolerance tolerance) {
   // Quantized values are rounded to F32, so neighbouring codes can lie a little more than one step apart.
   if (kQuantizeds.has(golden.datatype) && kQuantizeds.has(actual.datatype)) tolerance.ulps *= 1 + 0x1p-15;
-  MatchRule rule = {smaller(tolerance.absolute, DBL_MAX), smaller(tolerance.relative, DBL_MAX),
-                    smaller(tolerance.ulps, DBL_MAX), kQuantizeds.has(actual.datatype) ? actual.scale : 1, 1, 0};
+  MatchRule rule = {smaller(tolerance.absolute, DBL_MAX),
+                    smaller(tolerance.relative, DBL_MAX),
+                    smaller(tolerance.ulps, DBL_MAX),
+                    kQuantizeds.has(actual.datatype) ? actual.scale : 1,
+                    1,
+                    1,
+                    0};
   const DatatypeInfo& grid = info(actual.datatype);
   if (grid.mantissa_bits != 0) {
     rule.ulp_unit = std::ldexp(1.0, -grid.mantissa_bits);
     rule.least_power = std::ldexp(1.0, grid.min_exponent);
+    rule.greatest_power = std::ldexp(1.0, std::ilogb(grid.highest));
     rule.exponent_mask = bit_cast<int64_t>(HUGE_VAL);
   }
   return rule;
@@ -68,7 +74,8 @@ bool BlockComparer::bits_differ(size_t begin, size_t end) const {
     count = smaller(block_size_, end - begin);
     const Rectangle rest = nest_.rectangle_at(begin, end);
     if (is_contiguous(0, rest) && is_contiguous(1, rest)) count = larger(count, rest.extent.columns);
-    if (kernels_->differ(count * element_size(type(0)), fetch(0, begin, count, golden), fetch(1, begin, count, actual))) {
+    if (kernels_->differ(count * element_size(type(0)), fetch(0, begin, count, golden),
+                         fetch(1, begin, count, actual))) {
       return true;
     }
   }

@@ -16,8 +16,19 @@ Unbounded modulus(Unbounded real, Unbounded imaginary) {
 }  // namespace
 
 Statistics Statistics::of(const PairSums& sums, size_t count) {
-  return {count, sums.mismatches, 0, 0, 0, sums.max_relative_error, sums.max_ulp_error, sums.max_error, sums.error,
-          sums.error_squared, sums.golden_squared, sums.actual_squared, sums.product};
+  return {count,
+          sums.mismatches,
+          0,
+          0,
+          0,
+          sums.max_relative_error,
+          sums.max_ulp_error,
+          sums.max_error,
+          sums.error,
+          sums.error_squared,
+          sums.golden_squared,
+          sums.actual_squared,
+          sums.product};
 }
 
 void Statistics::add(Value golden, Value actual, const MatchRule& rule) {
@@ -44,7 +55,8 @@ void Statistics::add(Value golden, Value actual, const MatchRule& rule) {
   if (distance > max_error) max_error = distance;
   if (!size.is_zero()) max_relative_error = larger(max_relative_error, (distance / size).rounded());
   const double larger_part = larger(std::fabs(golden.real), std::fabs(golden.imaginary));
-  const double power = larger(bit_cast<double>(bit_cast<int64_t>(larger_part) & rule.exponent_mask), rule.least_power);
+  const double power = std::clamp(bit_cast<double>(bit_cast<int64_t>(larger_part) & rule.exponent_mask),
+                                  rule.least_power, rule.greatest_power);
   const Unbounded ulp = Unbounded(power) * rule.ulp_unit;
   max_ulp_error = larger(max_ulp_error, (distance / ulp).rounded());
   mismatches += distance > ulp * rule.ulps && distance > size * rule.relative + rule.absolute ? 1 : 0;

@@ -83,7 +83,8 @@ class DynamicQuantizer : public Quantizer {
       groups.between.plan(LoopNest::Order::kAscending, kScales);
       groups.within.plan(LoopNest::Order::kAscending, kInput);
       const Dimension &across = groups.between.columns(), &along = groups.within.columns();
-      groups.are_columns = across.size > 1 && (along.size == 1 || (across.strides[kInput] == 1 && along.strides[kInput] != 1));
+      groups.are_columns =
+          across.size > 1 && (along.size == 1 || (across.strides[kInput] == 1 && along.strides[kInput] != 1));
       const size_t fitting = kBatchElements / larger<size_t>(groups.within.count(), 1);
       groups.batch_size = groups.are_columns ? kBatchScales : std::clamp<size_t>(fitting, 1, kBatchScales);
       // Groups go to different threads, so they must not share the bytes of a 4-bit output.

@@ -19,8 +19,9 @@ class CodeRange {
     least_scale_ = static_cast<float>(larger(spacing(scheme.scale_type, 0), 0x1p-126));
     greatest_scale_ = static_cast<float>(smaller(scale_type_->highest, 0x1p126));
     if (!is_symmetric_ || (lowest_ < 0 && highest_ > 0)) return kOk;
-    return refuse("scheme.zero_point_type is undefined: a symmetric scheme needs codes on both sides of 0, not [%g, %g]",
-                  lowest_, highest_);
+    return refuse(
+        "scheme.zero_point_type is undefined: a symmetric scheme needs codes on both sides of 0, not [%g, %g]", lowest_,
+        highest_);
   }
 
   // low <= 0 <= high, and both are finite.

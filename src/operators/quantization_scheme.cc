@@ -12,7 +12,7 @@ constexpr size_t kWholeAxis = SIZE_MAX;
 // Every policy is a size of group along each axis.
 struct Grouping {
   size_t sizes[LW_MAX_RANK];
-  Shape counts;  // Of groups along each axis.
+  Shape counts;       // Of groups along each axis.
   Shape scale_shape;  // The same, without the axes that are shared whole.
 };
 

@@ -33,7 +33,7 @@ class ScaledTensors {
  private:
   lw_status match_scales(const Shape& expected, const Shape& groups);
 
-  size_t group_sizes_[LW_MAX_RANK];  // Along each axis, how many neighbours share a scale; SIZE_MAX for all.
+  size_t group_sizes_[LW_MAX_RANK];       // Along each axis, how many neighbours share a scale; SIZE_MAX for all.
   ptrdiff_t scale_strides_[LW_MAX_RANK];  // By the axes of the input.
 };
 

@@ -51,7 +51,9 @@ class RowBatch {
     for_each_chunk([&](Chunk chunk) { kernel(chunk.extent, read(chunk), {}, states_, {}); });
   }
 
-  Source read(Chunk chunk) { return reader_.read(input_.from(first_, chunk.column), chunk.extent, Reader::Form::kRows); }
+  Source read(Chunk chunk) {
+    return reader_.read(input_.from(first_, chunk.column), chunk.extent, Reader::Form::kRows);
+  }
   Target target(Chunk chunk) { return writer_.target(output_.from(first_, chunk.column), chunk.extent); }
   void commit(Chunk chunk) { writer_.commit(output_.from(first_, chunk.column), chunk.extent); }
 

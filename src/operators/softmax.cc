@@ -38,7 +38,8 @@ class Softmax : public RowOperator {
     Block discarded;
     batch.for_each_chunk([&](RowBatch::Chunk chunk) {
       const Target powers = keeps_powers ? batch.target(chunk) : Target{discarded.bytes, 0};
-      kernels_->exponentiate(chunk.extent, batch.read(chunk), powers, batch.begin(), params_);
+      (is_log_ ? kernels_->sum_exponentials : kernels_->exponentiate)(chunk.extent, batch.read(chunk), powers,
+                                                                      batch.begin(), params_);
     });
     for (RowState& row : batch) {
       if (row.sum == 0) row.sum = 1;  // A masked row.

@@ -19,7 +19,8 @@ lw_status check_finite(const char* field, float value) {
 lw_status check_params(lw_unary_kind kind, const lw_unary_params* params) {
   const bool takes_params =
       kind == lw_unary_clamp || kind == lw_unary_leaky_relu || kind == lw_unary_hardsigmoid || kind == lw_unary_elu;
-  if (!takes_params) return params == nullptr ? kOk : refuse("params is given: must be NULL for %s", lw_unary_name(kind));
+  if (!takes_params)
+    return params == nullptr ? kOk : refuse("params is given: must be NULL for %s", lw_unary_name(kind));
   if (params == nullptr) return fail(lw_status_null_pointer, "params is NULL: %s requires it", lw_unary_name(kind));
   switch (kind) {
     case lw_unary_clamp:
@@ -45,9 +46,9 @@ class Unary : public lw_operator {
     const bool is_cast = kind == lw_unary_convert;
     LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
     LW_TRY(check_format("output", output, is_cast ? kCastTypes : kActivationTypes));
-    if (kComplexes.has(input.datatype) && !kComplexes.has(output.datatype)) {
-      return refuse("output.datatype is %s: a complex input, %s, cannot be cast to a real type", info(output.datatype).name,
-                    info(input.datatype).name);
+    if (kComplexes.has(input.datatype) && !(kComplexes | TypeSet(lw_bool)).has(output.datatype)) {
+      return refuse("output.datatype is %s: a complex input, %s, cannot be cast to a real type",
+                    info(output.datatype).name, info(input.datatype).name);
     }
     LW_TRY(check_flags(flags, LW_FLAG_FAST_MATH | (is_cast ? LW_FLAG_SATURATE : 0)));
     Limits limits;
@@ -94,7 +95,8 @@ class Unary : public lw_operator {
     const Source source = {input_, tensors_.input.strides[0]};
     const Target target = {output_, tensors_.output.strides[0]};
     threads.split(extent_.rows, cost_ * smaller(extent_.columns, kTaskCost), 1, [&](size_t begin, size_t end) {
-      chain_.run({end - begin, extent_.columns}, {source.row<char>(begin * element_size(chain_.input())), source.stride},
+      chain_.run({end - begin, extent_.columns},
+                 {source.row<char>(begin * element_size(chain_.input())), source.stride},
                  {target.row<char>(begin * element_size(chain_.output())), target.stride});
     });
   }
@@ -111,7 +113,8 @@ class Unary : public lw_operator {
     const lw_datatype type = is_direct ? input.datatype : lw_f32;
     MapKernel kernel = nullptr;
     if (is_fast) kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][type]; });
-    if (kernel == nullptr) kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; });
+    if (kernel == nullptr)
+      kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; });
     chain_.append_cast(input, plain(type));
     chain_.append(kernel, map_params, type);
     chain_.append_cast(plain(type), output, limits);
@@ -123,14 +126,15 @@ class Unary : public lw_operator {
     std::iota(table_, table_ + 256, 0);
     chain_.run({1, 256}, {table_, 0}, {table_, 0});
     chain_.start(isa, input);
-    cost_ = 1;
+    cost_ = 2;
 
     // A ReLU or clamp that keeps its format is cheaper still as a minimum and a maximum.
     const int first = static_cast<int>(info(input).lowest);
     const auto result = [&](int code) { return (table_[code & 0xFF] - first) % 256 + first; };
     const int low = result(first), high = result(first + 255);
     bool is_clamp = input == output && low <= high;
-    for (int code = first; is_clamp && code < first + 256; ++code) is_clamp = result(code) == std::clamp(code, low, high);
+    for (int code = first; is_clamp && code < first + 256; ++code)
+      is_clamp = result(code) == std::clamp(code, low, high);
     if (is_clamp) return chain_.append_clamp({static_cast<double>(low), static_cast<double>(high), true});
 
     MapParams params;

@@ -29,7 +29,8 @@ lw_status check_format(const char* name, lw_format format, TypeSet allowed) {
   if (!kQuantizeds.has(format.datatype)) {
     constexpr const char* kRule = "as only qs8 and qu8 have one";
     if (format.scale != 0) return refuse("%s.scale is %g: must be 0 for %s, %s", name, format.scale, type.name, kRule);
-    if (zero_point != 0) return refuse("%s.zero_point is %ld: must be 0 for %s, %s", name, zero_point, type.name, kRule);
+    if (zero_point != 0)
+      return refuse("%s.zero_point is %ld: must be 0 for %s, %s", name, zero_point, type.name, kRule);
     return kOk;
   }
   if (!(format.scale >= 0x1p-126f && format.scale <= 0x1p126f)) {
@@ -56,7 +57,9 @@ lw_status check_enum(const char* name, int value, size_t count) {
 lw_status find_limits(const lw_range* output_range, uint32_t flags, lw_datatype output, Limits* limits) {
   const DatatypeInfo& type = info(output);
   const bool is_float = type.mantissa_bits != 0;
-  const bool saturates = (flags & LW_FLAG_SATURATE) != 0 && output != lw_bool;
+  // Limits round inward to what can be stored, and E4M3 has no infinity.
+  const bool saturates =
+      ((flags & LW_FLAG_SATURATE) != 0 && output != lw_bool) || (output == lw_f8e4m3fn && output_range != nullptr);
   const Limits whole = is_float ? Limits() : Limits{type.lowest, type.highest, false};
   *limits = saturates ? Limits{type.lowest, type.highest, is_float} : whole;
   if (output_range == nullptr) return kOk;
@@ -70,8 +73,7 @@ lw_status find_limits(const lw_range* output_range, uint32_t flags, lw_datatype 
   const double low = larger(round_up_to(output, min), limits->low);
   const double high = smaller(round_down_to(output, max), limits->high);
   const bool is_past_64_bits = type.bits == 64 && !is_float && low == type.highest;
-  const bool is_missing_infinity = output == lw_f8e4m3fn && low == high && std::isinf(low);
-  if (low > high || is_past_64_bits || is_missing_infinity) {
+  if (low > high || is_past_64_bits) {
     return refuse("output_range is [%g, %g]: it holds no value that %s can store", min, max, type.name);
   }
   *limits = {low, high, low != whole.low || high != whole.high};

@@ -62,8 +62,9 @@ void Chain::append_integer_cast(lw_datatype to, const Limits& limits) {
     return append_clamp({only, only, true});
   }
   MapParams params;
-  params.integer_limits = {bits_of(larger(limits.low, info(from).lowest), from),
-                           limits.high < info(from).highest ? bits_of(limits.high, to) : bits_of(info(from).highest, from)};
+  params.integer_limits = {
+      bits_of(larger(limits.low, info(from).lowest), from),
+      limits.high < info(from).highest ? bits_of(limits.high, to) : bits_of(info(from).highest, from)};
   append(kernels_->clamp[from], params, from);
   append_wrap(to);
 }
@@ -76,7 +77,8 @@ void Chain::append_cast(lw_format from, lw_format to, const Limits& limits) {
     return params;
   };
   if (output_ == target && (kModelFloats | kIntegers | TypeSet(lw_f64)).has(target)) return append_clamp(limits);
-  if ((kIntegers.has(output_) || output_ == lw_bool) && kIntegers.has(target)) return append_integer_cast(target, limits);
+  if ((kIntegers.has(output_) || output_ == lw_bool) && kIntegers.has(target))
+    return append_integer_cast(target, limits);
   if (kComplexes.has(output_)) {
     append_plain_cast(target);
     return append_clamp(limits);

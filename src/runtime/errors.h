@@ -3,9 +3,9 @@
 
 #include "lanewise.h"
 
-#define LW_TRY(expression)                                   \
-  do {                                                       \
-    const lw_status lw_try_status = (expression);            \
+#define LW_TRY(expression)                                        \
+  do {                                                            \
+    const lw_status lw_try_status = (expression);                 \
     if (lw_try_status != lw_status_success) return lw_try_status; \
   } while (false)
 

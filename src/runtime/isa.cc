@@ -73,7 +73,8 @@ unsigned vector_isas() {
 
 // NEON is part of AArch64, so it needs no cpuinfo.
 unsigned vector_isas() {
-  const bool has_fp16 = (kBuilt & bit(Isa::kNeonFp16)) != 0 && cpuinfo_initialize() && cpuinfo_has_arm_neon_fp16_arith();
+  const bool has_fp16 =
+      (kBuilt & bit(Isa::kNeonFp16)) != 0 && cpuinfo_initialize() && cpuinfo_has_arm_neon_fp16_arith();
   return bit(Isa::kNeon) | (has_fp16 ? bit(Isa::kNeonFp16) : 0);
 }
 

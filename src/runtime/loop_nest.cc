@@ -100,7 +100,8 @@ bool LoopNest::has_even_strides(size_t operand) const {
 
 Rectangle LoopNest::rectangle_at(size_t begin, size_t end) const {
   Rectangle rectangle;
-  for (size_t k = 0; k < kMaxOperands; ++k) rectangle.operands[k] = {origin_[k], {rows().strides[k], columns().strides[k]}};
+  for (size_t k = 0; k < kMaxOperands; ++k)
+    rectangle.operands[k] = {origin_[k], {rows().strides[k], columns().strides[k]}};
   size_t position[2] = {0, 0};
   for (size_t i = 0, rest = begin; rest != 0; ++i) {
     const size_t index = rest % loops_[i].size;

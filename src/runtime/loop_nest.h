@@ -38,9 +38,9 @@ struct Rectangle {
 class LoopNest {
  public:
   enum class Order {
-    kLogical,  // As added, for results that must not depend on strides.
+    kLogical,    // As added, for results that must not depend on strides.
     kAscending,  // By the leading operand's addresses.
-    kFastest,  // Ascending along the innermost loop, with a transposed input's contiguous dimension next.
+    kFastest,    // Ascending along the innermost loop, with a transposed input's contiguous dimension next.
   };
 
   // Starts again with no dimensions.

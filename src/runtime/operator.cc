@@ -4,15 +4,16 @@ namespace lanewise {
 namespace {
 
 // In the order of Family.
-constexpr const char* kFamilyNames[] = {"unary_nc",      "binary_nd",            "quantize_nd", "dynamic_quantize_nd",
-                                        "dequantize_nd", "precision_compare_nd", "softmax_nc",  "norm_nc"};
+constexpr const char* kFamilyNames[] = {
+    "unary_nc",   "binary_nd", "quantize_nd", "dynamic_quantize_nd", "dequantize_nd", "precision_compare_nd",
+    "softmax_nc", "norm_nc"};
 
 const char* name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
 
 lw_status out_of_order(const lw_operator& op) {
   const bool needs_reshape = op.stage == Stage::kCreated;
-  return fail(lw_status_invalid_state, "op is not %s: lw_%s_%s must succeed first", needs_reshape ? "reshaped" : "set up",
-              needs_reshape ? "reshape" : "setup", name_of(op.family));
+  return fail(lw_status_invalid_state, "op is not %s: lw_%s_%s must succeed first",
+              needs_reshape ? "reshaped" : "set up", needs_reshape ? "reshape" : "setup", name_of(op.family));
 }
 
 lw_status run(const lw_operator* op, const Threads& threads) {
@@ -29,7 +30,8 @@ lw_status begin_step(lw_operator* op, Family family, Stage stage) {
   const bool is_early = op->stage < stage;
   if (!is_early) op->stage = stage;
   if (op->family != family) {
-    return refuse("op is an operator from lw_create_%s: must be from lw_create_%s", name_of(op->family), name_of(family));
+    return refuse("op is an operator from lw_create_%s: must be from lw_create_%s", name_of(op->family),
+                  name_of(family));
   }
   return is_early ? out_of_order(*op) : kOk;
 }

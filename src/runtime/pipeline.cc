@@ -34,7 +34,8 @@ Extent PipelineTask::largest_block(const Rectangle& rectangle, const Form* forms
     if (spans_columns) block.columns = smaller(block.columns, capacity);
     if (spans_rows) block.rows = smaller(block.rows, capacity);
     if (spans_rows && spans_columns) area = smaller(area, capacity);
-    if (magnitude(steps.column) > 1 && magnitude(steps.row) == 1) block.columns = smaller(block.columns, kTransposedColumns);
+    if (magnitude(steps.column) > 1 && magnitude(steps.row) == 1)
+      block.columns = smaller(block.columns, kTransposedColumns);
   };
   for (size_t i = 0; i < pipeline_.input_count; ++i) {
     const Steps steps = rectangle.operands[i + 1].steps;

@@ -60,8 +60,8 @@ void gather(const Port& port, const void* data, const Placement& placement, Exte
                              static_cast<uint8_t*>(dense) + index);
     });
   }
-  kernels.rearrange[size_class(port.stored)](extent, address(data, port.stored, placement.offset), placement.steps, dense,
-                                             {width_of(extent), 1});
+  kernels.rearrange[size_class(port.stored)](extent, address(data, port.stored, placement.offset), placement.steps,
+                                             dense, {width_of(extent), 1});
 }
 
 bool Reader::needs_buffer(const Port& port, Steps steps, size_t columns, Form form) {
@@ -89,7 +89,8 @@ Source Reader::read(const Placement& placement, Extent extent, Form form) {
 // Casts each distinct element once, and only then repeats it.
 void Reader::fill(const Placement& placement, Extent extent) {
   const Chain& cast = port_->cast;
-  const Extent distinct = {placement.steps.row == 0 ? 1 : extent.rows, placement.steps.column == 0 ? 1 : extent.columns};
+  const Extent distinct = {placement.steps.row == 0 ? 1 : extent.rows,
+                           placement.steps.column == 0 ? 1 : extent.columns};
   const bool repeats_columns = distinct.columns != extent.columns;
   Block gathered, converted;
   void* const values = repeats_columns ? converted.bytes : buffer_.bytes;
@@ -138,7 +139,8 @@ void Writer::commit(const Placement& placement, Extent extent) {
   }
   if (is_packed) {
     return for_each_run(placement, extent, [&](size_t index, size_t offset, size_t count) {
-      cast.kernels().pack_nibbles(count, static_cast<const uint8_t*>(values.data) + index, static_cast<uint8_t*>(data_), offset);
+      cast.kernels().pack_nibbles(count, static_cast<const uint8_t*>(values.data) + index, static_cast<uint8_t*>(data_),
+                                  offset);
     });
   }
   cast.kernels().rearrange[size_class(port_->stored)](extent, values.data, {values.stride, 1},

@@ -21,7 +21,8 @@ template <class Visit>
 void for_each_block(Extent whole, Extent largest, Visit visit) {
   for (size_t column = 0; column < whole.columns; column += largest.columns) {
     for (size_t row = 0; row < whole.rows; row += largest.rows) {
-      visit(row, column, Extent{smaller(largest.rows, whole.rows - row), smaller(largest.columns, whole.columns - column)});
+      visit(row, column,
+            Extent{smaller(largest.rows, whole.rows - row), smaller(largest.columns, whole.columns - column)});
     }
   }
 }
@@ -43,8 +44,8 @@ void gather(const Port& port, const void* data, const Placement& placement, Exte
 class Reader {
  public:
   enum class Form {
-    kRows,  // Contiguous rows, any distance apart.
-    kFlat,  // Rows with no gaps between them.
+    kRows,         // Contiguous rows, any distance apart.
+    kFlat,         // Rows with no gaps between them.
     kValuePerRow,  // For a column stride of 0: each row's one value.
   };
 

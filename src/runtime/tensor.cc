@@ -42,7 +42,8 @@ bool same_elements(const Tensor& a, const Tensor& b) {
   return true;
 }
 
-lw_status read_rows(const char* name, lw_datatype type, size_t batch_size, size_t channels, size_t stride, Tensor* tensor) {
+lw_status read_rows(const char* name, lw_datatype type, size_t batch_size, size_t channels, size_t stride,
+                    Tensor* tensor) {
   if (stride < channels) return refuse("%s_stride is %zu: must be at least channels, %zu", name, stride, channels);
   if (batch_size > 1 && stride > PTRDIFF_MAX) return refuse("%s_stride is %zu: the size overflows", name, stride);
   const size_t dims[] = {batch_size, channels};
@@ -115,7 +116,8 @@ lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype typ
   if (is_empty || is_row_major) return kOk;
 
   if (kNibbles.has(type)) {
-    return refuse("%s.strides is [%s]: a 4-bit tensor must be dense and row-major", name, strides_text(*layout).c_str());
+    return refuse("%s.strides is [%s]: a 4-bit tensor must be dense and row-major", name,
+                  strides_text(*layout).c_str());
   }
   if (access == Access::kWrite && !strides_nest(*tensor)) {
     return refuse("%s.strides is [%s] for shape %s: elements may overlap, as a stride does not clear the smaller ones",
@@ -143,7 +145,8 @@ lw_status check_data(const Tensor& tensor, const void* data) {
   }
   const size_t alignment = smaller(element_size(info(tensor.type).storage), alignof(double));
   if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0) {
-    return refuse("%s is at %p: %s data must be aligned to %zu bytes", tensor.name, data, info(tensor.type).name, alignment);
+    return refuse("%s is at %p: %s data must be aligned to %zu bytes", tensor.name, data, info(tensor.type).name,
+                  alignment);
   }
   return kOk;
 }
@@ -156,8 +159,9 @@ lw_status check_overlap(const Tensor& output, const void* output_data, const Ten
   const bool overlaps = output_start >= input_start ? output_start - input_start < bytes_in(input, input.span)
                                                     : input_start - output_start < bytes_in(output, output.span);
   if (!overlaps || (may_coincide && output_data == input_data && same_elements(output, input))) return kOk;
-  return refuse("%s overlaps %s: %s", output.name, input.name,
-                may_coincide ? "they must be apart, or have the same pointer, layout and element size" : "they must be apart");
+  return refuse(
+      "%s overlaps %s: %s", output.name, input.name,
+      may_coincide ? "they must be apart, or have the same pointer, layout and element size" : "they must be apart");
 }
 
 lw_status check_binding(const Tensor& input, const void* input_data, const Tensor& output, const void* output_data) {

@@ -23,7 +23,7 @@ struct Tensor {
   ptrdiff_t strides[LW_MAX_RANK];  // 0 along a dimension of size 1.
   size_t count;
   size_t below, span;  // In elements: how far it reaches below its pointer, and in all.
-  bool is_dense;  // Whether it fills its span.
+  bool is_dense;       // Whether it fills its span.
 
   // The stride along the axis that is `back` from the last, as NumPy aligns shapes; 0 past the first.
   ptrdiff_t stride_from_end(size_t back) const { return back < shape.rank ? strides[shape.rank - 1 - back] : 0; }

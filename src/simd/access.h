@@ -46,13 +46,15 @@ LW_INLINE void for_each_register(Step<N, Count> step, Access access) {
 template <class Lane, class T, size_t N, class Count, class Load>
 LW_INLINE Vec<Lane, N> load_with(Load load, const T* row, Step<N, Count> step) {
   Vec<Lane, N> x = Lane{0};
-  for_each_register<Lane>(step, [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { x.regs[i] = load(row + at, count); });
+  for_each_register<Lane>(step,
+                          [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { x.regs[i] = load(row + at, count); });
   return x;
 }
 
 template <class T, class Lane, size_t N, class Count, class Store>
 LW_INLINE void store_with(Store store, T* row, Vec<Lane, N> x, Step<N, Count> step) {
-  for_each_register<Lane>(step, [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { store(row + at, x.regs[i], count); });
+  for_each_register<Lane>(step,
+                          [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { store(row + at, x.regs[i], count); });
 }
 
 // Whether a step's 32-bit lanes narrow to whole registers of T.

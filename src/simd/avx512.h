@@ -80,7 +80,8 @@ LW_INLINE Ints extend(Bytes reg) {
 template <class T>
 LW_INLINE Bytes saturate(Ints reg) {
   if constexpr (std::is_signed_v<T>) {
-    return sizeof(T) == 1 ? from_low(_mm512_cvtsepi32_epi8(__m512i(reg))) : from_low(_mm512_cvtsepi32_epi16(__m512i(reg)));
+    return sizeof(T) == 1 ? from_low(_mm512_cvtsepi32_epi8(__m512i(reg)))
+                          : from_low(_mm512_cvtsepi32_epi16(__m512i(reg)));
   } else {
     const __m512i positive = _mm512_max_epi32(__m512i(reg), _mm512_setzero_si512());
     return sizeof(T) == 1 ? from_low(_mm512_cvtusepi32_epi8(positive)) : from_low(_mm512_cvtusepi32_epi16(positive));

@@ -16,7 +16,8 @@ inline constexpr size_t kUnroll = 4;
 namespace lanewise::LW_ISA::native {
 
 template <class T>
-using MaskReg = Reg<std::conditional_t<sizeof(T) == 8, uint64_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>>;
+using MaskReg =
+    Reg<std::conditional_t<sizeof(T) == 8, uint64_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>>;
 
 template <class Low>
 LW_INLINE Bytes from_low_half(Low half) {
@@ -73,14 +74,16 @@ template <class T>
 LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
   const int16x8_t ab = vqaddq_s16(int16x8_t(saturate<int16_t>(a, b)), offset);
   const int16x8_t cd = vqaddq_s16(int16x8_t(saturate<int16_t>(c, d)), offset);
-  return std::is_signed_v<T> ? Bytes(vqmovn_high_s16(vqmovn_s16(ab), cd)) : Bytes(vqmovun_high_s16(vqmovun_s16(ab), cd));
+  return std::is_signed_v<T> ? Bytes(vqmovn_high_s16(vqmovn_s16(ab), cd))
+                             : Bytes(vqmovun_high_s16(vqmovun_s16(ab), cd));
 }
 
 template <class T>
 LW_INLINE Bytes saturate(Ints reg) {
   const Bytes words = std::is_same_v<T, uint16_t> ? from_low_half(vqmovun_s32(reg)) : from_low_half(vqmovn_s32(reg));
   if constexpr (sizeof(T) == 2) return words;
-  return std::is_signed_v<T> ? from_low_half(vqmovn_s16(int16x8_t(words))) : from_low_half(vqmovun_s16(int16x8_t(words)));
+  return std::is_signed_v<T> ? from_low_half(vqmovn_s16(int16x8_t(words)))
+                             : from_low_half(vqmovun_s16(int16x8_t(words)));
 }
 
 LW_INLINE Floats half_to_float(Bytes reg) { return vcvt_f32_f16(vreinterpret_f16_u8(vget_low_u8(reg))); }

@@ -62,8 +62,12 @@ struct Mask {
 
   Reg regs[N];
 
-  LW_INLINE friend Mask operator|(Mask a, Mask b) { return each<Mask>([](Reg x, Reg y) { return Reg(x | y); }, a, b); }
-  LW_INLINE friend Mask operator&(Mask a, Mask b) { return each<Mask>([](Reg x, Reg y) { return Reg(x & y); }, a, b); }
+  LW_INLINE friend Mask operator|(Mask a, Mask b) {
+    return each<Mask>([](Reg x, Reg y) { return Reg(x | y); }, a, b);
+  }
+  LW_INLINE friend Mask operator&(Mask a, Mask b) {
+    return each<Mask>([](Reg x, Reg y) { return Reg(x & y); }, a, b);
+  }
 
   LW_INLINE friend Vec<T, N> select(Mask mask, Vec<T, N> if_true, Vec<T, N> if_false) {
     return each<Vec<T, N>>(LW_NATIVE(select), mask, if_true, if_false);
@@ -93,20 +97,40 @@ struct Vec {
   }
 
   // Integer arithmetic wraps.
-  LW_INLINE friend Vec operator+(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x + y; }, a, b); }
-  LW_INLINE friend Vec operator-(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x - y; }, a, b); }
-  LW_INLINE friend Vec operator*(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x * y; }, a, b); }
-  LW_INLINE friend Vec operator-(Vec a) { return wrapping([](auto x) { return -x; }, a); }
+  LW_INLINE friend Vec operator+(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x + y; }, a, b);
+  }
+  LW_INLINE friend Vec operator-(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x - y; }, a, b);
+  }
+  LW_INLINE friend Vec operator*(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x * y; }, a, b);
+  }
+  LW_INLINE friend Vec operator-(Vec a) {
+    return wrapping([](auto x) { return -x; }, a);
+  }
 
   // For integers. A right shift copies the sign of a signed T.
-  LW_INLINE friend Vec operator&(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x & y; }, a, b); }
-  LW_INLINE friend Vec operator|(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x | y; }, a, b); }
-  LW_INLINE friend Vec operator^(Vec a, Vec b) { return wrapping([](auto x, auto y) { return x ^ y; }, a, b); }
-  LW_INLINE friend Vec operator<<(Vec a, int bits) { return wrapping([=](auto x) { return x << bits; }, a); }
-  LW_INLINE friend Vec operator>>(Vec a, int bits) { return each<Vec>([=](Reg x) { return Reg(x >> bits); }, a); }
+  LW_INLINE friend Vec operator&(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x & y; }, a, b);
+  }
+  LW_INLINE friend Vec operator|(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x | y; }, a, b);
+  }
+  LW_INLINE friend Vec operator^(Vec a, Vec b) {
+    return wrapping([](auto x, auto y) { return x ^ y; }, a, b);
+  }
+  LW_INLINE friend Vec operator<<(Vec a, int bits) {
+    return wrapping([=](auto x) { return x << bits; }, a);
+  }
+  LW_INLINE friend Vec operator>>(Vec a, int bits) {
+    return each<Vec>([=](Reg x) { return Reg(x >> bits); }, a);
+  }
 
   // For floats, each correctly rounded.
-  LW_INLINE friend Vec operator/(Vec a, Vec b) { return each<Vec>([](Reg x, Reg y) { return x / y; }, a, b); }
+  LW_INLINE friend Vec operator/(Vec a, Vec b) {
+    return each<Vec>([](Reg x, Reg y) { return x / y; }, a, b);
+  }
   LW_INLINE friend Vec fma(Vec a, Vec b, Vec c) { return each<Vec>(LW_NATIVE(fma), a, b, c); }
   LW_INLINE friend Vec sqrt(Vec x) { return each<Vec>(LW_NATIVE(sqrt), x); }
 

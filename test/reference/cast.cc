@@ -9,8 +9,6 @@
 namespace lanewise::test {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // What rounding left out of sum = a + b: Knuth's two-sum.
 double residue_of(double sum, double a, double b) {
   const double b_part = sum - a;
@@ -52,13 +50,6 @@ double add_rounding_to_odd(double a, double b) {
   if (!std::isfinite(sum) || residue == 0 || bit_cast<uint64_t>(sum) % 2 == 1) return sum;
   return std::nextafter(sum, residue * kInfinity);
 }
-
-double minimum(double a, double b) {
-  if (std::isnan(a) || std::isnan(b)) return a + b;
-  return a < b || (a == b && std::signbit(a)) ? a : b;
-}
-
-double maximum(double a, double b) { return -minimum(-a, -b); }
 
 double round_up_to(lw_datatype type, double value) {
   const double largest = highest_value(type);

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "test/reference/tolerance.h"
+
 namespace lanewise::test {
 
 // The stored bits of one element. Only a complex one uses the second word.
@@ -32,10 +34,6 @@ Number widen(lw_format format, Element element);
 
 // a + b with an inexact result forced to an odd last bit, so that rounding it to a narrower float rounds only once.
 double add_rounding_to_odd(double a, double b);
-
-// IEEE 754's: NaN is passed on, and -0 is below +0.
-double minimum(double a, double b);
-double maximum(double a, double b);
 
 // The smallest stored value that is at least `value`, for a float type.
 double round_up_to(lw_datatype type, double value);

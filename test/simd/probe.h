@@ -8,8 +8,8 @@ namespace lanewise {
 // The inputs on which src/simd/vec.h promises that all backends agree.
 enum class Domain {
   kAnything,
-  kNumbers,  // No NaN.
-  kNonzeroLimit,  // b is neither NaN nor zero.
+  kNumbers,        // No NaN.
+  kNonzeroLimit,   // b is neither NaN nor zero.
   kOrderedLimits,  // b <= c, with -0 below +0.
   kBelow2To31,
 };

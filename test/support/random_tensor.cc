@@ -8,8 +8,6 @@
 namespace lanewise::test {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 uint64_t ordinary_bits(Random& random, lw_datatype type) {
   if (is_quantized(type)) return random.bits() & 0xFF;
   return encode(type, random.normal() * (is_float(type) ? 2 : 20));
