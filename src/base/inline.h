@@ -56,6 +56,7 @@ LW_INLINE constexpr size_t divide_round_up(size_t n, size_t divisor) {
 
 LW_INLINE constexpr size_t round_up(size_t n, size_t multiple) { return divide_round_up(n, multiple) * multiple; }
 
+LW_INLINE constexpr bool likely(bool condition) { return __builtin_expect(static_cast<long>(condition), 1) != 0; }
 LW_INLINE constexpr bool unlikely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
 
 inline constexpr float kInfinity = __builtin_inff();

@@ -32,6 +32,10 @@ LW_INLINE T integer_divide(T a, T b, T) {
   return static_cast<T>(a / b);
 }
 
+// A 16-bit float needs no widening to have its sign changed.
+template <class T>
+constexpr ZipKernels kCopysign = kElementwiseOnly<Copysign, std::conditional_t<sizeof(T) == 2, int16_t, T>>;
+
 // The types of a model's activations also get the form for a column or a scalar. For the others it is expanded.
 template <class Function, lw_datatype kType>
 constexpr ZipKernels forms() {
@@ -57,7 +61,7 @@ constexpr BinaryKernels make_table() {
     }
     if constexpr (kFloats.has(type)) {
       function[lw_binary_divide][type] = forms<Divide, type>();
-      function[lw_binary_copysign][type] = kElementwiseOnly<Copysign, T>;
+      function[lw_binary_copysign][type] = kCopysign<T>;
       function[lw_binary_prelu][type] = forms<Prelu, type>();
     }
     if constexpr (kModelFloats.has(type)) {

@@ -62,6 +62,10 @@ constexpr CastKernels make_table() {
     table.cast[type][lw_f32] = codec_kernel<Stored<type>, float>;
     table.cast[lw_f32][type] = codec_kernel<float, Stored<type>>;
   });
+  for_types<lw_qs8, lw_qu8>([&](auto type) {
+    table.cast[type][lw_f16] = codec_kernel<Stored<type>, Half>;
+    table.cast[lw_f16][type] = codec_kernel<Half, Stored<type>>;
+  });
   for_types<lw_bool, lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64>([&](auto type) {
     add_cast<type, lw_f32>(table);
     add_cast<lw_f32, type>(table);

@@ -22,6 +22,8 @@ LW_INLINE V apply_scale(V x, V scale) {
 // correctly rounded (Brisebarre, Muller and Raina), so long as nothing on the way overflows or underflows.
 class Divisor {
  public:
+  static constexpr size_t kWorthwhileCount = 8 * kLanes<float>;
+
   LW_INLINE static bool can_hold(float scale) { return scale >= 0x1p-60f && scale <= 0x1p60f; }
   LW_INLINE explicit Divisor(float scale) : scale_(scale), inverse_(1 / scale), limit_(scale * kBeyondCodes) {}
 
@@ -51,18 +53,20 @@ LW_INLINE V add_zero_point(V x, V zero_point) {
   return select(is_nan(sum), zero_point, sum);
 }
 
-// Stores the codes of scaled values. The zero point is one number or a vector of them.
-template <lw_convention kConvention, class Code, size_t N, class ZeroPoint, class Count>
+// Stores the codes of scaled values. The zero point is one number or a vector of them. kIsBounded: the values are
+// within kBeyondCodes already.
+template <lw_convention kConvention, bool kIsBounded = false, class Code, size_t N, class ZeroPoint, class Count>
 LW_INLINE void store_codes(Code* y, F32<N> scaled, [[maybe_unused]] ZeroPoint zero_point, Step<N, Count> step) {
   if constexpr (std::is_same_v<Code, float>) {
     store(y, scaled, step);
   } else if constexpr (kConvention == lw_convention_multiplier) {
     store_saturated(y, round_to_int(add_zero_point(scaled, F32<N>(zero_point))), step);
   } else if constexpr (sizeof(Code) == 1 && std::is_same_v<ZeroPoint, int32_t>) {
-    store_offset_bytes(y, round_to_int(prepare_rounding<kConvention>(scaled)), zero_point, step);
+    const F32<N> ready = prepare_rounding<kConvention>(scaled);
+    store_offset_bytes(y, kIsBounded ? round_bounded_to_int(ready) : round_to_int(ready), zero_point, step);
   } else {
-    const F32<N> bounded = at_most(at_least(scaled, -kBeyondCodes), kBeyondCodes);
-    store_saturated(y, round_to_int(prepare_rounding<kConvention>(bounded)) + zero_point, step);
+    const F32<N> bounded = kIsBounded ? scaled : at_most(at_least(scaled, -kBeyondCodes), kBeyondCodes);
+    store_saturated(y, round_bounded_to_int(prepare_rounding<kConvention>(bounded)) + zero_point, step);
   }
 }
 
@@ -97,10 +101,10 @@ void quantize_per_row(Extent extent, const Source* inputs, Target target, const 
         const auto scale = read_unaligned<float>(scales);
         const auto zero_point = read_unaligned<ZeroPoint>(zero_points);
         if constexpr (kIsVector && kDivides<kConvention> && std::is_integral_v<Code>) {
-          if (Divisor::can_hold(scale)) {
+          if (extent.columns >= Divisor::kWorthwhileCount && Divisor::can_hold(scale)) {
             const Divisor divisor(scale);
             return for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
-              store_codes<kConvention>(y, divisor.divide(load(x, step)), zero_point, step);
+              store_codes<kConvention, true>(y, divisor.divide(load(x, step)), zero_point, step);
             });
           }
         }

@@ -1,4 +1,5 @@
 // The passes of softmax and the norms.
+#include "src/kernels/sum.h"
 #include "src/kernels/tables.h"
 #include "src/math/exp.h"
 #include "src/math/log1p.h"
@@ -6,42 +7,6 @@
 
 namespace lanewise::LW_ISA {
 namespace {
-
-// Sums have one order on every ISA: 16 lanes of F32 over blocks of 128 elements, the blocks added in F64, and the
-// lanes folded in halves. A lane takes only 8 terms in F32, so the error does not grow with the row.
-constexpr size_t kSumRegisters = 16 / kLanes<float>;
-constexpr size_t kSumBlock = 128;
-
-class Sum {
- public:
-  template <size_t N>
-  LW_INLINE void add(F32<N> terms) {
-    repeat<N / kSumRegisters>(
-        [&](auto i) LW_INLINE_LAMBDA { block_ = block_ + slice<i * kSumRegisters, kSumRegisters>(terms); });
-  }
-  LW_INLINE void end_block() {
-    total_ = total_ + to_double(block_);
-    block_ = 0;
-  }
-  LW_INLINE double total() const { return sum_of(total_); }
-
- private:
-  F32<kSumRegisters> block_ = 0;
-  Vec<double, 16 / kLanes<double>> total_ = 0;
-};
-
-// Walks a row in whole groups of 16 lanes, and ends the sums' blocks.
-template <class Body, class... Sums>
-LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
-  for (size_t start = 0; start < size; start += kSumBlock) {
-    for_each_step<float, larger(kUnroll, kSumRegisters), kSumRegisters>(smaller(kSumBlock, size - start),
-                                                                        [&](auto step) LW_INLINE_LAMBDA {
-                                                                          step.index += start;
-                                                                          body(step);
-                                                                        });
-    (sums.end_block(), ...);
-  }
-}
 
 // Makes a kernel of a function that passes over one row.
 template <void (*kPass)(size_t size, const float* x, float* y, RowState& state, RowParams params)>
@@ -67,40 +32,42 @@ LW_INLINE void find_maximum(size_t size, const float* x, float*, RowState& state
   state.center = largest_of(narrow) + 0.0f;  // The addition settles the sign of a zero.
 }
 
-// One step of reduction is enough: its error matters only for terms that are tiny beside the largest.
+// The rounding error of x matters only for terms that are tiny beside the largest. From -126.5 down the result is 0.
 template <class V>
-LW_INLINE V exp_of_negative(V x) {
-  const auto [r, half_scale] = reduce_by_ln2<false>(at_least(x, kExpLowest));
-  return half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp);
+LW_INLINE V exp2_of_negative(V x) {
+  x = at_least(x, -127);
+  const V shifted = x + (kRoundingShift + 127);
+  const V r = x - (shifted - (kRoundingShift + 127));
+  return as<float>(bits_of(shifted) << 23) * polynomial(r, Coefficients<Precision::kSingle>::kExp2);
 }
 
 LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& state, RowParams params) {
   const float center = state.center;
-  Sum sum;
+  RunningSum sum;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        const auto power = exp_of_negative((load(x, step) - center) * params.multiplier);
+        const auto power = exp2_of_negative((load(x, step) - center) * params.binary_multiplier);
         store(y, power, step);
         sum.add(fill_unused(power, 0, step));
       },
       sum);
-  state.sum += sum.total();
+  state.sum += sum.total(size);
 }
 
 // The maximum's term, 1, is summed apart. Beside it the others could round away, and they are all of its logarithm.
 LW_INLINE void sum_exponentials(size_t size, const float* x, float*, RowState& state, RowParams params) {
   const float center = state.center;
-  Sum ones, others;
+  RunningSum ones, others;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        const auto exponent = fill_unused((load(x, step) - center) * params.multiplier, -kInfinity, step);
+        const auto exponent = fill_unused((load(x, step) - center) * params.binary_multiplier, -kInfinity, step);
         ones.add(select(exponent >= 0, 1, 0));
-        others.add(select(exponent >= 0, 0, exp_of_negative(exponent)));
+        others.add(select(exponent >= 0, 0, exp2_of_negative(exponent)));
       },
       ones, others);
-  state.sum += ones.total() + others.total();
+  state.sum += ones.total(size) + others.total(size);
 }
 
 LW_INLINE void rescale(size_t size, const float* x, float* y, RowState& state, RowParams) {
@@ -119,18 +86,18 @@ LW_INLINE void subtract_log_sum(size_t size, const float* x, float* y, RowState&
 template <bool kValues, bool kSquares>
 LW_INLINE void sum_moments(size_t size, const float* x, float*, RowState& state, RowParams) {
   const float center = state.center;
-  Sum values, squares;
+  RunningSum values, squares;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
         auto terms = load(x, step);
         if constexpr (kValues && kSquares) terms = fill_unused(terms - center, 0, step);
         if constexpr (kValues) values.add(terms);
-        if constexpr (kSquares) squares.add(terms * terms);
+        if constexpr (kSquares) squares.add_squares(terms);
       },
       values, squares);
-  if constexpr (kValues) state.sum += values.total();
-  if constexpr (kSquares) state.sum_of_squares += squares.total();
+  if constexpr (kValues) state.sum += values.total(size);
+  if constexpr (kSquares) state.sum_of_squares += squares.total(size);
 }
 
 LW_INLINE void normalize(size_t size, const float* x, float* y, RowState& state, RowParams params) {

@@ -75,7 +75,7 @@ struct Steps {
 };
 
 struct CastKernels {
-  MapKernel cast[kDatatypeCount][kDatatypeCount];  // Only to and from F32, F64 and S32; see src/runtime/casts.cc.
+  MapKernel cast[kDatatypeCount][kDatatypeCount];  // Mostly to and from F32, F64 and S32; see src/runtime/casts.cc.
   MapKernel to_odd_f32[kDatatypeCount];  // From the wide types: rounds to odd, so that a second rounding is right.
   MapKernel clamp[kDatatypeCount];
   MapKernel copy, stream;  // Elements of params.element_size. stream bypasses the cache.
@@ -147,8 +147,8 @@ struct RowState {
 };
 
 struct RowParams {
-  float multiplier;
-  const float* weight;  // Either may be null.
+  float multiplier, binary_multiplier;  // The second is the first times log2(e).
+  const float* weight;                  // Either may be null.
   const float* bias;
 };
 
@@ -169,11 +169,11 @@ struct RowKernels {
 
 // ---- Precision compare ----
 
-// One ULP at a golden value g is ulp_unit * clamp(g & exponent_mask, least_power, greatest_power).
+// One ULP at a golden value g is ulp_unit * clamp(2^floor(log2 |g|), least_power, greatest_power).
 struct MatchRule {
   double absolute, relative, ulps;
   double ulp_unit, least_power, greatest_power;
-  int64_t exponent_mask;
+  bool fits_f32;  // Whether each tolerance is zero, or far from the ends of F32.
 };
 
 // Of pairs (g, a) with error e = |a - g|. Meaningful only if the sums are finite and nothing underflowed.
@@ -185,7 +185,7 @@ struct PairSums {
 };
 
 struct CompareKernels {
-  // max_relative_error is raised from its value on entry; the rest is overwritten.
+  // On entry, max_error and max_relative_error hold the records so far. A result that is no record may be inexact.
   void (*sum_f32)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
   void (*sum_f64)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
   bool (*differ)(size_t bytes, const void* a, const void* b);

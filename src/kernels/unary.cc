@@ -1,4 +1,5 @@
 // The unary kernels: every kind, from each of F32, F16 and BF16 to the same type.
+#include "src/kernels/clamp_bits.h"
 #include "src/kernels/map.h"
 #include "src/math/elu.h"
 #include "src/math/erf.h"
@@ -17,6 +18,7 @@
 #include "src/math/silu.h"
 #include "src/math/sin.h"
 #include "src/math/softplus.h"
+#include "src/math/sqrt.h"
 #include "src/math/tanh.h"
 
 namespace lanewise::LW_ISA {
@@ -29,6 +31,12 @@ constexpr void fill(Slots& slots) {
   slots[lw_f32] = unary_kernel<Single, float>;
   if constexpr (std::is_same_v<Narrow, Abs> || std::is_same_v<Narrow, Negate> || std::is_same_v<Narrow, Identity>) {
     slots[lw_f16] = slots[lw_bf16] = unary_kernel<Narrow, int16_t>;  // They touch the sign bit alone.
+  } else if constexpr (std::is_same_v<Narrow, Clamp>) {
+    slots[lw_f16] = clamp_bits_kernel<Half>;
+    slots[lw_bf16] = clamp_bits_kernel<BFloat>;
+  } else if constexpr (std::is_same_v<Narrow, Relu>) {
+    slots[lw_f16] = relu_bits_kernel<Half>;
+    slots[lw_bf16] = relu_bits_kernel<BFloat>;
   } else {
     slots[lw_f16] = unary_kernel<Narrow, Half>;
     slots[lw_bf16] = unary_kernel<Narrow, BFloat>;
@@ -46,7 +54,8 @@ constexpr UnaryKernels make_table() {
   LW_UNARY_KINDS(LW_FILL)
 #undef LW_FILL
   if constexpr (kIsVector) {
-    fill<FastSqrt>(table.fast_math[lw_unary_sqrt]);
+    table.fast_math[lw_unary_sqrt][lw_f16] = unary_kernel<FastHalfSqrt, Half>;
+    table.fast_math[lw_unary_sqrt][lw_bf16] = unary_kernel<FastHalfSqrt, BFloat>;
     fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
   }
   table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;

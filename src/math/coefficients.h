@@ -18,6 +18,9 @@ struct Coefficients<Precision::kSingle> {
   static constexpr float kExpTight[] = {
       0x1p+1f, 0x1p+1f, 0x1.fffffap-1f, 0x1.555492p-2f, 0x1.555a02p-4f, 0x1.123992p-6f,
       0x1.6977f6p-9f};
+  // 2^r, for |r| <= 1/2.
+  static constexpr float kExp2[] = {
+      0x1p+0f, 0x1.62e424p-1f, 0x1.ebf9b6p-3f, 0x1.c6babap-5f, 0x1.3cec48p-7f, 0x1.5aac8ep-10f};
   // (e^r - 1 - r) / r^2, for |r| <= ln(2) / 2.
   static constexpr float kExpm1[] = {
       0x1.fffffep-2f, 0x1.5554bep-3f, 0x1.55576p-5f, 0x1.121ec2p-7f, 0x1.6b49f6p-10f};
@@ -37,15 +40,18 @@ struct Coefficients<Precision::kSingle> {
       -0x1.f7260ap-6f, 0x1.6a174cp-8f};
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
-      -0x1.55554cp-3f, 0x1.110ecep-7f, -0x1.9f6dbep-13f, 0x1.5d9422p-19f};
+      -0x1.55554cp-3f, 0x1.110eap-7f, -0x1.9f6538p-13f, 0x1.5d1f22p-19f};
   // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
   static constexpr float kErf[] = {
       0x1.20dd74p+0f, 0x1.1d3532p-1f, 0x1.113faep-6f, -0x1.aee33ap-5f, -0x1.b43bc8p-10f, 0x1.151226p-8f,
       -0x1.8b609p-11f, 0x1.714be8p-15f};
-  // Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit.
+  // Phi(-a)^(1/8), for a in [0, 5.75].
   static constexpr float kGelu[] = {
       0x1.d58196p-1f, -0x1.76a412p-4f, -0x1.053674p-5f, -0x1.91831cp-11f, 0x1.a667f6p-10f, -0x1.11735cp-15f,
       -0x1.37711cp-15f, 0x1.c19128p-19f};
+  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
+  static constexpr float kRsqrt[] = {
+      0x1.ffffdp-2f, 0x1.7ff126p-2f, 0x1.3e8082p-2f, 0x1.06d012p-2f, 0x1.3bb82ap-3f};
 };
 
 template <>
@@ -62,9 +68,11 @@ struct Coefficients<Precision::kHalf> {
   // Q(r^2) such that 2^r = (Q + r) / (Q - r), for |r| <= 1/2.
   static constexpr float kLogistic[] = {
       0x1.71550ep+1f, 0x1.d80184p-4f};
-  // Q(r^2) such that tanh(r) = r / Q, for |r| <= ln(2) / 4.
-  static constexpr float kTanh[] = {
-      0x1p+0f, 0x1.54c49cp-2f};
+  // tanh(a) / a in a^2, for a in [0, 5].
+  static constexpr float kTanhRatioAbove[] = {
+      0x1.fff98ep-1f, 0x1.a2dbc4p-4f, 0x1.5d84a8p-11f};
+  static constexpr float kTanhRatioBelow[] = {
+      0x1p+0f, 0x1.bdb192p-2f, 0x1.a2a7e2p-7f};
   // (log(1 + r) - r) / r^2, for r in [-1/4, 1/2].
   static constexpr float kLog[] = {
       -0x1.0001fcp-1f, 0x1.5972ccp-2f, -0x1.064604p-2f, 0x1.1be5d2p-3f};
@@ -73,14 +81,21 @@ struct Coefficients<Precision::kHalf> {
       -0x1.fde95p-2f, 0x1.3df152p-2f, -0x1.4f6488p-3f, 0x1.6c1082p-5f};
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
-      -0x1.541ea6p-3f, 0x1.f4120cp-8f};
+      -0x1.541ea6p-3f, 0x1.f412p-8f};
   // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
   static constexpr float kErf[] = {
       0x1.20d482p+0f, 0x1.1e69f8p-1f, 0x1.a4b77ep-7f, -0x1.d25e34p-5f, 0x1.dcec0cp-8f};
-  // Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit.
+  // Phi(-a)^(1/8), for a in [0, 5.75].
   static constexpr float kGelu[] = {
       0x1.d582dep-1f, -0x1.779d8ep-4f, -0x1.fbd6ep-6f, -0x1.067902p-9f, 0x1.3f358p-9f, -0x1.4c806p-12f,
       0x1.91da82p-17f};
+  // The same for the tanh form of Phi, for a in [0, 5.25].
+  static constexpr float kGeluTanh[] = {
+      0x1.d57dd2p-1f, -0x1.745e7cp-4f, -0x1.129d2cp-5f, 0x1.c092f6p-11f, 0x1.4b31cap-10f, -0x1.7a2c3p-13f,
+      0x1.67895ap-17f};
+  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
+  static constexpr float kRsqrt[] = {
+      0x1.fc4062p-2f, 0x1.3a569cp-2f};
 };
 // clang-format on
 

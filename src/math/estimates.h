@@ -22,15 +22,11 @@ struct FastRsqrt {
   }
 };
 
-// x / sqrt(x), refined as above. The product is NaN at zero and infinity, which are their own roots.
-template <Precision kPrecision>
-struct FastSqrt {
+// For 16-bit results. Unlike x / sqrt(x), two estimates in a row are right at zero and infinity.
+struct FastHalfSqrt {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    const V y = estimate_rsqrt(x);
-    V root = x * y;
-    if constexpr (!kEstimateSuffices<kPrecision>) root = fma(fma(-root, root, x), y * 0.5f, root);
-    return select(root < kInfinity, root, select(x < 0, __builtin_nanf(""), x));
+    return estimate_reciprocal(estimate_rsqrt(x));
   }
 };
 

@@ -99,11 +99,4 @@ struct Reciprocal {
   }
 };
 
-struct Sqrt {
-  template <class V>
-  LW_INLINE V operator()(V x) const {
-    return sqrt(x);
-  }
-};
-
 }  // namespace lanewise::LW_ISA

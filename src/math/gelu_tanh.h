@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/math/gelu.h"
 #include "src/math/sigmoid.h"
 
 namespace lanewise::LW_ISA {
@@ -17,6 +18,15 @@ struct GeluTanh {
     const V slope = fma(bounded * bounded, static_cast<float>(kLinear * 0.044715), static_cast<float>(kLinear));
     const auto [n, scale] = nearest_octave<0>(bounded, slope);
     return x * logistic<kPrecision>(scale, fma(bounded, slope, -n));
+  }
+};
+
+// For 16 bits, the form of Gelu is shorter.
+template <>
+struct GeluTanh<Precision::kHalf> {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    return relu_less_tail(x, Coefficients<Precision::kHalf>::kGeluTanh, 5.25f);
   }
 };
 

@@ -1,13 +1,30 @@
 #pragma once
 
-#include "src/simd/vec.h"
+#include "src/math/coefficients.h"
+#include "src/math/polynomial.h"
+#include "src/simd/exponent.h"
 
 namespace lanewise::LW_ISA {
 
+// For a positive normal x. Halving and negating the bits gives a y that is exact at powers of 4 and at most 9% high
+// between them; then 1 / sqrt(x) = y (1 - e)^(-1/2), with e = 1 - x y^2.
+template <Precision kPrecision, class V>
+LW_INLINE V rsqrt_of_normal(V x) {
+  const V y = as<float>(bit_cast<int32_t>(1.0f) / 2 * 3 - (bits_of(x) >> 1));
+  const V e = fma(x * y, -y, 1);
+  return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
+}
+
+template <Precision kPrecision>
 struct Rsqrt {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    return 1 / sqrt(x);
+    const V y = rsqrt_of_normal<kPrecision>(x);
+    if (likely(all_positive_normal(x))) return y;
+    if (unlikely(any_tiny(abs(x)))) return select((x >= 0x1p-126f) & (x < kInfinity), y, 1 / sqrt(x));
+    // The estimate is used only where it is exact: at zero, at infinity and for NaN.
+    const V estimate = estimate_rsqrt(x);
+    return select(is_nan(x * estimate), estimate, y);
   }
 };
 

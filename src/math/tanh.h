@@ -19,4 +19,15 @@ struct Tanh {
   }
 };
 
+// For 16 bits, one ratio of polynomials covers the whole range. At the limit it rounds to exactly 1.
+template <>
+struct Tanh<Precision::kHalf> {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    using C = Coefficients<Precision::kHalf>;
+    x = at_most(at_least(x, -5), 5);
+    return x * polynomial(x * x, C::kTanhRatioAbove) / polynomial(x * x, C::kTanhRatioBelow);
+  }
+};
+
 }  // namespace lanewise::LW_ISA

@@ -115,7 +115,7 @@ class Compare : public lw_operator {
     const size_t end = begin + smaller(tile_size_, golden_.count - begin);
     for (size_t at = begin; at < end; at += blocks_.block_size()) {
       const size_t count = smaller(blocks_.block_size(), end - at);
-      tile.append({blocks_.measure(at, count, tile.statistics.max_relative_error), at, at, at});
+      tile.append({blocks_.measure(at, count, tile.statistics), at, at, at});
     }
     return tile;
   }
@@ -125,7 +125,7 @@ class Compare : public lw_operator {
   uint64_t locate(size_t begin, Holds holds) const {
     for (size_t count = smaller(blocks_.block_size(), golden_.count - begin); count > 1;) {
       const size_t half = count / 2;
-      const bool is_in_first = holds(blocks_.measure(begin, half, HUGE_VAL));
+      const bool is_in_first = holds(blocks_.measure(begin, half));
       begin += is_in_first ? 0 : half;
       count = is_in_first ? half : count - half;
     }

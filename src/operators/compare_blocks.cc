@@ -16,14 +16,15 @@ MatchRule make_rule(lw_format golden, lw_format actual, lw_tolerance tolerance) 
                     kQuantizeds.has(actual.datatype) ? actual.scale : 1,
                     1,
                     1,
-                    0};
+                    false};
   const DatatypeInfo& grid = info(actual.datatype);
   if (grid.mantissa_bits != 0) {
     rule.ulp_unit = std::ldexp(1.0, -grid.mantissa_bits);
     rule.least_power = std::ldexp(1.0, grid.min_exponent);
     rule.greatest_power = std::ldexp(1.0, std::ilogb(grid.highest));
-    rule.exponent_mask = bit_cast<int64_t>(HUGE_VAL);
   }
+  const auto fits = [](double x) { return x == 0 || (x >= 0x1p-60 && x <= 0x1p60); };
+  rule.fits_f32 = fits(rule.absolute) && fits(rule.relative) && fits(rule.ulps * rule.ulp_unit);
   return rule;
 }
 
@@ -103,7 +104,7 @@ Value BlockComparer::value_at(size_t side, const void* stored, const void* widen
   return {real, 0, static_cast<double>(static_cast<int64_t>(residue))};
 }
 
-Statistics BlockComparer::measure(size_t begin, size_t count, double known_relative_error) const {
+Statistics BlockComparer::measure(size_t begin, size_t count, const Statistics& earlier) const {
   Block stored_buffers[kSides], widened_buffers[kSides];
   const void *stored[kSides], *widened[kSides];
   for (size_t side = 0; side < kSides; ++side) {
@@ -114,7 +115,8 @@ Statistics BlockComparer::measure(size_t begin, size_t count, double known_relat
   }
 
   PairSums sums = {};
-  sums.max_relative_error = known_relative_error;
+  sums.max_error = earlier.max_error.rounded();
+  sums.max_relative_error = earlier.max_relative_error;
   if (widened_ != lw_c128) {
     (widened_ == lw_f32 ? kernels_->sum_f32 : kernels_->sum_f64)(count, widened[0], widened[1], rule_, sums);
   }

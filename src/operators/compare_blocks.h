@@ -26,8 +26,8 @@ class BlockComparer {
   // Any number of elements.
   bool bits_differ(size_t begin, size_t end) const;
 
-  // At most one block. A known relative error spares the kernel its divisions, and is included in the result.
-  Statistics measure(size_t begin, size_t count, double known_relative_error = 0) const;
+  // At most one block. The records of earlier blocks spare the kernel work.
+  Statistics measure(size_t begin, size_t count, const Statistics& earlier = {}) const;
 
  private:
   bool is_contiguous(size_t side, const Rectangle& rectangle) const;

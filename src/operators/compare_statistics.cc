@@ -55,7 +55,7 @@ void Statistics::add(Value golden, Value actual, const MatchRule& rule) {
   if (distance > max_error) max_error = distance;
   if (!size.is_zero()) max_relative_error = larger(max_relative_error, (distance / size).rounded());
   const double larger_part = larger(std::fabs(golden.real), std::fabs(golden.imaginary));
-  const double power = std::clamp(bit_cast<double>(bit_cast<int64_t>(larger_part) & rule.exponent_mask),
+  const double power = std::clamp(bit_cast<double>(bit_cast<int64_t>(larger_part) & bit_cast<int64_t>(HUGE_VAL)),
                                   rule.least_power, rule.greatest_power);
   const Unbounded ulp = Unbounded(power) * rule.ulp_unit;
   max_ulp_error = larger(max_ulp_error, (distance / ulp).rounded());

@@ -7,8 +7,8 @@
 namespace lanewise {
 namespace {
 
-// The scales that are found together, and the most elements that they should cover so as to stay in L1.
-constexpr size_t kBatchScales = 256, kBatchElements = 4096;
+// The scales that are found together, and the most elements that they should cover so as to stay in the cache.
+constexpr size_t kBatchScales = 256, kBatchElements = 16384;
 
 // Scales that lie a fixed stride apart, in a rectangle of one row.
 using Batch = Rectangle;

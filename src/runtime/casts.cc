@@ -84,6 +84,11 @@ void Chain::append_cast(lw_format from, lw_format to, const Limits& limits) {
     return append_clamp(limits);
   }
 
+  if ((output_ == lw_f16 && kQuantizeds.has(target)) || (kQuantizeds.has(output_) && target == lw_f16)) {
+    append(kernels_->cast[output_][target], with_quantization(target == lw_f16 ? from : to), target);
+    return append_clamp(limits);
+  }
+
   const lw_datatype part = kComplexes.has(target) ? info(target).storage : target;
   const bool is_narrow_float = kFloats.has(target) && element_size(target) < 4;
   const bool needs_f64 = part == lw_f64 || (output_ == lw_f64 && (kIntegers.has(target) || target == lw_bool));

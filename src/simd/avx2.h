@@ -19,16 +19,14 @@ template <class T>
 using MaskReg = Reg<std::conditional_t<sizeof(T) == 4, int32_t, int64_t>>;
 
 LW_INLINE __m128i low_half(Bytes reg) { return _mm256_castsi256_si128(__m256i(reg)); }
+LW_INLINE __m128i low_half(__m128i half) { return half; }
 LW_INLINE Bytes from_low_half(__m128i half) { return Bytes(_mm256_castsi128_si256(half)); }
 
+// Kept narrow, so that the compiler can fold the load into the conversion that follows.
 template <size_t kBytes>
-LW_INLINE Bytes load_low(const uint8_t* p) {
-  if constexpr (kBytes == 8) {
-    return from_low_half(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(p)));
-  } else {
-    static_assert(kBytes == 16);
-    return from_low_half(read_unaligned<__m128i>(p));
-  }
+LW_INLINE __m128i load_low(const uint8_t* p) {
+  static_assert(kBytes == 8 || kBytes == 16);
+  return kBytes == 8 ? _mm_loadl_epi64(reinterpret_cast<const __m128i*>(p)) : read_unaligned<__m128i>(p);
 }
 
 template <size_t kBytes>
@@ -61,8 +59,8 @@ LW_INLINE void store_partial(uint8_t* p, Bytes reg, size_t bytes) {
 
 LW_INLINE void stream(uint8_t* p, Bytes reg) { _mm256_stream_si256(reinterpret_cast<__m256i*>(p), __m256i(reg)); }
 
-template <class T>
-LW_INLINE Ints extend(Bytes reg) {
+template <class T, class Low>
+LW_INLINE Ints extend(Low reg) {
   const __m128i low = low_half(reg);
   if constexpr (sizeof(T) == 1) {
     return Ints(std::is_signed_v<T> ? _mm256_cvtepi8_epi32(low) : _mm256_cvtepu8_epi32(low));
@@ -96,9 +94,15 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
   return Bytes(_mm256_permutevar8x32_epi32(bytes, __m256i(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
 }
 
-LW_INLINE Floats half_to_float(Bytes reg) { return _mm256_cvtph_ps(low_half(reg)); }
+template <class Low>
+LW_INLINE Floats half_to_float(Low reg) {
+  return _mm256_cvtph_ps(low_half(reg));
+}
 LW_INLINE Bytes float_to_half(Floats x) { return from_low_half(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
-LW_INLINE Doubles float_to_double(Bytes reg) { return _mm256_cvtps_pd(__m128(low_half(reg))); }
+template <class Low>
+LW_INLINE Doubles float_to_double(Low reg) {
+  return _mm256_cvtps_pd(__m128(low_half(reg)));
+}
 LW_INLINE Bytes double_to_float(Doubles x) { return from_low_half(__m128i(_mm256_cvtpd_ps(x))); }
 
 template <size_t kHalf>
@@ -168,10 +172,7 @@ LW_INLINE bool any(Mask mask) {
 
 LW_INLINE Floats to_float(Ints x) { return _mm256_cvtepi32_ps(__m256i(x)); }
 
-LW_INLINE Ints round_to_int(Floats x) {
-  const Ints is_number = Ints(_mm256_cmp_ps(x, x, _CMP_ORD_Q));
-  return Ints(_mm256_cvtps_epi32(at_most(x, splat(0x1.fffffep30f)))) & is_number;
-}
+LW_INLINE Ints to_int(Floats x) { return Ints(_mm256_cvtps_epi32(x)); }
 
 LW_INLINE Bytes repeat_16_bytes(const uint8_t* p) {
   return Bytes(_mm256_broadcastsi128_si256(read_unaligned<__m128i>(p)));

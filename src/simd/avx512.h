@@ -24,16 +24,19 @@ using MaskReg = std::conditional_t<sizeof(T) == 4, __mmask16, __mmask8>;
 
 LW_INLINE __m256i low_half(Bytes reg) { return _mm512_castsi512_si256(__m512i(reg)); }
 LW_INLINE __m128i low_quarter(Bytes reg) { return _mm512_castsi512_si128(__m512i(reg)); }
+LW_INLINE __m256i low_half(__m256i half) { return half; }
+LW_INLINE __m128i low_quarter(__m128i quarter) { return quarter; }
 LW_INLINE Bytes from_low(__m256i half) { return Bytes(_mm512_castsi256_si512(half)); }
 LW_INLINE Bytes from_low(__m128i quarter) { return Bytes(_mm512_castsi128_si512(quarter)); }
 
+// Kept narrow, so that the compiler can fold the load into the conversion that follows.
 template <size_t kBytes>
-LW_INLINE Bytes load_low(const uint8_t* p) {
+LW_INLINE auto load_low(const uint8_t* p) {
   if constexpr (kBytes == 16) {
-    return from_low(read_unaligned<__m128i>(p));
+    return read_unaligned<__m128i>(p);
   } else {
     static_assert(kBytes == 32);
-    return from_low(read_unaligned<__m256i>(p));
+    return read_unaligned<__m256i>(p);
   }
 }
 
@@ -68,8 +71,8 @@ LW_INLINE void store_partial(uint8_t* p, Bytes reg, size_t bytes) {
 
 LW_INLINE void stream(uint8_t* p, Bytes reg) { _mm512_stream_si512(reinterpret_cast<__m512i*>(p), __m512i(reg)); }
 
-template <class T>
-LW_INLINE Ints extend(Bytes reg) {
+template <class T, class Low>
+LW_INLINE Ints extend(Low reg) {
   if constexpr (sizeof(T) == 1) {
     return Ints(std::is_signed_v<T> ? _mm512_cvtepi8_epi32(low_quarter(reg)) : _mm512_cvtepu8_epi32(low_quarter(reg)));
   } else {
@@ -104,9 +107,15 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
   return Bytes(_mm512_permutexvar_epi32(__m512i(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}), bytes));
 }
 
-LW_INLINE Floats half_to_float(Bytes reg) { return _mm512_cvtph_ps(low_half(reg)); }
+template <class Low>
+LW_INLINE Floats half_to_float(Low reg) {
+  return _mm512_cvtph_ps(low_half(reg));
+}
 LW_INLINE Bytes float_to_half(Floats x) { return from_low(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
-LW_INLINE Doubles float_to_double(Bytes reg) { return _mm512_cvtps_pd(__m256(low_half(reg))); }
+template <class Low>
+LW_INLINE Doubles float_to_double(Low reg) {
+  return _mm512_cvtps_pd(__m256(low_half(reg)));
+}
 LW_INLINE Bytes double_to_float(Doubles x) { return from_low(__m256i(_mm512_cvtpd_ps(x))); }
 
 template <size_t kHalf>
@@ -183,10 +192,7 @@ LW_INLINE bool any(__mmask16 mask) { return mask != 0; }
 
 LW_INLINE Floats to_float(Ints x) { return _mm512_cvtepi32_ps(__m512i(x)); }
 
-LW_INLINE Ints round_to_int(Floats x) {
-  const __mmask16 is_number = _mm512_cmp_ps_mask(x, x, _CMP_ORD_Q);
-  return Ints(_mm512_maskz_cvtps_epi32(is_number, at_most(x, splat(0x1.fffffep30f))));
-}
+LW_INLINE Ints to_int(Floats x) { return Ints(_mm512_cvtps_epi32(x)); }
 
 LW_INLINE Bytes repeat_16_bytes(const uint8_t* p) { return Bytes(_mm512_broadcast_i32x4(read_unaligned<__m128i>(p))); }
 LW_INLINE Bytes shuffle_bytes(Bytes table, Bytes index) {

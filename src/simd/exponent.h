@@ -1,9 +1,44 @@
-// Splitting a float into a mantissa near 1 and an exponent.
+// A float's exponent: finding the unusual ones, and splitting it from the mantissa.
 #pragma once
 
 #include "src/simd/vec.h"
 
 namespace lanewise::LW_ISA {
+
+namespace detail {
+
+template <class V>
+LW_INLINE auto least_register(V x) {
+  auto least = slice<0, 1>(x);
+  repeat<V::kRegisters - 1>([&](auto i) LW_INLINE_LAMBDA { least = minimum(least, slice<i + 1, 1>(x)); });
+  return least;
+}
+
+}  // namespace detail
+
+// These tests compare bits as integers, which lets one comparison serve all registers.
+
+// Whether a lane is +inf, or a NaN with a clear sign bit.
+template <size_t N>
+LW_INLINE bool any_above_finite(F32<N> x) {
+  auto greatest = slice<0, 1>(bits_of(x));
+  repeat<N - 1>([&](auto i) LW_INLINE_LAMBDA { greatest = maximum(greatest, slice<i + 1, 1>(bits_of(x))); });
+  return any(as<float>(minimum(maximum(greatest, 0), bit_cast<int32_t>(kInfinity))) >= kInfinity);
+}
+
+// Whether a lane lies strictly between +0 and a positive limit.
+template <size_t N>
+LW_INLINE bool any_tiny(F32<N> x, float limit = 0x1p-126f) {
+  const auto least = minimum(detail::least_register(as<uint32_t>(x) - 1), bit_cast<uint32_t>(1.0f));
+  return any(as<float>(least + 1) < limit);
+}
+
+template <size_t N>
+LW_INLINE bool all_positive_normal(F32<N> x) {
+  // Adding one to the exponent takes infinity and NaN below zero; a negative number stays below 2^-125 too.
+  const I32<1> least = detail::least_register(bits_of(x) + (1 << 23));
+  return !any(as<float>(maximum(least, 0)) < 0x1p-125f);
+}
 
 template <size_t N>
 struct Split {
@@ -23,22 +58,17 @@ LW_INLINE Split<N> split_exponent(F32<N> x) {
     const I32<N> exponent = (bits - bit_cast<int32_t>(0.75f)) >> 23;
     return {as<float>(bits - (exponent << 23)), to_float(exponent)};
   };
-  // The usual case, for all registers at once: the least is normal and the greatest is finite. As integers, negative
-  // numbers are below both and NaN is outside them.
-  auto least = slice<0, 1>(bits_of(x));
-  auto greatest = least;
-  repeat<N - 1>([&](auto i) LW_INLINE_LAMBDA {
-    least = minimum(least, slice<i + 1, 1>(bits_of(x)));
-    greatest = maximum(greatest, slice<i + 1, 1>(bits_of(x)));
-  });
-  const F32<1> low = as<float>(maximum(least, 0));
-  const F32<1> high = as<float>(minimum(greatest, bit_cast<int32_t>(kInfinity)));
-  if (!unlikely(any((low < 0x1p-126f) | (high >= kInfinity)))) return split_normal(bits_of(x));
+  if (likely(all_positive_normal(x))) return split_normal(bits_of(x));
+
+  const F32<N> at_or_below_zero = select(x >= 0, -kInfinity, __builtin_nanf(""));
+  if (!any_tiny(x) && !any_above_finite(x)) {
+    const auto [mantissa, exponent] = split_normal(bits_of(x));
+    return {mantissa, select(x > 0, exponent, at_or_below_zero)};
+  }
 
   // A subnormal's bits, read as an integer, are its value times 2^149.
   const auto tiny = x < 0x1p-126f;
   const auto [mantissa, exponent] = split_normal(bits_of(select(tiny, to_float(bits_of(x)), x)));
-  const F32<N> at_or_below_zero = select(x < 0, __builtin_nanf(""), -kInfinity);
   const F32<N> correction = select(tiny, select(x > 0, -149, at_or_below_zero), select(x < kInfinity, 0, x));
   return {mantissa, exponent + correction};
 #endif

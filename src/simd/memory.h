@@ -7,7 +7,7 @@ namespace lanewise::LW_ISA::native {
 
 // The first count of kCount elements, at the low end of a register.
 template <size_t kCount, class T, class Count>
-LW_INLINE Bytes load_elements(const T* p, [[maybe_unused]] Count count) {
+LW_INLINE auto load_elements(const T* p, [[maybe_unused]] Count count) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(p);
   if constexpr (kIsFull<Count>) {
     return load_low<kCount * sizeof(T)>(bytes);

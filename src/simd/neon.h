@@ -191,7 +191,11 @@ LW_INLINE bool any(Mask mask) {
 }
 
 LW_INLINE Floats to_float(Ints x) { return vcvtq_f32_s32(x); }
-LW_INLINE Ints round_to_int(Floats x) { return vcvtnq_s32_f32(x); }
+LW_INLINE Ints to_int(Floats x) { return vcvtnq_s32_f32(x); }
+inline constexpr bool kToIntSaturates = true;
+
+template <class R>
+MaskOf<R> either_is_nan(R a, R b);  // Never called, as to_int saturates.
 
 // tbx keeps the lanes whose index is past its 64 entries.
 class ByteTable {

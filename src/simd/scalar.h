@@ -129,7 +129,8 @@ LW_INLINE float positive_part(float x) { return x > 0 ? x : 0; }
 
 LW_INLINE float to_float(int32_t x) { return static_cast<float>(x); }
 
-LW_INLINE int32_t round_to_int(float x) {
+inline constexpr bool kToIntSaturates = true;
+LW_INLINE int32_t to_int(float x) {
   return x != x ? 0 : static_cast<int32_t>(__builtin_nearbyintf(at_most(at_least(x, -0x1p31f), 0x1.fffffep30f)));
 }
 
@@ -165,7 +166,9 @@ LW_INLINE T fold(T reg, Combine) {
   return reg;
 }
 
-// Never called: with one lane there is nothing to pack, split or interleave.
+// Never called: with one lane there is nothing to pair, pack, split or interleave.
+template <class T>
+bool either_is_nan(T, T);
 template <class T, class... Regs>
 uint8_t saturate(Regs...);
 template <size_t kHalf>

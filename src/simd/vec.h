@@ -189,6 +189,21 @@ using F32 = Vec<float, N>;
 template <size_t N>
 using I32 = Vec<int32_t, N>;
 
+// Registers [kFirst, kFirst + kCount) of x.
+template <size_t kFirst, size_t kCount, class T, size_t N>
+LW_INLINE Vec<T, kCount> slice(Vec<T, N> x) {
+  Vec<T, kCount> part;
+  repeat<kCount>([&](auto i) LW_INLINE_LAMBDA { part.regs[i] = x.regs[kFirst + i]; });
+  return part;
+}
+
+template <class T, size_t N>
+LW_INLINE Vec<T, 2 * N> join(Vec<T, N> first, Vec<T, N> second) {
+  Vec<T, 2 * N> both;
+  repeat<2 * N>([&](auto i) LW_INLINE_LAMBDA { both.regs[i] = (i < N ? first : second).regs[i % N]; });
+  return both;
+}
+
 // The same bits, as lanes of To.
 template <class To, class From, size_t N>
 LW_INLINE Vec<To, N> as(Vec<From, N> x) {
@@ -235,10 +250,22 @@ LW_INLINE F32<N> to_float(I32<N> x) {
   return each<F32<N>>(LW_NATIVE(to_float), x);
 }
 
-// Rounds to nearest, ties to even, and NaN to 0. From 2^31 up, backends give 2^31 - 128 or 2^31 - 1.
+// Rounds to nearest, ties to even, and NaN to 0. No lane may be 2^31 or more.
+template <size_t N>
+LW_INLINE I32<N> round_bounded_to_int(F32<N> x) {
+  if constexpr (!native::kToIntSaturates) {
+    constexpr size_t kHalf = (N + 1) / 2;  // One comparison looks at two registers.
+    const auto nans =
+        each<Mask<float, kHalf>>(LW_NATIVE(either_is_nan), slice<0, kHalf>(x), slice<N - kHalf, kHalf>(x));
+    if (unlikely(any(nans))) x = select(is_nan(x), 0, x);
+  }
+  return each<I32<N>>(LW_NATIVE(to_int), x);
+}
+
+// The same for any x. From 2^31 up, backends give 2^31 - 128 or 2^31 - 1.
 template <size_t N>
 LW_INLINE I32<N> round_to_int(F32<N> x) {
-  return each<I32<N>>(LW_NATIVE(round_to_int), x);
+  return round_bounded_to_int(native::kToIntSaturates ? x : at_most(x, 0x1.fffffep30f));
 }
 
 // The same lanes in the same order, as doubles.
@@ -265,14 +292,6 @@ LW_INLINE F32<N> estimate_rsqrt(F32<N> x) {
 template <size_t N>
 LW_INLINE F32<N> estimate_reciprocal(F32<N> x) {
   return each<F32<N>>(LW_NATIVE(estimate_reciprocal), x);
-}
-
-// Registers [kFirst, kFirst + kCount) of x.
-template <size_t kFirst, size_t kCount, class T, size_t N>
-LW_INLINE Vec<T, kCount> slice(Vec<T, N> x) {
-  Vec<T, kCount> part;
-  repeat<kCount>([&](auto i) LW_INLINE_LAMBDA { part.regs[i] = x.regs[kFirst + i]; });
-  return part;
 }
 
 // Combines the upper half of the lanes with the lower half until one is left, so the order depends on the number of

@@ -20,6 +20,14 @@ LW_INLINE auto not_equal(R a, R b) {
   return compare<_CMP_NEQ_UQ>(a, b);
 }
 
+template <class R>
+LW_INLINE auto either_is_nan(R a, R b) {
+  return compare<_CMP_UNORD_Q>(a, b);
+}
+
+// to_int gives INT32_MIN for NaN and for whatever does not fit.
+inline constexpr bool kToIntSaturates = false;
+
 // x86 returns x when it and the limit are zeros of opposite signs. But nothing at or above a positive limit is
 // negative, and the reverse, so the limit's sign settles it; the masks are loop invariants.
 template <class R>

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "test/reference/tolerance.h"
+#include "test/reference/order.h"
 
 namespace lanewise::test {
 

@@ -49,11 +49,4 @@ Verdict judge(const RealFunction& function, const Tolerance& tolerance, lw_datat
                                                                                                            : verdict;
 }
 
-double minimum(double a, double b) {
-  if (std::isnan(a) || std::isnan(b)) return kNan;
-  return a < b || (a == b && std::signbit(a)) ? a : b;
-}
-
-double maximum(double a, double b) { return -minimum(-a, -b); }
-
 }  // namespace lanewise::test

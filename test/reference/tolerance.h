@@ -7,6 +7,8 @@
 
 #include "test/reference/codec.h"
 
+#include "test/reference/order.h"
+
 namespace lanewise::test {
 
 // The true real result for an input, to about 50 bits.
@@ -42,10 +44,5 @@ struct Verdict {
 
 // Checks an operator from a float type to the same type.
 Verdict judge(const RealFunction& function, const Tolerance& tolerance, lw_datatype type, double input, double output);
-
-// IEEE 754's minimum and maximum, which pass NaN on and put -0 below +0.
-double minimum(double a, double b);
-double maximum(double a, double b);
-inline double clamp(double x, double min, double max) { return minimum(maximum(x, min), max); }
 
 }  // namespace lanewise::test

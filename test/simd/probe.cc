@@ -24,7 +24,7 @@ auto extend(const float* bytes, Step step) {
 
 // Where x has no mantissa, only this combination of the two parts is promised.
 template <class V>
-V join(V x) {
+V recombine(V x) {
   const auto [mantissa, exponent] = split_exponent(x);
   return fma(exponent, 4, mantissa);
 }
@@ -57,7 +57,7 @@ constexpr Probe kProbes[] = {
     LW_PROBE(kAnything, round<Rounding::kTowardZero>(a)),
     LW_PROBE(kBelow2To31, to_float(round_to_int(a))),
     LW_PROBE(kAnything, to_float((bits_of(a) * bits_of(b) + (bits_of(c) << 3)) >> 5)),
-    LW_PROBE(kAnything, join(a)),
+    LW_PROBE(kAnything, recombine(a)),
     LW_PROBE(kAnything, extend<int8_t>(pa, step)),
     LW_PROBE(kAnything, extend<uint8_t>(pa, step)),
     LW_PROBE(kAnything, extend<int16_t>(pa, step)),

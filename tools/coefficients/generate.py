@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes src/math/coefficients.h. Needs NumPy.
 
-Each polynomial is fitted twice: for F32 results, and with a lower degree for 16-bit ones. A fit's tolerance is the
+Most polynomials are fitted twice: for F32 results, and with a lower degree for 16-bit ones. A fit's tolerance is the
 error in the polynomial that costs the final result one unit, so the printed errors are in ULPs of that result, before
 the rounding errors of evaluation. lanewise_sweep measures the total.
 """
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from minimax import Array, fit
+from minimax import Array, fit, fit_ratio
 
 LN2 = math.log(2)
 erfc = np.vectorize(math.erfc)
@@ -32,6 +32,12 @@ def exp(ulp: Ulp) -> Samples:
     """2 e^r, for |r| <= ln(2) / 2."""
     r = grid(-0.3467, 0.3467)
     return r, 2 * np.exp(r), ulp(2 * np.exp(r))
+
+
+def exp2(ulp: Ulp) -> Samples:
+    """2^r, for |r| <= 1/2."""
+    r = grid(-0.5, 0.5)
+    return r, np.exp2(r), ulp(np.exp2(r))
 
 
 def expm1(ulp: Ulp) -> Samples:
@@ -68,7 +74,8 @@ def softplus(ulp: Ulp) -> Samples:
 def sin(ulp: Ulp) -> Samples:
     """(sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2."""
     r = grid(1e-3, 1.577)
-    return r**2, (np.sin(r) - r) / r**3, ulp(np.sin(r)) / r**3
+    sag = 1e-8 * r**2  # Keeps rounding errors from lifting the peak above 1.
+    return r**2, (np.sin(r) * (1 - sag) - r) / r**3, ulp(np.sin(r)) / r**3
 
 
 def erf(ulp: Ulp) -> Samples:
@@ -80,35 +87,62 @@ def erf(ulp: Ulp) -> Samples:
     return a, 8 * (1 - tail**0.125) / a, 8 * ((tail + slack) ** 0.125 - tail**0.125) / a
 
 
-def gelu(ulp: Ulp) -> Samples:
-    """Phi(-a)^(1/8), for a in [0, 5.75]. Errors up to 1.25e-7 in gelu count as less than one unit."""
-    a = grid(1e-3, 5.75)
-    tail = erfc(a / math.sqrt(2)) / 2
+def tail_root(a: Array, tail: Array, ulp: Ulp) -> Samples:
+    """The eighth root of a tail that is multiplied by a. Errors up to 1.25e-7 there count as less than one unit."""
     slack = np.maximum(ulp(a * tail) / 2, np.minimum(1.25e-7, 1e-6 * a)) / a
     return a, tail**0.125, (tail + slack) ** 0.125 - tail**0.125
 
 
+def gelu(ulp: Ulp) -> Samples:
+    """Phi(-a)^(1/8), for a in [0, 5.75]."""
+    a = grid(1e-3, 5.75)
+    return tail_root(a, erfc(a / math.sqrt(2)) / 2, ulp)
+
+
+def gelu_tanh(ulp: Ulp) -> Samples:
+    """The same for the tanh form of Phi, for a in [0, 5.25]."""
+    a = grid(1e-3, 5.25)
+    return tail_root(a, 1 / (1 + np.exp(math.sqrt(8 / math.pi) * (a + 0.044715 * a**3))), ulp)
+
+
+def rsqrt(ulp: Ulp) -> Samples:
+    """((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0]."""
+    e = grid(-0.186, -1e-4)
+    return e, ((1 - e) ** -0.5 - 1) / e, ulp(np.full_like(e, 0.5)) / -e
+
+
+def tanh_ratio(ulp: Ulp) -> Samples:
+    """tanh(a) / a in a^2, for a in [0, 5]."""
+    a = grid(1e-3, 5)
+    return a**2, np.tanh(a) / a, ulp(np.tanh(a)) / a
+
+
 @dataclass(frozen=True)
 class Polynomial:
-    """What to fit, and its degree for F32 and for 16-bit results."""
+    """What to fit, and its degree for F32 and for 16-bit results: None where it is not used."""
 
     samples: Callable[[Ulp], Samples]
-    degrees: tuple[int, int]
+    degrees: tuple[int | None, int | None]
     fixed: tuple[float, ...] = ()
     variant: str = ""
+    is_ratio: bool = False  # Of two polynomials of that degree.
 
 
 POLYNOMIALS = [
     Polynomial(exp, (5, 3), fixed=(2.0,)),
     Polynomial(exp, (6, 3), fixed=(2.0, 2.0), variant="Tight"),
+    Polynomial(exp2, (5, None), fixed=(1.0,)),
     Polynomial(expm1, (4, 2)),
     Polynomial(logistic, (2, 1)),
-    Polynomial(tanh, (2, 1), fixed=(1.0,)),
+    Polynomial(tanh, (2, None), fixed=(1.0,)),
+    Polynomial(tanh_ratio, (None, 2), is_ratio=True),
     Polynomial(log, (7, 3)),
     Polynomial(softplus, (7, 3)),
     Polynomial(sin, (3, 1)),
     Polynomial(erf, (7, 4)),
     Polynomial(gelu, (7, 6)),
+    Polynomial(gelu_tanh, (None, 6)),
+    Polynomial(rsqrt, (4, 1)),
 ]
 
 HEAD = """\
@@ -131,6 +165,12 @@ def literal(value: float) -> str:
     return f"{mantissa.rstrip('0').rstrip('.')}p{exponent}f"
 
 
+def array(name: str, values: list[float]) -> str:
+    """A C++ array of F32 values."""
+    rows = ",\n".join("      " + ", ".join(map(literal, values[i : i + 6])) for i in range(0, len(values), 6))
+    return f"  static constexpr float {name}[] = {{\n{rows}}};"
+
+
 def table(precision: str, column: int, mantissa_bits: int) -> str:
     """One specialisation of Coefficients."""
 
@@ -139,11 +179,17 @@ def table(precision: str, column: int, mantissa_bits: int) -> str:
 
     lines = ["", "template <>", f"struct Coefficients<Precision::{precision}> {{"]
     for polynomial in POLYNOMIALS:
-        coefficients, error = fit(*polynomial.samples(ulp), polynomial.degrees[column], polynomial.fixed)
-        name = f"k{polynomial.samples.__name__.capitalize()}{polynomial.variant}"
-        literals = [literal(c) for c in coefficients]
-        rows = ",\n".join("      " + ", ".join(literals[i : i + 6]) for i in range(0, len(literals), 6))
-        lines += [f"  // {polynomial.samples.__doc__}", f"  static constexpr float {name}[] = {{", rows + "};"]
+        degree = polynomial.degrees[column]
+        if degree is None:
+            continue
+        name = f"k{polynomial.samples.__name__.title().replace('_', '')}{polynomial.variant}"
+        lines.append(f"  // {polynomial.samples.__doc__}")
+        if polynomial.is_ratio:
+            above, below, error = fit_ratio(*polynomial.samples(ulp), degree)
+            lines += [array(f"{name}Above", above), array(f"{name}Below", below)]
+        else:
+            coefficients, error = fit(*polynomial.samples(ulp), degree, polynomial.fixed)
+            lines.append(array(name, coefficients))
         print(f"{precision:8} {name:10} {error:.3f}")
     return "\n".join([*lines, "};", ""])
 

@@ -32,3 +32,18 @@ def fit(x: Array, y: Array, tolerance: Array, degree: int, fixed: tuple[float, .
         if known > degree:
             return coefficients, float(np.abs(residual).max())
         coefficients.append(float(np.float32(lawson(basis[:, known:], residual)[0])))
+
+
+def fit_ratio(x: Array, y: Array, tolerance: Array, degree: int) -> tuple[list[float], list[float], float]:
+    """Returns p and q, with q(0) = 1, and the largest |p(x) / q(x) - y| / tolerance.
+
+    p - y q is linear in the coefficients. Each round weighs it by the q of the round before.
+    """
+    powers = np.vander(x, degree + 1, increasing=True)
+    q = np.eye(degree + 1)[0]
+    for _ in range(10):
+        weight = 1 / (tolerance * (powers @ q))
+        basis = np.hstack([powers, -y[:, None] * powers[:, 1:]]) * weight[:, None]
+        solution = lawson(basis, y * weight).astype(np.float32).astype(np.float64)
+        p, q = solution[: degree + 1], np.concatenate([[1.0], solution[degree + 1 :]])
+    return p.tolist(), q.tolist(), float(np.abs((powers @ p / (powers @ q) - y) / tolerance).max())

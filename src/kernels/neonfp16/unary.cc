@@ -2,10 +2,17 @@
 #include "src/kernels/map.h"
 #include "src/math/exact.h"
 #include "src/math/hardswish.h"
-#include "src/math/rsqrt.h"
 
 namespace lanewise::LW_ISA {
 namespace {
+
+template <bool kInverse>
+struct Root {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    return kInverse ? 1 / sqrt(x) : sqrt(x);
+  }
+};
 
 template <class Function>
 constexpr MapKernel kNative = unary_kernel<Function, native::Float16>;
@@ -23,10 +30,10 @@ constexpr UnaryKernels make_table() {
   table.function[lw_unary_clamp][lw_f16] = kNative<Clamp>;
   table.function[lw_unary_relu][lw_f16] = kNative<Relu>;
   table.function[lw_unary_reciprocal][lw_f16] = kNative<Reciprocal>;
-  table.function[lw_unary_sqrt][lw_f16] = kNative<Sqrt>;
+  table.function[lw_unary_sqrt][lw_f16] = kNative<Root<false>>;
 
-  table.fast_math[lw_unary_sqrt][lw_f16] = kNative<Sqrt>;
-  table.fast_math[lw_unary_rsqrt][lw_f16] = kNative<Rsqrt>;
+  table.fast_math[lw_unary_sqrt][lw_f16] = kNative<Root<false>>;
+  table.fast_math[lw_unary_rsqrt][lw_f16] = kNative<Root<true>>;
   table.fast_math[lw_unary_hardswish][lw_f16] = kNative<Hardswish>;
   return table;
 }

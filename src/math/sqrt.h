@@ -1,0 +1,37 @@
+#pragma once
+
+#include "src/math/rsqrt.h"
+
+namespace lanewise::LW_ISA {
+
+// Correctly rounded. The hardware's root leaves the multipliers idle, so they take half of the registers, by Newton's
+// method with an exact residual. The bits are the same either way: the sweep shows it for F32, and the tests for the
+// 16-bit types, which need one step less.
+template <Precision kPrecision>
+struct Sqrt {
+  template <size_t N>
+  LW_INLINE F32<N> operator()(F32<N> x) const {
+    if constexpr (N >= 2) {
+      const auto second = slice<N / 2, N / 2>(x);
+      if (likely(!any_tiny(abs(second), 0x1p-100f) && !any_above_finite(second))) {
+        return join(sqrt(slice<0, N / 2>(x)), by_newton(second));
+      }
+    }
+    return sqrt(x);
+  }
+
+ private:
+  template <class V>
+  LW_INLINE static V by_newton(V x) {
+    const V inverse = rsqrt_of_normal<Precision::kHalf>(abs(x));
+    V root = x * inverse, half_inverse = inverse * 0.5f;
+    if constexpr (kPrecision == Precision::kSingle) {
+      const V error = fma(-root, half_inverse, 0.5f);
+      root = fma(root, error, root);
+      half_inverse = fma(half_inverse, error, half_inverse);
+    }
+    return select(x < 0, __builtin_nanf(""), fma(fma(root, root, -x), -half_inverse, root));
+  }
+};
+
+}  // namespace lanewise::LW_ISA
