@@ -62,8 +62,8 @@ constexpr BinaryKernels make_table() {
     if constexpr (kFloats.has(type)) {
       function[lw_binary_divide][type] = forms<Divide, type>();
       function[lw_binary_copysign][type] = kCopysign<T>;
-      function[lw_binary_prelu][type] = forms<Prelu, type>();
     }
+    if constexpr (!kIntegers.has(type)) function[lw_binary_prelu][type] = forms<Prelu, type>();
     if constexpr (kModelFloats.has(type)) {
       function[lw_binary_swiglu][type] = kElementwiseOnly<Gated<Silu>, T>;
       function[lw_binary_geglu][type] = kElementwiseOnly<Gated<Gelu>, T>;

@@ -119,13 +119,14 @@ bool try_sum_pairs(size_t count, const float* golden, const float* actual, const
   if (mismatches != sum_of(possible_mismatches) || !(relative_error + ulp_error < kInfinity)) return false;
   if (error != 0 && error < 0x1p-50f) return false;
 
-  const bool may_be_worst = error != 0 && error >= static_cast<float>(sums.max_error);
+  // Floats within a factor of two of each other have an exact difference.
+  const bool needs_exact_error = relative_error >= 0.5 && error >= static_cast<float>(sums.max_error);
   sums = {errors.total(count),
           e2,
           g2,
           a2,
           (g2 + a2 - e2) / 2,
-          may_be_worst ? largest_error(count, golden, actual) : error,
+          needs_exact_error ? largest_error(count, golden, actual) : error,
           relative_error,
           ulp_error,
           0,

@@ -10,12 +10,10 @@ template <class In, class Out, class Function>
 LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {}) {
   const Codec<In> in(format);
   const Codec<Out> out(format);
-  for (size_t row = 0; row < extent.rows; ++row) {
-    const In* x = source.row<In>(row);
-    Out* y = target.row<Out>(row);
-    for_each_step<typename Codec<In>::Lane>(
-        extent.columns, [&](auto step) LW_INLINE_LAMBDA { out.write(y, function(in.read(x, step)), step); });
-  }
+  for_each_row_step<typename Codec<In>::Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
+    return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step)
+               LW_INLINE_LAMBDA { out.write(y, function(in.read(x, step)), step); };
+  });
 }
 
 // The kernel of a function from src/math/.

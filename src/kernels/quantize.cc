@@ -24,7 +24,14 @@ class Divisor {
  public:
   static constexpr size_t kWorthwhileCount = 8 * kLanes<float>;
 
-  LW_INLINE static bool can_hold(float scale) { return scale >= 0x1p-60f && scale <= 0x1p60f; }
+  LW_INLINE static bool can_hold(size_t rows, Source scales) {
+    for (size_t row = 0; row < rows; ++row) {
+      const float scale = *scales.row<float>(row);
+      if (!(scale >= 0x1p-60f && scale <= 0x1p60f)) return false;
+    }
+    return true;
+  }
+
   LW_INLINE explicit Divisor(float scale) : scale_(scale), inverse_(1 / scale), limit_(scale * kBeyondCodes) {}
 
   template <class V>
@@ -82,36 +89,46 @@ LW_INLINE void for_each_row(size_t rows, const Source* inputs, Target target, Bo
   }
 }
 
+// The same for a start_row(x, scales, zero_points, y) that returns the body of the row's steps.
+template <class In, class ZeroPoint, class Out, class StartRow>
+LW_INLINE void for_each_scaled_step(Extent extent, const Source* inputs, Target target, StartRow start_row) {
+  const Source values = inputs[0], scales = inputs[1], zero_points = inputs[2];
+  for_each_row_step<float>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
+    return start_row(values.row<In>(row), scales.row<float>(row), zero_points.row<ZeroPoint>(row),
+                     target.row<Out>(row));
+  });
+}
+
 template <lw_convention kConvention, class Code>
 void quantize_elementwise(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_row<float, ZeroPointOf<kConvention>, Code>(
-      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
-        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+  for_each_scaled_step<float, ZeroPointOf<kConvention>, Code>(
+      extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+        return [=](auto step) LW_INLINE_LAMBDA {
           const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
           store_codes<kConvention>(y, scaled, load(zero_points, step), step);
-        });
+        };
       });
 }
 
 template <lw_convention kConvention, class Code>
 void quantize_per_row(Extent extent, const Source* inputs, Target target, const ZipParams&) {
   using ZeroPoint = ZeroPointOf<kConvention>;
-  for_each_row<float, ZeroPoint, Code>(
-      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
-        const auto scale = read_unaligned<float>(scales);
-        const auto zero_point = read_unaligned<ZeroPoint>(zero_points);
-        if constexpr (kIsVector && kDivides<kConvention> && std::is_integral_v<Code>) {
-          if (extent.columns >= Divisor::kWorthwhileCount && Divisor::can_hold(scale)) {
-            const Divisor divisor(scale);
-            return for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+  if constexpr (kIsVector && kDivides<kConvention> && std::is_integral_v<Code>) {
+    if (extent.columns >= Divisor::kWorthwhileCount && Divisor::can_hold(extent.rows, inputs[1])) {
+      return for_each_scaled_step<float, ZeroPoint, Code>(
+          extent, inputs, target, [](auto* x, auto* scale, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+            return [=, divisor = Divisor(*scale), zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
               store_codes<kConvention, true>(y, divisor.divide(load(x, step)), zero_point, step);
-            });
-          }
-        }
-        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+            };
+          });
+    }
+  }
+  for_each_scaled_step<float, ZeroPoint, Code>(
+      extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+        return [=, scale = *scales, zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
           using V = decltype(load(x, step));
           store_codes<kConvention>(y, apply_scale<kConvention>(load(x, step), V(scale)), zero_point, step);
-        });
+        };
       });
 }
 
@@ -130,11 +147,9 @@ void quantize_wide(Extent extent, const Source* inputs, Target target, const Zip
 // Both terms are exact in F32, so their difference is rounded once.
 template <class Code, bool kPerRow>
 void dequantize(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_row<Code, float, float>(
-      extent.rows, inputs, target, [&](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
-        const auto scale = read_unaligned<float>(scales);
-        const auto zero_point = read_unaligned<float>(zero_points);
-        for_each_step<float>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+  for_each_scaled_step<Code, float, float>(
+      extent, inputs, target, [](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
+        return [=, scale = *scales, zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
           decltype(load(y, step)) x;
           if constexpr (std::is_same_v<Code, float>) {
             x = load(q, step);
@@ -142,7 +157,7 @@ void dequantize(Extent extent, const Source* inputs, Target target, const ZipPar
             x = to_float(load_extended(q, step));
           }
           store(y, kPerRow ? (x - zero_point) * scale : (x - load(zero_points, step)) * load(scales, step), step);
-        });
+        };
       });
 }
 

@@ -1,4 +1,6 @@
 // The passes of softmax and the norms.
+#include "src/kernels/codec.h"
+#include "src/kernels/stored_type.h"
 #include "src/kernels/sum.h"
 #include "src/kernels/tables.h"
 #include "src/math/exp.h"
@@ -9,10 +11,10 @@ namespace lanewise::LW_ISA {
 namespace {
 
 // Makes a kernel of a function that passes over one row.
-template <void (*kPass)(size_t size, const float* x, float* y, RowState& state, RowParams params)>
+template <auto kPass, class T = float>
 void row_kernel(Extent extent, Source source, Target target, RowState* states, const RowParams& params) {
   for (size_t row = 0; row < extent.rows; ++row) {
-    kPass(extent.columns, source.row<float>(row), target.row<float>(row), states[row], params);
+    kPass(extent.columns, source.row<T>(row), target.row<T>(row), states[row], params);
   }
 }
 
@@ -83,32 +85,48 @@ LW_INLINE void subtract_log_sum(size_t size, const float* x, float* y, RowState&
   });
 }
 
-template <bool kValues, bool kSquares>
-LW_INLINE void sum_moments(size_t size, const float* x, float*, RowState& state, RowParams) {
+template <class T>
+LW_INLINE void sum_squares(size_t size, const T* x, T*, RowState& state, RowParams) {
+  RunningSum squares;
+  for_each_sum_step(size, [&](auto step) LW_INLINE_LAMBDA { squares.add_squares(Codec<T>().read(x, step)); }, squares);
+  state.sum_of_squares += squares.total(size);
+}
+
+template <class T>
+LW_INLINE void sum_deviations(size_t size, const T* x, T*, RowState& state, RowParams) {
   const float center = state.center;
   RunningSum values, squares;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        auto terms = load(x, step);
-        if constexpr (kValues && kSquares) terms = fill_unused(terms - center, 0, step);
-        if constexpr (kValues) values.add(terms);
-        if constexpr (kSquares) squares.add_squares(terms);
+        const auto deviations = fill_unused(Codec<T>().read(x, step) - center, 0, step);
+        values.add(deviations);
+        squares.add_squares(deviations);
       },
       values, squares);
-  if constexpr (kValues) state.sum += values.total(size);
-  if constexpr (kSquares) state.sum_of_squares += squares.total(size);
+  state.sum += values.total(size);
+  state.sum_of_squares += squares.total(size);
 }
 
-LW_INLINE void normalize(size_t size, const float* x, float* y, RowState& state, RowParams params) {
-  const float center = state.center, correction = state.correction, scale = state.scale;
+template <class T>
+LW_INLINE void normalize(size_t size, const T* x, T* y, RowState& state, RowParams params) {
+  const float center = state.center, scale = state.scale, shift = -state.correction * scale;
   for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
-    using V = decltype(load(x, step));
-    const V weight = params.weight != nullptr ? load(params.weight, step) : V(1);
-    const V bias = params.bias != nullptr ? load(params.bias, step) : V(-0.0f);
-    store(y, fma((load(x, step) - center - correction) * scale, weight, bias), step);
+    auto values = fma(Codec<T>().read(x, step) - center, scale, shift);
+    if (params.weight != nullptr && params.bias != nullptr) {
+      values = fma(values, load(params.weight, step), load(params.bias, step));
+    } else if (params.weight != nullptr) {
+      values = values * load(params.weight, step);
+    } else if (params.bias != nullptr) {
+      values = values + load(params.bias, step);
+    }
+    Codec<T>().write(y, values, step);
   });
 }
+
+template <class T>
+constexpr NormKernels kNormKernels = {row_kernel<sum_squares<T>, T>, row_kernel<sum_deviations<T>, T>,
+                                      row_kernel<normalize<T>, T>};
 
 constexpr RowKernels make_table() {
   RowKernels table{};
@@ -117,10 +135,7 @@ constexpr RowKernels make_table() {
   table.sum_exponentials = row_kernel<sum_exponentials>;
   table.rescale = row_kernel<rescale>;
   table.subtract_log_sum = row_kernel<subtract_log_sum>;
-  table.sum_values = row_kernel<sum_moments<true, false>>;
-  table.sum_squares = row_kernel<sum_moments<false, true>>;
-  table.sum_deviations = row_kernel<sum_moments<true, true>>;
-  table.normalize = row_kernel<normalize>;
+  for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) { table.norms[type] = kNormKernels<Stored<type>>; });
   return table;
 }
 

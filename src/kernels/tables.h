@@ -154,17 +154,21 @@ struct RowParams {
 
 using RowKernel = void (*)(Extent, Source, Target, RowState*, const RowParams&);
 
-// All on F32, with d = x - center.
+// Here and below, d = x - center.
+struct NormKernels {
+  RowKernel sum_squares;     // sum_of_squares += x^2
+  RowKernel sum_deviations;  // sum += d; sum_of_squares += d^2
+  RowKernel normalize;       // y = fma((d - correction) * scale, weight, bias)
+};
+
+// Softmax's passes are on F32.
 struct RowKernels {
-  RowKernel find_maximum;      // center = max(center, x)
-  RowKernel exponentiate;      // y = exp(d * multiplier); sum += y
-  RowKernel sum_exponentials;  // sum += exp(d * multiplier), for a logarithm
-  RowKernel rescale;           // y = x * scale
-  RowKernel subtract_log_sum;  // y = d * multiplier - log(sum)
-  RowKernel sum_values;        // sum += x
-  RowKernel sum_squares;       // sum_of_squares += x^2
-  RowKernel sum_deviations;    // sum += d; sum_of_squares += d^2
-  RowKernel normalize;         // y = fma((d - correction) * scale, weight, bias)
+  RowKernel find_maximum;               // center = max(center, x)
+  RowKernel exponentiate;               // y = exp(d * multiplier); sum += y
+  RowKernel sum_exponentials;           // sum += exp(d * multiplier), for a logarithm
+  RowKernel rescale;                    // y = x * scale
+  RowKernel subtract_log_sum;           // y = d * multiplier - log(sum)
+  NormKernels norms[kModelFloatSlots];  // By the type of input and output.
 };
 
 // ---- Precision compare ----

@@ -12,7 +12,7 @@ void binary_kernel(Extent extent, const Source* inputs, Target target, const Zip
   const Source a_rows = inputs[0], b_rows = inputs[1];
   const Lane alpha =
       std::is_integral_v<T> ? static_cast<Lane>(params.alpha_integer) : static_cast<Lane>(params.alpha_real);
-  for (size_t row = 0; row < extent.rows; ++row) {
+  for_each_row_step<Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
     const T* a = a_rows.row<T>(row);
     const T* b = b_rows.row<T>(row);
     T* y = target.row<T>(row);
@@ -22,11 +22,11 @@ void binary_kernel(Extent extent, const Source* inputs, Target target, const Zip
     } else if constexpr (kPerRow) {
       b_value = first_of(b_codec.read(b, Step<1, size_t>{0, 1}));
     }
-    for_each_step<Lane>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+    return [&, a, b, y, b_value](auto step) LW_INLINE_LAMBDA {
       using V = decltype(a_codec.read(a, step));
       y_codec.write(y, Function()(a_codec.read(a, step), kPerRow ? V(b_value) : b_codec.read(b, step), V(alpha)), step);
-    });
-  }
+    };
+  });
 }
 
 template <class Function, class T>

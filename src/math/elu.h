@@ -13,7 +13,7 @@ struct Elu {
   template <class V>
   LW_INLINE V operator()(V x) const {
     const V bounded = at_least(x, kExpm1Lowest);
-    const auto [n, scale] = nearest_octave<0>(bounded, V(kLog2E));
+    auto [n, scale] = nearest_octave<0>(bounded, V(kLog2E));
     const V q = expm1_near_zero<kPrecision>(fma(n, -kLn2, bounded));
     return select(x < 0, fma(scale, q, scale - 1) * alpha, x);
   }

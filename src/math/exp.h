@@ -14,7 +14,7 @@ struct Reduced {
 // ln 2 as one F32 costs r an error of n * 2^-29; the second step removes it.
 template <bool kTwoSteps, class V>
 LW_INLINE Reduced<V> reduce_by_ln2(V x) {
-  const auto [n, half_scale] = nearest_octave<-1>(x, V(kLog2E));
+  auto [n, half_scale] = nearest_octave<-1>(x, V(kLog2E));
   const V r = fma(n, -kLn2, x);
   return {kTwoSteps ? fma(n, -kLn2Rest, r) : r, half_scale};
 }
@@ -28,7 +28,7 @@ inline constexpr float kExpHighest = 89.5f;
 template <Precision kPrecision, bool kTight = false, class V>
 LW_INLINE V exp_in_range(V x) {
   using C = Coefficients<kPrecision>;
-  const auto [r, half_scale] = reduce_by_ln2 < kPrecision == Precision::kSingle > (x);
+  auto [r, half_scale] = reduce_by_ln2 < kPrecision == Precision::kSingle > (x);
   return half_scale * (kTight ? polynomial(r, C::kExpTight) : polynomial(r, C::kExp));
 }
 

@@ -20,7 +20,7 @@ struct Expm1 {
   template <class V>
   LW_INLINE V operator()(V x) const {
     x = at_most(at_least(x, kExpm1Lowest), 89);
-    const auto [r, half_scale] = reduce_by_ln2 < kPrecision == Precision::kSingle > (x);
+    auto [r, half_scale] = reduce_by_ln2 < kPrecision == Precision::kSingle > (x);
     const V q = expm1_near_zero<kPrecision>(r);
     const V half = fma(half_scale, q, half_scale - 0.5f);
     return select(half_scale != 0.5f, half + half, q);

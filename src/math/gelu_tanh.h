@@ -16,7 +16,7 @@ struct GeluTanh {
     x = at_least(x, kLowest);
     const V bounded = at_most(x, 6);
     const V slope = fma(bounded * bounded, static_cast<float>(kLinear * 0.044715), static_cast<float>(kLinear));
-    const auto [n, scale] = nearest_octave<0>(bounded, slope);
+    auto [n, scale] = nearest_octave<0>(bounded, slope);
     return x * logistic<kPrecision>(scale, fma(bounded, slope, -n));
   }
 };

@@ -10,7 +10,7 @@ template <Precision kPrecision>
 struct Log {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    const auto [mantissa, exponent] = split_exponent(x);
+    auto [mantissa, exponent] = split_exponent(x);
     const V r = mantissa - 1;
     return fma(exponent, kLn2, fma(r * r, polynomial(r, Coefficients<kPrecision>::kLog), r));
   }

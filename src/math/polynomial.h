@@ -21,7 +21,8 @@ LW_INLINE V polynomial(V x, const float (&c)[kCount]) {
   return sum;
 }
 
-// An integer n near some value, with the power of two that goes with it.
+// An integer n near some value, with the power of two that goes with it. Bind such pairs without const, or g++ 12
+// keeps them in memory.
 template <class V>
 struct Octave {
   V n;

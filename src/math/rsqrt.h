@@ -21,7 +21,7 @@ struct Rsqrt {
   LW_INLINE V operator()(V x) const {
     const V y = rsqrt_of_normal<kPrecision>(x);
     if (likely(all_positive_normal(x))) return y;
-    if (unlikely(any_tiny(abs(x)))) return select((x >= 0x1p-126f) & (x < kInfinity), y, 1 / sqrt(x));
+    if (unlikely(any_subnormal(abs(x)))) return select((x >= 0x1p-126f) & (x < kInfinity), y, 1 / sqrt(x));
     // The estimate is used only where it is exact: at zero, at infinity and for NaN.
     const V estimate = estimate_rsqrt(x);
     return select(is_nan(x * estimate), estimate, y);

@@ -20,7 +20,7 @@ inline constexpr float kSigmoidLowest = -88.7f;
 template <Precision kPrecision, class V>
 LW_INLINE V sigmoid_in_range(V x) {
   x = at_most(x, 20);
-  const auto [n, scale] = nearest_octave<0>(x, V(-kLog2E));
+  auto [n, scale] = nearest_octave<0>(x, V(-kLog2E));
   const V r = fma(x, -kLog2E, -n);
   return logistic<kPrecision>(scale, kPrecision == Precision::kSingle ? fma(x, -kLog2ERest, r) : r);
 }

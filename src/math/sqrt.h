@@ -4,17 +4,17 @@
 
 namespace lanewise::LW_ISA {
 
-// Correctly rounded. The hardware's root leaves the multipliers idle, so they take half of the registers, by Newton's
+// Correctly rounded. The hardware's root leaves the multipliers idle, so they take the last register, by Newton's
 // method with an exact residual. The bits are the same either way: the sweep shows it for F32, and the tests for the
 // 16-bit types, which need one step less.
 template <Precision kPrecision>
 struct Sqrt {
   template <size_t N>
   LW_INLINE F32<N> operator()(F32<N> x) const {
-    if constexpr (N >= 2) {
-      const auto second = slice<N / 2, N / 2>(x);
-      if (likely(!any_tiny(abs(second), 0x1p-100f) && !any_above_finite(second))) {
-        return join(sqrt(slice<0, N / 2>(x)), by_newton(second));
+    if constexpr (N >= 4) {
+      const F32<1> last = slice<N - 1, 1>(x);
+      if (likely(!any(((abs(last) < 0x1p-100f) & (last != 0)) | (last >= kInfinity)))) {
+        return join(sqrt(slice<0, N - 1>(x)), by_newton(last));
       }
     }
     return sqrt(x);

@@ -11,7 +11,7 @@ struct Tanh {
   template <class V>
   LW_INLINE V operator()(V x) const {
     const V a = at_most(abs(x), 10);
-    const auto [n, half_scale] = nearest_octave<-1>(a, V(2 * kLog2E));
+    auto [n, half_scale] = nearest_octave<-1>(a, V(2 * kLog2E));
     const V r = fma(n, -kLn2 / 2, a);
     const V q = polynomial(r * r, Coefficients<kPrecision>::kTanh);
     const V t = fma(half_scale - 0.5f, q + r, r);

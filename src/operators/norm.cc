@@ -12,7 +12,10 @@ class Norm : public RowOperator {
                       uint32_t flags) {
     const Isa isa = current_isa();
     LW_TRY(check_enum("kind", kind, lw_norm_rms + 1));
-    LW_TRY(open(isa, input, output));
+    const bool is_direct = input.datatype == output.datatype && kModelFloats.has(input.datatype);
+    const lw_datatype computed = is_direct ? input.datatype : lw_f32;
+    LW_TRY(open(isa, input, output, computed));
+    passes_ = kernels_->norms[computed];
     LW_TRY(check_datatype("weight_type", weight_type, kModelFloats));
     if (!(epsilon >= 0 && std::isfinite(epsilon))) {
       return refuse("epsilon is %g: must be finite and not negative", epsilon);
@@ -41,7 +44,7 @@ class Norm : public RowOperator {
         batch.for_each_chunk([&](RowBatch::Chunk chunk) {
           const RowParams params = {0, 0, weight_ != nullptr ? read_channels(weights, chunk) : nullptr,
                                     bias_ != nullptr ? read_channels(biases, chunk) : nullptr};
-          kernels_->normalize(chunk.extent, batch.read(chunk), batch.target(chunk), batch.begin(), params);
+          passes_.normalize(chunk.extent, batch.read(chunk), batch.target(chunk), batch.begin(), params);
           batch.commit(chunk);
         });
       });
@@ -62,14 +65,18 @@ class Norm : public RowOperator {
     return reader.read(placement, {1, chunk.extent.columns}, Reader::Form::kRows).row<float>(0);
   }
 
-  // The first mean is rounded to F32, and far off where it dwarfs the deviations. The mean of the residuals mends it.
+  // variance = E[d^2] - E[d]^2 is accurate only about a center near the mean. Zero usually is one; a row for which it
+  // is not is measured again about the mean just found, and the mean of what is left then corrects that.
   void find_statistics(RowBatch& batch) const {
     const double share = 1 / static_cast<double>(batch.channels());
-    if (kind_ == lw_norm_layer) {
-      batch.reduce(kernels_->sum_values);
-      for (RowState& row : batch) row = {0, 0, static_cast<float>(row.sum * share), 0, 0};
+    batch.reduce(kind_ == lw_norm_layer ? passes_.sum_deviations : passes_.sum_squares);
+    const auto is_off_center = [&](const RowState& row) {
+      return 8 * row.sum * row.sum * share > row.sum_of_squares || std::isinf(row.sum_of_squares);
+    };
+    if (kind_ == lw_norm_layer && std::any_of(batch.begin(), batch.end(), is_off_center)) {
+      for (RowState& row : batch) row = {0, 0, is_off_center(row) ? static_cast<float>(row.sum * share) : 0, 0, 0};
+      batch.reduce(passes_.sum_deviations);
     }
-    batch.reduce(kind_ == lw_norm_layer ? kernels_->sum_deviations : kernels_->sum_squares);
     for (RowState& row : batch) {
       const double residual = row.sum * share;
       const double variance = larger(row.sum_of_squares * share - residual * residual, 0.0);
@@ -78,6 +85,7 @@ class Norm : public RowOperator {
     }
   }
 
+  NormKernels passes_;
   lw_norm_kind kind_;
   double epsilon_;
   Port weight_port_;

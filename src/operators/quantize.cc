@@ -105,12 +105,12 @@ lw_status Quantizer::plan(const lw_layout* input, const lw_layout* scales, const
 }
 
 lw_status Quantizer::bind(const void* input, const void* scales, const void* zero_points, void* output) {
-  static constexpr double kZero = 0;  // All bits clear, so a zero of any type.
+  alignas(double) static constexpr unsigned char kZero[sizeof(double)] = {};  // Of any type.
   const bool is_symmetric = scheme_.zero_point_type == lw_datatype_undefined;
   if (is_symmetric && zero_points != nullptr) {
     return refuse("zero_points is given: must be NULL, as scheme.zero_point_type is undefined");
   }
-  data_ = {{input, scales, is_symmetric ? &kZero : zero_points}, output};
+  data_ = {{input, scales, is_symmetric ? kZero : zero_points}, output};
   LW_TRY(check_binding(tensors_.input, input, tensors_.output, output));
   LW_TRY(check_binding(tensors_.scales, scales, tensors_.output, output));
   return check_binding(tensors_.zero_points, zero_points, tensors_.output, output);

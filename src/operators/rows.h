@@ -82,12 +82,12 @@ class RowOperator : public lw_operator {
   }
 
  protected:
-  lw_status open(Isa isa, lw_format input, lw_format output) {
+  lw_status open(Isa isa, lw_format input, lw_format output, lw_datatype computed = lw_f32) {
     LW_TRY(check_format("input", input, kActivationTypes));
     LW_TRY(check_format("output", output, kActivationTypes));
     kernels_ = &kernels_of<RowKernels>(isa);
-    input_port_.open_input(isa, input, lw_f32);
-    output_port_.open_output(isa, lw_f32, output);
+    input_port_.open_input(isa, input, computed);
+    output_port_.open_output(isa, computed, output);
     return kOk;
   }
 

@@ -35,7 +35,8 @@ void Chain::run_in_blocks(Extent extent, Source source, Target target) const {
 
   const auto input_size = static_cast<ptrdiff_t>(element_size(input_));
   const auto output_size = static_cast<ptrdiff_t>(element_size(output_));
-  const size_t capacity = kBytes / widest_;
+  // Short blocks keep the loads and the streamed stores in flight together.
+  const size_t capacity = (streams_ ? kBytes / 4 : kBytes) / widest_;
   const size_t width = smaller(extent.columns, capacity);
   const size_t height = capacity / width;
   for (size_t row = 0; row < extent.rows; row += height) {

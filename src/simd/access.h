@@ -26,6 +26,30 @@ LW_INLINE void for_each_step(size_t size, Body body) {
   }
 }
 
+// The same steps for each of many rows: start_row(row) returns the body for that row. The short steps go down a band
+// of rows before they go across, so that narrow rows run in tight loops too.
+template <class T, size_t kMost = kUnroll, class StartRow>
+LW_INLINE void for_each_row_step(size_t rows, size_t size, StartRow start_row) {
+  constexpr size_t kBand = 16, kWide = kMost * kLanes<T>;
+  const size_t wide_size = size - size % kWide;
+  for (size_t first = 0; first < rows; first += kBand) {
+    const size_t last = smaller(first + kBand, rows);
+    for (size_t row = first; wide_size != 0 && row < last; ++row) {
+      const auto body = start_row(row);
+      for (size_t index = 0; index < wide_size; index += kWide) body(Step<kMost>{index, {}});
+    }
+    if constexpr (kWide > 1) {
+      size_t index = wide_size;
+#pragma GCC unroll 1
+      for (; index + kLanes<T> <= size; index += kLanes<T>) {
+        for (size_t row = first; row < last; ++row) start_row(row)(Step<1>{index, {}});
+      }
+      if (index == size) continue;
+      for (size_t row = first; row < last; ++row) start_row(row)(Step<1, size_t>{index, size - index});
+    }
+  }
+}
+
 namespace detail {
 
 // Calls access(i, first element, count) for each register i of a step that has any element.

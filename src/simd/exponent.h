@@ -26,11 +26,11 @@ LW_INLINE bool any_above_finite(F32<N> x) {
   return any(as<float>(minimum(maximum(greatest, 0), bit_cast<int32_t>(kInfinity))) >= kInfinity);
 }
 
-// Whether a lane lies strictly between +0 and a positive limit.
+// Whether a lane lies strictly between +0 and the least normal number.
 template <size_t N>
-LW_INLINE bool any_tiny(F32<N> x, float limit = 0x1p-126f) {
+LW_INLINE bool any_subnormal(F32<N> x) {
   const auto least = minimum(detail::least_register(as<uint32_t>(x) - 1), bit_cast<uint32_t>(1.0f));
-  return any(as<float>(least + 1) < limit);
+  return any(as<float>(least + 1) < 0x1p-126f);
 }
 
 template <size_t N>
@@ -61,14 +61,14 @@ LW_INLINE Split<N> split_exponent(F32<N> x) {
   if (likely(all_positive_normal(x))) return split_normal(bits_of(x));
 
   const F32<N> at_or_below_zero = select(x >= 0, -kInfinity, __builtin_nanf(""));
-  if (!any_tiny(x) && !any_above_finite(x)) {
-    const auto [mantissa, exponent] = split_normal(bits_of(x));
+  if (!any_subnormal(x) && !any_above_finite(x)) {
+    auto [mantissa, exponent] = split_normal(bits_of(x));
     return {mantissa, select(x > 0, exponent, at_or_below_zero)};
   }
 
   // A subnormal's bits, read as an integer, are its value times 2^149.
   const auto tiny = x < 0x1p-126f;
-  const auto [mantissa, exponent] = split_normal(bits_of(select(tiny, to_float(bits_of(x)), x)));
+  auto [mantissa, exponent] = split_normal(bits_of(select(tiny, to_float(bits_of(x)), x)));
   const F32<N> correction = select(tiny, select(x > 0, -149, at_or_below_zero), select(x < kInfinity, 0, x));
   return {mantissa, exponent + correction};
 #endif

@@ -198,10 +198,11 @@ LW_INLINE Vec<T, kCount> slice(Vec<T, N> x) {
 }
 
 template <class T, size_t N>
-LW_INLINE Vec<T, 2 * N> join(Vec<T, N> first, Vec<T, N> second) {
-  Vec<T, 2 * N> both;
-  repeat<2 * N>([&](auto i) LW_INLINE_LAMBDA { both.regs[i] = (i < N ? first : second).regs[i % N]; });
-  return both;
+LW_INLINE Vec<T, N + 1> join(Vec<T, N> first, Vec<T, 1> last) {
+  Vec<T, N + 1> all;
+  repeat<N>([&](auto i) LW_INLINE_LAMBDA { all.regs[i] = first.regs[i]; });
+  all.regs[N] = last.regs[0];
+  return all;
 }
 
 // The same bits, as lanes of To.
