@@ -90,7 +90,7 @@ constexpr CastKernels make_table() {
   table.clamp[lw_c128] = clamp_parts_kernel<double>;
 
   table.copy = copy_kernel;
-  table.stream = kIsVector ? stream_kernel : copy_kernel;
+  table.stream = kHasStreams ? stream_kernel : copy_kernel;
   table.finish_streams = fence;
   for_types<lw_u8, lw_u16, lw_u32, lw_u64, lw_c128>([&](auto type) {
     constexpr size_t kSize = sizeof(Stored<type>);

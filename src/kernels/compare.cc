@@ -98,24 +98,27 @@ bool try_sum_pairs(size_t count, const float* golden, const float* actual, const
 
   const auto relative = static_cast<float>(rule.relative), absolute = static_cast<float>(rule.absolute);
   const auto allowed_per_power = static_cast<float>(rule.ulps * rule.ulp_unit);
-  const auto least_power = static_cast<float>(rule.least_power),
-             greatest_power = static_cast<float>(rule.greatest_power);
-  F32<1> max_error = 0, max_relative = 0, max_per_power = 0, sure_mismatches = 0, possible_mismatches = 0;
+  const auto least_power = bit_cast<int32_t>(static_cast<float>(rule.least_power)),
+             greatest_power = bit_cast<int32_t>(static_cast<float>(rule.greatest_power));
+  // None of these is negative, so their bits are in order too, and integer maxima leave the multipliers free.
+  I32<1> max_error = 0, max_relative = 0, max_per_power = 0;
+  F32<1> sure_mismatches = 0, possible_mismatches = 0;
   for_each_step<float, 1>(count, [&](auto step) LW_INLINE_LAMBDA {
     const F32<1> size = abs(load(golden, step)), error = abs(load(actual, step) - load(golden, step));
-    const F32<1> power =
-        at_most(at_least(as<float>(bits_of(size) & bit_cast<int32_t>(kInfinity)), least_power), greatest_power);
-    max_error = at_least(max_error, error);
-    max_relative = at_least(max_relative, select(size > 0, error / size, 0));
-    max_per_power = at_least(max_per_power, error * as<float>(2 * bit_cast<int32_t>(1.0f) - bits_of(power)));
-    // The margins are 8 steps of F32.
-    const I32<1> allowed = bits_of(at_least(fma(size, relative, absolute), power * allowed_per_power));
-    sure_mismatches = select(error > as<float>(allowed + 8), sure_mismatches + 1, sure_mismatches);
+    const I32<1> power = clamp(bits_of(size) & bit_cast<int32_t>(kInfinity), least_power, greatest_power);
+    max_error = maximum(max_error, bits_of(error));
+    max_relative = maximum(max_relative, bits_of(select(size > 0, error / size, 0)));
+    max_per_power = maximum(max_per_power, bits_of(error * as<float>(2 * bit_cast<int32_t>(1.0f) - power)));
+    const I32<1> allowed =
+        maximum(bits_of(fma(size, relative, absolute)), bits_of(as<float>(power) * allowed_per_power));
+    constexpr int32_t kMargin = 8;
+    sure_mismatches = select(error > as<float>(allowed + kMargin), sure_mismatches + 1, sure_mismatches);
     possible_mismatches =
-        select(error > as<float>(maximum(allowed - 8, 0)), possible_mismatches + 1, possible_mismatches);
+        select(error > as<float>(maximum(allowed - kMargin, 0)), possible_mismatches + 1, possible_mismatches);
   });
-  const float error = largest_of(max_error), mismatches = sum_of(sure_mismatches);
-  const double relative_error = largest_of(max_relative), ulp_error = largest_of(max_per_power) / rule.ulp_unit;
+  const float error = largest_of(as<float>(max_error)), mismatches = sum_of(sure_mismatches);
+  const double relative_error = largest_of(as<float>(max_relative)),
+               ulp_error = largest_of(as<float>(max_per_power)) / rule.ulp_unit;
   if (mismatches != sum_of(possible_mismatches) || !(relative_error + ulp_error < kInfinity)) return false;
   if (error != 0 && error < 0x1p-50f) return false;
 

@@ -7,22 +7,28 @@ namespace lanewise::LW_ISA {
 
 // y = function(x), in vectors.
 template <class In, class Out, class Function>
-LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {}) {
+LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {},
+                           [[maybe_unused]] bool streams = false) {
   const Codec<In> in(format);
   const Codec<Out> out(format);
   for_each_row_step<typename Codec<In>::Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
-    return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step)
-               LW_INLINE_LAMBDA { out.write(y, function(in.read(x, step)), step); };
+    return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step) LW_INLINE_LAMBDA {
+      auto result = function(in.read(x, step));
+      if constexpr (kHasStreams && std::is_same_v<Out, float> && result.kRegisters > 1) {
+        if (unlikely(streams)) return stream(y, result, step);
+      }
+      out.write(y, result, step);
+    };
   });
 }
 
 // The kernel of a function from src/math/.
 template <class Function, class T>
-void unary_kernel(Extent extent, Source source, Target target, [[maybe_unused]] const MapParams& params) {
+void unary_kernel(Extent extent, Source source, Target target, const MapParams& params) {
   if constexpr (std::is_empty_v<Function>) {
-    map_vectors<T, T>(extent, source, target, Function());
+    map_vectors<T, T>(extent, source, target, Function(), {}, params.streams);
   } else {
-    map_vectors<T, T>(extent, source, target, Function(params.unary));
+    map_vectors<T, T>(extent, source, target, Function(params.unary), {}, params.streams);
   }
 }
 

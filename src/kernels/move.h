@@ -35,7 +35,7 @@ inline void stream_kernel(Extent extent, Source source, Target target, const Map
     const size_t head = smaller(size, (0 - reinterpret_cast<uintptr_t>(to)) % kLine);
     const size_t end = size - (size - head) % kLine;
     copy_bytes(head, from, to);
-    for (size_t i = head; i < end; i += kLanes<uint8_t>) stream(to + i, load(from, Step<1>{i, {}}));
+    for (size_t i = head; i < end; i += kLanes<uint8_t>) stream(to, load(from, Step<1>{i, {}}), Step<1>{i, {}});
     copy_bytes(size - end, from + end, to + end);
   }
 }

@@ -51,6 +51,8 @@ LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& sta
       [&](auto step) LW_INLINE_LAMBDA {
         const auto power = exp2_of_negative((load(x, step) - center) * params.binary_multiplier);
         store(y, power, step);
+        for (size_t i = 0; kIsVector && i < power.kSize; i += 16)
+          __builtin_prefetch(x + params.next_rows + step.index + i);
         sum.add(fill_unused(power, 0, step));
       },
       sum);

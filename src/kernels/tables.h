@@ -47,17 +47,20 @@ struct Quantization {
 
 // ---- One input: unary functions and casts ----
 
-union MapParams {
-  lw_unary_params unary;
-  Quantization quantization;  // Of whichever side of a cast is quantized.
-  struct {
-    double low, high;
-  } real_limits;
-  struct {
-    uint64_t low, high;  // Cut to the kernel's type.
-  } integer_limits;
-  const uint8_t* table;
-  size_t element_size;
+struct MapParams {
+  union {
+    lw_unary_params unary;
+    Quantization quantization;  // Of whichever side of a cast is quantized.
+    struct {
+      double low, high;
+    } real_limits;
+    struct {
+      uint64_t low, high;  // Cut to the kernel's type.
+    } integer_limits;
+    const uint8_t* table;
+    size_t element_size;
+  };
+  bool streams = false;  // For an F32 function on one row: its output is aligned to 64 bytes, and bypasses the cache.
 };
 
 using MapKernel = void (*)(Extent, Source, Target, const MapParams&);
@@ -148,6 +151,7 @@ struct RowState {
 
 struct RowParams {
   float multiplier, binary_multiplier;  // The second is the first times log2(e).
+  ptrdiff_t next_rows;                  // How far ahead the source has rows that are worth fetching early.
   const float* weight;                  // Either may be null.
   const float* bias;
 };

@@ -10,9 +10,10 @@ constexpr TypeSet kLongIntegers(lw_s64, lw_u64);
 MatchRule make_rule(lw_format golden, lw_format actual, lw_tolerance tolerance) {
   // Quantized values are rounded to F32, so neighbouring codes can lie a little more than one step apart.
   if (kQuantizeds.has(golden.datatype) && kQuantizeds.has(actual.datatype)) tolerance.ulps *= 1 + 0x1p-15;
-  MatchRule rule = {smaller(tolerance.absolute, DBL_MAX),
-                    smaller(tolerance.relative, DBL_MAX),
-                    smaller(tolerance.ulps, DBL_MAX),
+  const auto usable = [](double x) { return smaller(std::fabs(x), DBL_MAX); };  // Neither -0 nor infinite.
+  MatchRule rule = {usable(tolerance.absolute),
+                    usable(tolerance.relative),
+                    usable(tolerance.ulps),
                     kQuantizeds.has(actual.datatype) ? actual.scale : 1,
                     1,
                     1,

@@ -34,6 +34,7 @@ class RowBatch {
     const size_t most = std::clamp<size_t>(kBlockFloats / channels_, 1, kMostRows);
     for (first_ = begin; first_ < end; first_ += rows_) {
       rows_ = smaller(most, end - first_);
+      has_next_ = end - first_ >= 2 * rows_;
       std::fill_n(states_, rows_, RowState{});
       work();
     }
@@ -57,6 +58,8 @@ class RowBatch {
   Target target(Chunk chunk) { return writer_.target(output_.from(first_, chunk.column), chunk.extent); }
   void commit(Chunk chunk) { writer_.commit(output_.from(first_, chunk.column), chunk.extent); }
 
+  // In input elements; 0 if no batch of the same size follows.
+  ptrdiff_t distance_to_next() const { return has_next_ ? input_.at(rows_, 0) : 0; }
   size_t channels() const { return channels_; }
   RowState* begin() { return states_; }
   RowState* end() { return states_ + rows_; }
@@ -64,6 +67,7 @@ class RowBatch {
  private:
   Placement input_, output_;
   size_t channels_, first_ = 0, rows_ = 0;
+  bool has_next_ = false;
   RowState states_[kMostRows];
   Reader reader_;
   Writer writer_;

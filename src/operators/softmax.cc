@@ -15,7 +15,7 @@ class Softmax : public RowOperator {
       return refuse("input_multiplier is %g: must be positive and finite", input_multiplier);
     }
     const double binary_multiplier = smaller<double>(input_multiplier * M_LOG2E, FLT_MAX);
-    params_ = {input_multiplier, static_cast<float>(binary_multiplier), nullptr, nullptr};
+    params_ = {input_multiplier, static_cast<float>(binary_multiplier), 0, nullptr, nullptr};
     is_log_ = (flags & LW_FLAG_LOG_SOFTMAX) != 0;
     zeroes_masked_rows_ = (flags & LW_FLAG_ZERO_MASKED_ROWS) != 0;
     return check_flags(flags, LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MASKED_ROWS);
@@ -38,10 +38,12 @@ class Softmax : public RowOperator {
     // The exponentials wait in the output if that is F32, or in its buffer if they fit. Else they are computed twice.
     const bool keeps_powers = !is_log_ && (output_port_.is_direct() || batch.channels() <= kBlockFloats);
     Block discarded;
+    RowParams params = params_;
+    params.next_rows = input_port_.is_direct() ? batch.distance_to_next() : 0;
     batch.for_each_chunk([&](RowBatch::Chunk chunk) {
       const Target powers = keeps_powers ? batch.target(chunk) : Target{discarded.bytes, 0};
       (is_log_ ? kernels_->sum_exponentials : kernels_->exponentiate)(chunk.extent, batch.read(chunk), powers,
-                                                                      batch.begin(), params_);
+                                                                      batch.begin(), params);
     });
     for (RowState& row : batch) {
       if (row.sum == 0) row.sum = 1;  // A masked row.

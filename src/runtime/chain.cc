@@ -24,7 +24,19 @@ void Chain::stream_if_large([[maybe_unused]] size_t count) {
 #endif
 }
 
+// An F32 function streams from its registers, once the output is aligned.
+void Chain::stream_function(size_t count, const float* from, float* to) const {
+  const size_t head = smaller(count, (0 - reinterpret_cast<uintptr_t>(to)) % 64 / sizeof(float));
+  Link link = links_[0];
+  link.kernel({1, head}, {from, 0}, {to, 0}, link.params);
+  link.params.streams = true;
+  link.kernel({1, count - head}, {from + head, 0}, {to + head, 0}, link.params);
+}
+
 void Chain::run_in_blocks(Extent extent, Source source, Target target) const {
+  if (length_ == 1 && input_ == lw_f32 && output_ == lw_f32 && extent.rows == 1) {
+    return stream_function(extent.columns, source.row<float>(0), target.row<float>(0));
+  }
   constexpr size_t kBytes = 4096;
   alignas(64) unsigned char buffers[2][kBytes];
 
@@ -35,8 +47,7 @@ void Chain::run_in_blocks(Extent extent, Source source, Target target) const {
 
   const auto input_size = static_cast<ptrdiff_t>(element_size(input_));
   const auto output_size = static_cast<ptrdiff_t>(element_size(output_));
-  // Short blocks keep the loads and the streamed stores in flight together.
-  const size_t capacity = (streams_ ? kBytes / 4 : kBytes) / widest_;
+  const size_t capacity = kBytes / widest_;
   const size_t width = smaller(extent.columns, capacity);
   const size_t height = capacity / width;
   for (size_t row = 0; row < extent.rows; row += height) {

@@ -49,6 +49,7 @@ class Chain {
   void append_plain_cast(lw_datatype to);
   void append_wrap(lw_datatype to);
   void append_integer_cast(lw_datatype to, const Limits& limits);
+  void stream_function(size_t count, const float* from, float* to) const;
   void run_in_blocks(Extent extent, Source source, Target target) const;
 
   const CastKernels* kernels_;

@@ -157,9 +157,15 @@ LW_INLINE void store_as_float(float* row, Vec<double, N> x, Step<N, Count> step)
   detail::store_with(LW_NATIVE(store_as_float), row, x, step);
 }
 
-// Stores one register at an address aligned to it, past the cache. Other threads see it after finish_streams().
-LW_INLINE void stream(uint8_t* address, Vec<uint8_t, 1> x) { native::stream(address, x.regs[0]); }
+// Stores past the cache, at an address aligned to a register. Other threads see it after finish_streams().
+template <class T, size_t N>
+LW_INLINE void stream(T* row, Vec<T, N> x, Step<N> step) {
+  detail::for_each_register<T>(step, [&](auto i, size_t at, Full) LW_INLINE_LAMBDA {
+    native::stream(reinterpret_cast<uint8_t*>(row + at), bit_cast<native::Reg<uint8_t>>(x.regs[i]));
+  });
+}
 using native::finish_streams;
+using native::kHasStreams;
 
 // x in the lanes that the step covers, and filler in the rest.
 template <size_t N, class Count>

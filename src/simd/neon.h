@@ -55,6 +55,7 @@ LW_INLINE void store_partial(uint8_t* p, Bytes reg, size_t bytes) {
 
 // Arm cores notice a run of whole-line writes themselves, and stop allocating for it.
 LW_INLINE void stream(uint8_t* p, Bytes reg) { vst1q_u8(p, reg); }
+inline constexpr bool kHasStreams = false;
 LW_INLINE void finish_streams() {}
 
 template <class T>

@@ -75,6 +75,7 @@ LW_INLINE void store_as_float(float* p, double value, Count count) {
 }
 
 LW_INLINE void stream(uint8_t* p, uint8_t value) { *p = value; }
+inline constexpr bool kHasStreams = false;
 LW_INLINE void finish_streams() {}
 
 LW_INLINE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }

@@ -38,6 +38,7 @@ LW_INLINE R clamp(R x, R low, R high) {
   return R((Bytes(at_most(at_least(x, low), high)) & keep) | set);
 }
 
+inline constexpr bool kHasStreams = true;
 LW_INLINE void finish_streams() { _mm_sfence(); }
 
 // A byte shuffle looks in 16 entries, and gives zero for a negative index. Index 16 * k + j, less 16 at each step,
