@@ -41,14 +41,14 @@ struct Coefficients<Precision::kSingle> {
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
       -0x1.55554cp-3f, 0x1.110eap-7f, -0x1.9f6538p-13f, 0x1.5d1f22p-19f};
-  // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
+  // 8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 4].
   static constexpr float kErf[] = {
-      0x1.20dd74p+0f, 0x1.1d3532p-1f, 0x1.113faep-6f, -0x1.aee33ap-5f, -0x1.b43bc8p-10f, 0x1.151226p-8f,
-      -0x1.8b609p-11f, 0x1.714be8p-15f};
+      0x1.06eba6p-3f, 0x1.1d34cep-1f, 0x1.11b85ep-6f, -0x1.afa9bcp-5f, -0x1.8fd72cp-10f, 0x1.0e904ep-8f,
+      -0x1.79b822p-11f, 0x1.4d2d2p-15f};
   // Phi(-a)^(1/8), for a in [0, 5.75].
   static constexpr float kGelu[] = {
-      0x1.d58196p-1f, -0x1.76a412p-4f, -0x1.053674p-5f, -0x1.91831cp-11f, 0x1.a667f6p-10f, -0x1.11735cp-15f,
-      -0x1.37711cp-15f, 0x1.c19128p-19f};
+      0x1.d58194p-1f, -0x1.76a2cap-4f, -0x1.0543ap-5f, -0x1.8afcf6p-11f, 0x1.a35fb4p-10f, -0x1.c880c2p-16f,
+      -0x1.419b34p-15f, 0x1.cf8ba4p-19f};
   // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
   static constexpr float kRsqrt[] = {
       0x1.ffffdp-2f, 0x1.7ff126p-2f, 0x1.3e8082p-2f, 0x1.06d012p-2f, 0x1.3bb82ap-3f};
@@ -82,17 +82,17 @@ struct Coefficients<Precision::kHalf> {
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
       -0x1.541ea6p-3f, 0x1.f412p-8f};
-  // 8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4].
+  // 8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 4].
   static constexpr float kErf[] = {
-      0x1.20d482p+0f, 0x1.1e69f8p-1f, 0x1.a4b77ep-7f, -0x1.d25e34p-5f, 0x1.dcec0cp-8f};
+      0x1.06a408p-3f, 0x1.1e6a04p-1f, 0x1.a4b39cp-7f, -0x1.d25dcep-5f, 0x1.dceba6p-8f};
   // Phi(-a)^(1/8), for a in [0, 5.75].
   static constexpr float kGelu[] = {
-      0x1.d582dep-1f, -0x1.779d8ep-4f, -0x1.fbd6ep-6f, -0x1.067902p-9f, 0x1.3f358p-9f, -0x1.4c806p-12f,
-      0x1.91da82p-17f};
+      0x1.d582b8p-1f, -0x1.7783fap-4f, -0x1.fd086ep-6f, -0x1.f8adbep-10f, 0x1.3a5c14p-9f, -0x1.43eb88p-12f,
+      0x1.7afe92p-17f};
   // The same for the tanh form of Phi, for a in [0, 5.25].
   static constexpr float kGeluTanh[] = {
-      0x1.d57dd2p-1f, -0x1.745e7cp-4f, -0x1.129d2cp-5f, 0x1.c092f6p-11f, 0x1.4b31cap-10f, -0x1.7a2c3p-13f,
-      0x1.67895ap-17f};
+      0x1.d57e58p-1f, -0x1.74af3ap-4f, -0x1.10b25cp-5f, 0x1.3a74acp-11f, 0x1.6c5b1cp-10f, -0x1.b6eb1ap-13f,
+      0x1.bb66a2p-17f};
   // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
   static constexpr float kRsqrt[] = {
       0x1.fc4062p-2f, 0x1.3a569cp-2f};

@@ -12,7 +12,7 @@ struct Erf {
   template <class V>
   LW_INLINE V operator()(V x) const {
     const V a = at_most(abs(x), 4);
-    V w = a * polynomial(a, Coefficients<kPrecision>::kErf);
+    V w = fma(a, polynomial(a, Coefficients<kPrecision>::kErf), a);
     repeat<3>([&](auto i) LW_INLINE_LAMBDA { w = fma(w * (-1.0f / (16 >> i)), w, w); });
     return with_sign(w, x);
   }

@@ -126,7 +126,7 @@ class Unary : public lw_operator {
     std::iota(table_, table_ + 256, 0);
     chain_.run({1, 256}, {table_, 0}, {table_, 0});
     chain_.start(isa, input);
-    cost_ = 2;
+    cost_ = isa == Isa::kAvx512Vbmi ? 2 : 6;
 
     // A ReLU or clamp that keeps its format is cheaper still as a minimum and a maximum.
     const int first = static_cast<int>(info(input).lowest);

@@ -109,7 +109,7 @@ LW_INLINE Floats sqrt(Floats x) { return vsqrtq_f32(x); }
 // The 8-bit estimates, refined once. The step instructions treat 0 * inf as they should.
 LW_INLINE Floats estimate_rsqrt(Floats x) {
   const Floats y = vrsqrteq_f32(x);
-  return y * Floats(vrsqrtsq_f32(y * y, x));
+  return y * Floats(vabsq_f32(vrsqrtsq_f32(y * y, x)));  // For a subnormal the square overflows, and the step is -inf.
 }
 LW_INLINE Floats estimate_reciprocal(Floats x) {
   const Floats y = vrecpeq_f32(x);

@@ -79,17 +79,18 @@ def sin(ulp: Ulp) -> Samples:
 
 
 def erf(ulp: Ulp) -> Samples:
-    """8 (1 - erfc(a)^(1/8)) / a, for a in [0, 4]."""
+    """8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 4]."""
     a = grid(1e-4, 4)
     tail = erfc(a)
     # Toward a = 4 the tolerance closes, so that erf reaches exactly 1.
     slack = np.minimum(ulp(1 - tail), 1e3 * tail * np.exp(-3 * a) + np.where(a < 3.8, 1, 0) + 5e-9)
-    return a, 8 * (1 - tail**0.125) / a, 8 * ((tail + slack) ** 0.125 - tail**0.125) / a
+    return a, 8 * (1 - tail**0.125) / a - 1, 8 * ((tail + slack) ** 0.125 - tail**0.125) / a
 
 
 def tail_root(a: Array, tail: Array, ulp: Ulp) -> Samples:
-    """The eighth root of a tail that is multiplied by a. Errors up to 1.25e-7 there count as less than one unit."""
-    slack = np.maximum(ulp(a * tail) / 2, np.minimum(1.25e-7, 1e-6 * a)) / a
+    """The eighth root of a tail that is multiplied by a. One unit is at least what is left of the absolute bound."""
+    rounding = 7e-7 * a * tail + ulp(a * tail) / 2
+    slack = np.maximum(ulp(a * tail) / 2, np.minimum(2.2e-7 - rounding, 1e-6 * a)) / a
     return a, tail**0.125, (tail + slack) ** 0.125 - tail**0.125
 
 
