@@ -15,6 +15,7 @@ LIBRARY_COPTS = COPTS + [
     "-fno-exceptions",
     "-fno-rtti",
     "-fno-threadsafe-statics",
+    "-fno-unroll-loops",
     "-fvisibility=hidden",
     "-fvisibility-inlines-hidden",
     "-ffunction-sections",

@@ -8,10 +8,11 @@ target_compile_options(lanewise_build_options INTERFACE
   # Results must not depend on a parent's flags, or on which products the compiler chooses to fuse.
   -fno-fast-math -ffp-contract=off)
 
-# Compiles `target` as part of the library. The kernels are unrolled by hand, so -O3 only adds size.
+# Compiles `target` as part of the library. The kernels are unrolled by hand, so -O3 and more unrolling only add size.
 function(lanewise_use_library_options target)
   target_compile_options(${target} PRIVATE
     -O2 -fno-fast-math -ffp-contract=off -fno-math-errno -fno-exceptions -fno-rtti -fno-threadsafe-statics
+    -fno-unroll-loops
     -ffunction-sections -fdata-sections)
   target_link_libraries(${target} PRIVATE
     $<BUILD_INTERFACE:lanewise_build_options> $<BUILD_INTERFACE:lanewise_isa_definitions>

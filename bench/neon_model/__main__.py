@@ -25,9 +25,9 @@ XNNPACK_KERNELS = {
 
 
 def lanewise_pattern(kind: str) -> str:
-    struct = kind.title().replace("_", "")
+    struct = "Sinusoid" if kind == "sin" else kind.title().replace("_", "")
     # An approximation's precision is the first enumerator, kSingle.
-    return rf"lanewise::neon::unary_kernel<.*\b{struct}(<\(lanewise::Precision\)0>)?, float>"
+    return rf"lanewise::neon::unary_kernel<.*\b{struct}<\(lanewise::Precision\)0(, false)?>, float>"
 
 
 def find_loop(functions: dict[str, Function], pattern: str) -> Loop:

@@ -39,7 +39,7 @@ class Instruction:
 
     @property
     def touches_stack(self) -> bool:
-        return bool(re.search(r"\[(sp|x29)\b", self.operands))
+        return bool(re.search(r"\[sp\b", self.operands))
 
     @property
     def is_vector(self) -> bool:
@@ -122,7 +122,7 @@ def shortest_cycle(function: Function, start: int) -> Loop | None:
 
 
 def main_loop(functions: list[Function]) -> Loop | None:
-    """Of the loops that compute and store whole vectors, the one with the fewest instructions for each."""
+    """Of the loops that compute and store whole vectors, the widest, and of those the shortest."""
     cycles = (shortest_cycle(f, i.address) for f in functions for i in f.values() if i.vectors_stored)
     computing = [c for c in cycles if c and any(i.mnemonic.startswith("f") for i in c.instructions)]
-    return min(computing, key=lambda loop: len(loop.instructions) / loop.elements, default=None)
+    return min(computing, key=lambda loop: (-loop.elements, len(loop.instructions)), default=None)

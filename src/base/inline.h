@@ -10,6 +10,13 @@
 #define LW_INLINE [[gnu::always_inline]] inline
 #define LW_INLINE_LAMBDA __attribute__((always_inline))
 
+// For a loop that is already as wide as it should be.
+#ifdef __clang__
+#define LW_KEEP_LOOP _Pragma("clang loop vectorize(disable) interleave(disable)")
+#else
+#define LW_KEEP_LOOP
+#endif
+
 namespace lanewise {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Lanewise needs a little-endian CPU");

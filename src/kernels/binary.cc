@@ -1,4 +1,6 @@
 // The binary kernels. Each has one type for all three tensors; the pipeline casts the rest.
+#include <initializer_list>
+
 #include "src/kernels/stored_type.h"
 #include "src/kernels/zip.h"
 #include "src/math/arithmetic.h"
@@ -46,13 +48,26 @@ constexpr ZipKernels forms() {
   }
 }
 
+template <ZipKernel kKernel>
+void with_inputs_swapped(Extent extent, const Source* inputs, Target target, const ZipParams& params) {
+  const Source swapped[] = {inputs[1], inputs[0]};
+  ZipParams formats = params;
+  formats.a = params.b;
+  formats.b = params.a;
+  kKernel(extent, swapped, target, formats);
+}
+
+template <lw_datatype kType>
+constexpr ZipKernels kReversedAdd = {with_inputs_swapped<forms<Add, kType>().elementwise>,
+                                     forms<ReverseAdd, kType>().per_row};
+
 constexpr BinaryKernels make_table() {
   BinaryKernels table{};
   auto& function = table.function;
   for_types<lw_f32, lw_f16, lw_bf16, lw_f64, lw_qs8, lw_qu8, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
     using T = Stored<type>;
     function[lw_binary_add][type] = function[lw_binary_subtract][type] = forms<Add, type>();
-    function[lw_binary_rsub][type] = forms<ReverseAdd, type>();
+    function[lw_binary_rsub][type] = kReversedAdd<type>;
     function[lw_binary_multiply][type] = forms<Multiply, type>();
     if constexpr (!kQuantizeds.has(type)) {
       function[lw_binary_minimum][type] = forms<Minimum, type>();
@@ -75,11 +90,18 @@ constexpr BinaryKernels make_table() {
       table.difference[type] = kElementwiseOnly<Difference, T>;
     }
   });
+  // Wrapping arithmetic has no sign.
+  for (const auto kind :
+       {lw_binary_add, lw_binary_subtract, lw_binary_rsub, lw_binary_multiply, lw_binary_squared_difference}) {
+    function[kind][lw_u8] = function[kind][lw_s8];
+  }
+  table.sum[lw_u8] = table.sum[lw_s8];
+  table.difference[lw_u8] = table.difference[lw_s8];
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;
     function[lw_binary_add][type].elementwise = element_kernel<T, complex_add>;
     function[lw_binary_subtract][type] = function[lw_binary_add][type];
-    function[lw_binary_rsub][type].elementwise = element_kernel<T, complex_reverse_add>;
+    function[lw_binary_rsub][type].elementwise = with_inputs_swapped<element_kernel<T, complex_add>>;
     function[lw_binary_multiply][type].elementwise = element_kernel<T, complex_multiply>;
     function[lw_binary_divide][type].elementwise = element_kernel<T, complex_divide>;
   });

@@ -1,6 +1,5 @@
 // The passes of softmax and the norms.
 #include "src/kernels/codec.h"
-#include "src/kernels/stored_type.h"
 #include "src/kernels/sum.h"
 #include "src/kernels/tables.h"
 #include "src/math/exp.h"
@@ -137,7 +136,11 @@ constexpr RowKernels make_table() {
   table.sum_exponentials = row_kernel<sum_exponentials>;
   table.rescale = row_kernel<rescale>;
   table.subtract_log_sum = row_kernel<subtract_log_sum>;
-  for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) { table.norms[type] = kNormKernels<Stored<type>>; });
+  table.norms[lw_f32] = kNormKernels<float>;
+  if constexpr (kIsVector) {
+    table.norms[lw_f16] = kNormKernels<Half>;
+    table.norms[lw_bf16] = kNormKernels<BFloat>;
+  }
   return table;
 }
 

@@ -41,10 +41,13 @@ class RunningSum {
 template <class Body, class... Sums>
 LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
   constexpr size_t kMost = larger(kUnroll, kSumRegisters);
+  constexpr size_t kTurn = F32<kMost>::kSize * (kIsVector ? 2 : 1);
   size_t start = 0;
   for (; start + kSumBlock < size; start += kSumBlock) {
-#pragma GCC unroll 2
-    for (size_t i = 0; i < kSumBlock; i += F32<kMost>::kSize) body(Step<kMost>{start + i, {}});
+    for (size_t i = 0; i < kSumBlock; i += kTurn) {
+      repeat<kTurn / F32<kMost>::kSize>(
+          [&](auto j) LW_INLINE_LAMBDA { body(Step<kMost>{start + i + j * F32<kMost>::kSize, {}}); });
+    }
     (sums.end_block(), ...);
   }
   for_each_step<float, kMost, kSumRegisters>(size - start, [&](auto step) LW_INLINE_LAMBDA {

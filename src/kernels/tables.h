@@ -172,7 +172,7 @@ struct RowKernels {
   RowKernel sum_exponentials;           // sum += exp(d * multiplier), for a logarithm
   RowKernel rescale;                    // y = x * scale
   RowKernel subtract_log_sum;           // y = d * multiplier - log(sum)
-  NormKernels norms[kModelFloatSlots];  // By the type of input and output.
+  NormKernels norms[kModelFloatSlots];  // By the type of input and output. Null where a cast would do as well.
 };
 
 // ---- Precision compare ----

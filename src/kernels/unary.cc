@@ -54,8 +54,7 @@ constexpr UnaryKernels make_table() {
   LW_UNARY_KINDS(LW_FILL)
 #undef LW_FILL
   if constexpr (kIsVector) {
-    table.fast_math[lw_unary_sqrt][lw_f16] = unary_kernel<FastHalfSqrt, Half>;
-    table.fast_math[lw_unary_sqrt][lw_bf16] = unary_kernel<FastHalfSqrt, BFloat>;
+    fill<FastSqrt>(table.fast_math[lw_unary_sqrt]);
     fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
   }
   table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;

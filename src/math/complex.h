@@ -23,11 +23,6 @@ LW_INLINE Complex<T> complex_add(Complex<T> a, Complex<T> b, Complex<T> alpha) {
   return {fused(-alpha.im, b.im, sum.re), fused(alpha.im, b.re, sum.im)};
 }
 
-template <class T>
-LW_INLINE Complex<T> complex_reverse_add(Complex<T> a, Complex<T> b, Complex<T> alpha) {
-  return complex_add(b, a, alpha);
-}
-
 // Not fused, so that it commutes, and z * conj(z) is real. g++ 12 fuses plain products here whatever its flags say.
 template <class T>
 LW_INLINE Complex<T> complex_multiply(Complex<T> a, Complex<T> b, Complex<T>) {

@@ -22,11 +22,16 @@ struct FastRsqrt {
   }
 };
 
-// For 16-bit results. Unlike x / sqrt(x), two estimates in a row are right at zero and infinity.
-struct FastHalfSqrt {
+// Two estimates in a row are right at zero and infinity, where x / sqrt(x) and its Newton step give NaN.
+template <Precision kPrecision>
+struct FastSqrt {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    return estimate_reciprocal(estimate_rsqrt(x));
+    const V y = estimate_rsqrt(x);
+    if constexpr (kEstimateSuffices<kPrecision>) return estimate_reciprocal(y);
+    const V first = x * y;
+    const V root = fma(fma(-first, first, x), y * 0.5f, first);
+    return select(is_nan(root), estimate_reciprocal(y), root);
   }
 };
 

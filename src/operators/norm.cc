@@ -12,7 +12,8 @@ class Norm : public RowOperator {
                       uint32_t flags) {
     const Isa isa = current_isa();
     LW_TRY(check_enum("kind", kind, lw_norm_rms + 1));
-    const bool is_direct = input.datatype == output.datatype && kModelFloats.has(input.datatype);
+    const bool is_direct = input.datatype == output.datatype && kModelFloats.has(input.datatype) &&
+                           kernels_of<RowKernels>(isa).norms[input.datatype].normalize != nullptr;
     const lw_datatype computed = is_direct ? input.datatype : lw_f32;
     LW_TRY(open(isa, input, output, computed));
     passes_ = kernels_->norms[computed];

@@ -74,34 +74,39 @@ class Unary : public lw_operator {
     const bool is_one_row = tensors_.input.is_dense && tensors_.output.is_dense;
     extent_ = is_one_row ? Extent{1, tensors_.input.count} : Extent{batch_size, channels};
     chain_.stream_if_large(is_one_row ? extent_.columns : 0);
+    is_small_ = tensors_.input.count != 0 && Threads::is_small(tensors_.input.count, cost_);
     return kOk;
   }
 
   lw_status bind(const void* input, void* output) {
-    input_ = static_cast<const char*>(input);
-    output_ = static_cast<char*>(output);
+    source_ = {input, tensors_.input.strides[0]};
+    target_ = {output, tensors_.output.strides[0]};
     return check_binding(tensors_.input, input, tensors_.output, output);
   }
 
+  // A small job is mostly overhead, so it takes the shortest way.
   void compute(const Threads& threads) const {
-    if (extent_.rows == 1) {
-      constexpr size_t kGrain = 256;  // Whole vectors and cache lines.
-      return threads.split(extent_.columns, cost_, kGrain, [&](size_t begin, size_t end) {
-        chain_.run({1, end - begin}, {input_ + begin * element_size(chain_.input()), 0},
-                   {output_ + begin * element_size(chain_.output()), 0});
-        chain_.finish();
-      });
-    }
-    const Source source = {input_, tensors_.input.strides[0]};
-    const Target target = {output_, tensors_.output.strides[0]};
-    threads.split(extent_.rows, cost_ * smaller(extent_.columns, kTaskCost), 1, [&](size_t begin, size_t end) {
-      chain_.run({end - begin, extent_.columns},
-                 {source.row<char>(begin * element_size(chain_.input())), source.stride},
-                 {target.row<char>(begin * element_size(chain_.output())), target.stride});
-    });
+    if (!is_small_) return compute_in_parts(threads);
+    in_default_float_mode([this] { chain_.run(extent_, source_, target_); });
   }
 
  private:
+  [[gnu::noinline]] void compute_in_parts(const Threads& threads) const {
+    const size_t input_size = element_size(chain_.input()), output_size = element_size(chain_.output());
+    if (extent_.rows == 1) {
+      constexpr size_t kGrain = 256;  // Whole vectors and cache lines.
+      return threads.split(extent_.columns, cost_, kGrain, [&](size_t begin, size_t end) {
+        chain_.run({1, end - begin}, {source_.row<char>(0) + begin * input_size, 0},
+                   {target_.row<char>(0) + begin * output_size, 0});
+        chain_.finish();
+      });
+    }
+    threads.split(extent_.rows, cost_ * smaller(extent_.columns, kTaskCost), 1, [&](size_t begin, size_t end) {
+      chain_.run({end - begin, extent_.columns}, {source_.row<char>(begin * input_size), source_.stride},
+                 {target_.row<char>(begin * output_size), target_.stride});
+    });
+  }
+
   void append_function(Isa isa, lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
                        const Limits& limits, bool is_fast) {
     MapParams map_params = {};
@@ -145,8 +150,9 @@ class Unary : public lw_operator {
   Chain chain_;
   size_t cost_;
   Extent extent_;
-  const char* input_;
-  char* output_;
+  bool is_small_;
+  Source source_;
+  Target target_;
   RowTensors tensors_;
   uint8_t table_[256];
 };

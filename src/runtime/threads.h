@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "lanewise.h"
 #include "src/base/float_mode.h"
@@ -33,11 +34,15 @@ class Threads {
     });
   }
 
+  static bool is_small(size_t count, size_t cost_each) {
+    return count < kTaskCost && uint64_t{count} * cost_each < 2 * kTaskCost;
+  }
+
   // Covers [0, count) with calls of work(begin, end), cut at multiples of grain. A small job is one call.
   template <class Work>
   void split(size_t count, size_t cost_each, size_t grain, const Work& work) const {
     if (count == 0) return;
-    const size_t share = is_parallel() ? share_of(count, cost_each, grain) : count;
+    const size_t share = !is_small(count, cost_each) && is_parallel() ? share_of(count, cost_each, grain) : count;
     if (share >= count) return in_default_float_mode([&] { work(size_t{0}, count); });
     for_each(divide_round_up(count, share),
              [&](size_t index) { work(index * share, index * share + smaller(share, count - index * share)); });

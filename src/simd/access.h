@@ -16,6 +16,7 @@ struct Step {
 template <class T, size_t kMost = kUnroll, size_t kLeast = 1, class Body>
 LW_INLINE void for_each_step(size_t size, Body body) {
   size_t index = 0;
+  LW_KEEP_LOOP
   for (; index + kMost * kLanes<T> <= size; index += kMost * kLanes<T>) body(Step<kMost>{index, {}});
   if constexpr (kMost * kLanes<T> > 1) {
     if constexpr (kMost > kLeast) {
@@ -36,6 +37,7 @@ LW_INLINE void for_each_row_step(size_t rows, size_t size, StartRow start_row) {
     const size_t last = smaller(first + kBand, rows);
     for (size_t row = first; wide_size != 0 && row < last; ++row) {
       const auto body = start_row(row);
+      LW_KEEP_LOOP
       for (size_t index = 0; index < wide_size; index += kWide) body(Step<kMost>{index, {}});
     }
     if constexpr (kWide > 1) {

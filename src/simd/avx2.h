@@ -10,6 +10,7 @@ inline constexpr size_t kRegisterBytes = 32;
 inline constexpr size_t kUnroll = 4;
 }  // namespace lanewise::LW_ISA::native
 
+#include "src/simd/opaque.h"
 #include "src/simd/pieces.h"
 #include "src/simd/registers.h"
 
@@ -96,9 +97,9 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
 
 template <class Low>
 LW_INLINE Floats half_to_float(Low reg) {
-  return _mm256_cvtph_ps(low_half(reg));
+  return opaque(Floats(_mm256_cvtph_ps(low_half(reg))));
 }
-LW_INLINE Bytes float_to_half(Floats x) { return from_low_half(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
+LW_INLINE Bytes float_to_half(Floats x) { return from_low_half(opaque(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT))); }
 template <class Low>
 LW_INLINE Doubles float_to_double(Low reg) {
   return _mm256_cvtps_pd(__m128(low_half(reg)));

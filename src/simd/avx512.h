@@ -15,6 +15,7 @@ inline constexpr size_t kRegisterBytes = 64;
 inline constexpr size_t kUnroll = 4;
 }  // namespace lanewise::LW_ISA::native
 
+#include "src/simd/opaque.h"
 #include "src/simd/registers.h"
 
 namespace lanewise::LW_ISA::native {
@@ -109,9 +110,9 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
 
 template <class Low>
 LW_INLINE Floats half_to_float(Low reg) {
-  return _mm512_cvtph_ps(low_half(reg));
+  return opaque(Floats(_mm512_cvtph_ps(low_half(reg))));
 }
-LW_INLINE Bytes float_to_half(Floats x) { return from_low(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
+LW_INLINE Bytes float_to_half(Floats x) { return from_low(opaque(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT))); }
 template <class Low>
 LW_INLINE Doubles float_to_double(Low reg) {
   return _mm512_cvtps_pd(__m256(low_half(reg)));

@@ -54,14 +54,18 @@ LW_INLINE void store_saturated(T* p, int32_t value, Count count) {
   store(p, static_cast<T>(smaller<int32_t>(larger<int32_t>(value, kLowest<T>), kHighest<T>)), count);
 }
 
+// Long, and used by many kernels.
+[[gnu::noinline]] inline float half_to_float(Half value) { return fp16_ieee_to_fp32_value(value.bits); }
+[[gnu::noinline]] inline Half float_to_half(float value) { return {fp16_ieee_from_fp32_value(value)}; }
+
 template <class Count>
 LW_INLINE float load_half(const Half* p, Count count) {
-  return fp16_ieee_to_fp32_value(load(p, count).bits);
+  return half_to_float(load(p, count));
 }
 
 template <class Count>
 LW_INLINE void store_half(Half* p, float value, Count count) {
-  store(p, Half{fp16_ieee_from_fp32_value(value)}, count);
+  store(p, float_to_half(value), count);
 }
 
 template <class Count>

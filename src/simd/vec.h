@@ -50,7 +50,7 @@ LW_INLINE Result each(Op op, const Vecs&... vecs) {
 }
 
 // A backend function as an argument for each().
-#define LW_NATIVE(function) [](auto... regs) LW_INLINE_LAMBDA { return native::function(regs...); }
+#define LW_NATIVE(function) [](auto... operands) LW_INLINE_LAMBDA { return native::function(operands...); }
 
 template <class T, size_t N>
 struct Vec;
