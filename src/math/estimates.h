@@ -31,7 +31,7 @@ struct FastSqrt {
     if constexpr (kEstimateSuffices<kPrecision>) return estimate_reciprocal(y);
     const V first = x * y;
     const V root = fma(fma(-first, first, x), y * 0.5f, first);
-    return select(is_nan(root), estimate_reciprocal(y), root);
+    return select(root < kInfinity, root, estimate_reciprocal(y));
   }
 };
 
