@@ -30,7 +30,7 @@ struct FastSqrt {
     const V y = estimate_rsqrt(x);
     if constexpr (kEstimateSuffices<kPrecision>) return estimate_reciprocal(y);
     const V first = x * y;
-    const V root = fma(fma(-first, first, x), y * 0.5f, first);
+    const V root = fma(first * 0.5f, fma(-first, y, 1), first);
     return select(root < kInfinity, root, estimate_reciprocal(y));
   }
 };

@@ -32,6 +32,7 @@ LW_INLINE V exp_in_range(V x) {
   return half_scale * (kTight ? polynomial(r, C::kExpTight) : polynomial(r, C::kExp));
 }
 
+// Worst: 1.91 ULP, at 0x1.2e92e4p+5.
 template <Precision kPrecision>
 struct Exp {
   template <class V>

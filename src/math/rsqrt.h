@@ -15,6 +15,7 @@ LW_INLINE V rsqrt_of_normal(V x) {
   return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
 }
 
+// Worst: 1.49 ULP, at 0x1.0197fp-128.
 template <Precision kPrecision>
 struct Rsqrt {
   template <class V>

@@ -14,7 +14,25 @@ struct WorstInput {
 
 // clang-format off
 constexpr WorstInput kWorstInputs[] = {
-    {lw_unary_exp, 0x1.62e42ep+6F},
+    {lw_unary_hardswish, 0x1.fde802p-10F},
+    {lw_unary_rsqrt, 0x1.0197fp-128F},
+    {lw_unary_exp, 0x1.2e92e4p+5F},
+    {lw_unary_expm1, 0x1.0fb9d8p+4F},
+    {lw_unary_log, 0x1.7a71b2p-1F},
+    {lw_unary_log1p, -0x1.f81522p-6F},
+    {lw_unary_sin, 0x1.4f6f52p+34F},
+    {lw_unary_cos, 0x1.4ba028p+35F},
+    {lw_unary_erf, 0x1.c3a7fp-5F},
+    {lw_unary_sigmoid, -0x1.bbceaep+3F},
+    {lw_unary_tanh, 0x1.6cbf52p-3F},
+    {lw_unary_elu, -0x1.904b78p-2F},
+    {lw_unary_gelu, 0x1.de19dcp-1F},
+    {lw_unary_gelu_tanh, 0x1.085d62p+0F},
+    {lw_unary_silu, -0x1.9f1f3p+3F},
+    {lw_unary_softplus, 0x1.c2396p-6F},
+    {lw_unary_mish, -0x1.b9b01p+3F},
+731.75user 0.21system 12:26.90elapsed 97%CPU (0avgtext+0avgdata 6796maxresident)k
+3376inputs+208outputs (10major+381minor)pagefaults 0swaps
 };
 // clang-format on
 
