@@ -9,7 +9,8 @@ int main() {
   const float bias[3] = {1, 0, -1};
   float scores[2][3];
 
-  lw::Binary add(lw_binary_add, {lw_qs8, /*scale=*/0.5f, /*zero_point=*/0}, lw_f32, lw_f32);
+  const lw_format codes = {lw_qs8, /*scale=*/0.5f, /*zero_point=*/0};
+  lw::Binary add(lw_binary_add, codes, lw_f32, lw_f32);
   lw::Softmax softmax(lw_f32, lw_f32);
   pthreadpool_t pool = pthreadpool_create(2);
   const bool failed = add.reshape({2, 3}, {3}) || add.setup(logits, bias, scores) || add.run(pool) ||

@@ -2,22 +2,37 @@ if(NOT TARGET lanewise_reference) # The sweep tool may have added it.
   add_subdirectory(reference)
 endif()
 
+# GoogleTest's headers cost each file seconds, so a target's files are compiled as one. Their private names must differ.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(lanewise_test_support STATIC ${support_sources})
 target_link_libraries(lanewise_test_support
   PUBLIC lanewise_reference lanewise::pthreadpool GTest::gtest Threads::Threads)
-set_source_files_properties(support/digest.cc PROPERTIES
-  COMPILE_DEFINITIONS LANEWISE_DIGESTS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/digests.txt")
+target_compile_definitions(lanewise_test_support
+  PRIVATE LANEWISE_DIGESTS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/digests.txt")
+
+# As a link, this flag comes after the -O2 of the others.
+add_library(lanewise_unoptimised INTERFACE)
+target_compile_options(lanewise_unoptimised INTERFACE -O0)
 
 # Makes the sources in this folder of test/ one executable, lanewise_<folder>_test, and one ctest entry: a process for
-# each case would spend most of an emulated run on starting up.
+# each case would spend most of an emulated run on starting up. Further arguments are libraries.
 function(lanewise_add_test folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/test/${folder}/*.cc)
-  add_executable(lanewise_${folder}_test ${sources})
-  target_link_libraries(lanewise_${folder}_test PRIVATE lanewise_test_support GTest::gtest_main)
+  set(target lanewise_${folder}_test)
+  file(GLOB helpers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/test/${folder}/*.cc)
+  file(GLOB cases CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/test/${folder}/*_test.cc)
+  list(REMOVE_ITEM helpers ${cases})
+  add_executable(${target} ${cases})
+  target_link_libraries(${target} PRIVATE lanewise_test_support GTest::gtest_main ${ARGN})
   # Optimising the expansions of test macros takes longer than running them.
-  list(FILTER sources INCLUDE REGEX "_test\\.cc$")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  target_link_libraries(${target} PRIVATE lanewise_unoptimised)
+  if(helpers)
+    add_library(${target}_helpers OBJECT ${helpers})
+    target_link_libraries(${target}_helpers PRIVATE lanewise_test_support ${ARGN})
+    target_link_libraries(${target} PRIVATE ${target}_helpers)
+  endif()
   add_test(NAME ${folder} COMMAND lanewise_${folder}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

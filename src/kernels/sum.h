@@ -40,20 +40,26 @@ class RunningSum {
 // Walks a row in whole groups of 16 lanes, and ends each of the sums' blocks but the last.
 template <class Body, class... Sums>
 LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
-  constexpr size_t kMost = larger(kUnroll, kSumRegisters);
-  constexpr size_t kTurn = F32<kMost>::kSize * (kIsVector ? 2 : 1);
-  size_t start = 0;
-  for (; start + kSumBlock < size; start += kSumBlock) {
-    for (size_t i = 0; i < kSumBlock; i += kTurn) {
-      repeat<kTurn / F32<kMost>::kSize>(
-          [&](auto j) LW_INLINE_LAMBDA { body(Step<kMost>{start + i + j * F32<kMost>::kSize, {}}); });
+  if constexpr (kIsVector) {
+    constexpr size_t kMost = larger(kUnroll, kSumRegisters);
+    size_t start = 0;
+    for (; start + kSumBlock < size; start += kSumBlock) {
+      for (size_t i = 0; i < kSumBlock; i += 2 * F32<kMost>::kSize) {
+        body(Step<kMost>{start + i, {}});
+        body(Step<kMost>{start + i + F32<kMost>::kSize, {}});
+      }
+      (sums.end_block(), ...);
     }
-    (sums.end_block(), ...);
+    for_each_step<float, kMost, kSumRegisters>(size - start, [&](auto step) LW_INLINE_LAMBDA {
+      step.index += start;
+      body(step);
+    });
+  } else {  // A body of 16 scalars is long, so there is only one.
+    for (size_t i = 0; i < size; i += kSumRegisters) {
+      if (i != 0 && i % kSumBlock == 0) (sums.end_block(), ...);
+      body(Step<kSumRegisters, size_t>{i, smaller(kSumRegisters, size - i)});
+    }
   }
-  for_each_step<float, kMost, kSumRegisters>(size - start, [&](auto step) LW_INLINE_LAMBDA {
-    step.index += start;
-    body(step);
-  });
 }
 
 }  // namespace lanewise::LW_ISA

@@ -13,7 +13,7 @@ inline constexpr bool kIsComplex<Complex<T>> = true;
 // Truncates toward zero and saturates, with NaN to 0.
 template <class Integer, class Real>
 LW_INLINE Integer truncate(Real x) {
-  constexpr Real kPastHighest = 2 * static_cast<Real>(kHighest<Integer> / 2 + 1);
+  constexpr Real kPastHighest = 2 * static_cast<Real>((kHighest<Integer> >> 1) + 1);
   const Real bounded = x > static_cast<Real>(kLowest<Integer>) ? x : static_cast<Real>(kLowest<Integer>);
   const auto inside = static_cast<Integer>(x < kPastHighest ? bounded : 0);
   return x >= kPastHighest ? kHighest<Integer> : inside;

@@ -5,6 +5,7 @@
 namespace lanewise::LW_ISA {
 
 // alpha (e^x - 1) below zero, as in Expm1. One step of reduction is enough: its error grows with n, but counts 2^n.
+// Worst: 0.96 ULP, at -0x1.904b78p-2.
 template <Precision kPrecision>
 struct Elu {
   float alpha;

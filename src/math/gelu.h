@@ -15,6 +15,7 @@ LW_INLINE V relu_less_tail(V x, const float (&tail_root)[kCount], float limit) {
   return select(a >= limit, relu, fma(-a, tail, relu));
 }
 
+// Worst: 3.16 ULP, at 0x1.de19dcp-1.
 template <Precision kPrecision>
 struct Gelu {
   template <class V>

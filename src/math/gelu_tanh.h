@@ -6,6 +6,7 @@
 namespace lanewise::LW_ISA {
 
 // x (1 + tanh(z)) / 2 = x sigmoid(2 z), with z = sqrt(2 / pi) (x + 0.044715 x^3).
+// Worst: 2.06 ULP, at 0x1.085d62p+0.
 template <Precision kPrecision>
 struct GeluTanh {
   static constexpr double kLinear = -2 * 0.7978845608028654 * 1.4426950408889634;  // -2 sqrt(2 / pi) log2(e)

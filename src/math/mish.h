@@ -5,6 +5,7 @@
 namespace lanewise::LW_ISA {
 
 // x tanh(log(1 + e)) = x m / (m + 2), with e = e^x and m = e^2 + 2 e.
+// Worst: 3.95 ULP, at -0x1.b9b01p+3.
 template <Precision kPrecision>
 struct Mish {
   template <class V>

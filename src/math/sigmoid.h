@@ -25,6 +25,7 @@ LW_INLINE V sigmoid_in_range(V x) {
   return logistic<kPrecision>(scale, kPrecision == Precision::kSingle ? fma(x, -kLog2ERest, r) : r);
 }
 
+// Worst: 2.55 ULP, at -0x1.bbceaep+3.
 template <Precision kPrecision>
 struct Sigmoid {
   template <class V>

@@ -5,6 +5,7 @@
 namespace lanewise::LW_ISA {
 
 // x sigmoid(x). The bound on x makes -inf give zero.
+// Worst: 3.59 ULP, at -0x1.9f1f3p+3.
 template <Precision kPrecision>
 struct Silu {
   template <class V>

@@ -18,6 +18,7 @@ inline constexpr float kHugeAngle = 0x1p16f;
 }
 
 // sin(x) = (-1)^k sin(x - k pi), and cos(x) = (-1)^k sin(|x| - (k - 1/2) pi), with k chosen to leave at most pi / 2.
+// Worst: sin 2.25 ULP, at 0x1.4f6f52p+34; cos 2.25 ULP, at 0x1.4ba028p+35.
 template <Precision kPrecision, bool kCosine>
 struct Sinusoid {
   template <class V>

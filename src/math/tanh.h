@@ -6,6 +6,7 @@ namespace lanewise::LW_ISA {
 
 // tanh(a) = t / (t + 1), with t = (e^(2a) - 1) / 2. With a = n ln(2) / 2 + r and tanh(r) = r / Q(r^2),
 // e^(2a) = 2^n (Q + r) / (Q - r), and the two divisions become one. The ratio cannot exceed 1.
+// Worst: 2.68 ULP, at 0x1.6cbf52p-3.
 template <Precision kPrecision>
 struct Tanh {
   template <class V>

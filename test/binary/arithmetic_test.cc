@@ -13,9 +13,6 @@
 namespace lanewise::test {
 namespace {
 
-constexpr lw_format kF32 = plain(lw_f32);
-constexpr lw_format kS32 = plain(lw_s32);
-
 using BinaryKind = testing::TestWithParam<lw_binary_kind>;
 INSTANTIATE_TEST_SUITE_P(, BinaryKind, testing::ValuesIn(kBinaryKinds),
                          [](const auto& kind) { return std::string(lw_binary_name(kind.param)); });

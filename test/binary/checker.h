@@ -14,6 +14,9 @@
 
 namespace lanewise::test {
 
+inline constexpr lw_format kF32 = plain(lw_f32);
+inline constexpr lw_format kS32 = plain(lw_s32);
+
 lw_status create(const Binary& binary, lw_format a, lw_format b, lw_format output, Operator& op);
 
 // Reshapes, sets up and runs.

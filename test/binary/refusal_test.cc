@@ -13,8 +13,6 @@ namespace {
 constexpr const char* kCreate = "lw_create_binary_nd";
 constexpr const char* kReshape = "lw_reshape_binary_nd";
 constexpr const char* kSetup = "lw_setup_binary_nd";
-constexpr lw_format kF32 = plain(lw_f32);
-constexpr lw_format kS32 = plain(lw_s32);
 
 class BinaryRefusal : public testing::Test {
  protected:

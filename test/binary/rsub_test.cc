@@ -8,8 +8,6 @@
 namespace lanewise::test {
 namespace {
 
-constexpr lw_format kF32 = plain(lw_f32);
-
 Binary rsub(lw_scalar alpha) { return {lw_binary_rsub, alpha}; }
 
 TEST(Rsub, TakesEveryTypeAtEveryRank) {

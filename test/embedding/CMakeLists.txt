@@ -1,2 +1,1 @@
-lanewise_add_test(embedding)
-target_link_libraries(lanewise_embedding_test PRIVATE lanewise::xnnpack_compat)
+lanewise_add_test(embedding lanewise::xnnpack_compat)

@@ -1,2 +1,1 @@
-lanewise_add_test(golden)
-target_link_libraries(lanewise_golden_test PRIVATE lanewise_io nlohmann_json::nlohmann_json)
+lanewise_add_test(golden lanewise_io nlohmann_json::nlohmann_json)

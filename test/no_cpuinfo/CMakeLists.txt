@@ -1,2 +1,1 @@
-lanewise_add_test(no_cpuinfo)
-target_link_libraries(lanewise_no_cpuinfo_test PRIVATE lanewise_isa_definitions)
+lanewise_add_test(no_cpuinfo lanewise_isa_definitions)

@@ -2,3 +2,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(lanewise_reference STATIC ${sources})
 target_link_libraries(lanewise_reference PUBLIC lanewise_build_options lanewise::lanewise)
+set_target_properties(lanewise_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -142,7 +142,7 @@ void expect_interleaved_rows_work(const NcOperation& operation, float* memory, s
   ASSERT_TRUE(succeeds(on_this_thread(op)));
   Bytes results(data.size());
   for (size_t n = 0; n < kRows; n++) {
-    EXPECT_EQ(std::memcmp(memory + n * stride, &data[n * kRowBytes], kRowBytes), 0);
+    EXPECT_EQ(std::memcmp(reinterpret_cast<const uint8_t*>(memory + n * stride), &data[n * kRowBytes], kRowBytes), 0);
     std::memcpy(&results[n * kRowBytes], memory + n * stride + kChannels, kRowBytes);
   }
   EXPECT_TRUE(operation.same_outputs(data, operation.run(data, {kRows}), results));

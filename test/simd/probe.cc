@@ -9,7 +9,7 @@ namespace {
 // STATEMENT sees the vectors a, b and c of one step, and stores to y. Only a macro can make a function of it.
 #define LW_PROBE_STORE(NAME, DOMAIN, T, STATEMENT)                                                                   \
   {NAME, Domain::DOMAIN, sizeof(T), [](size_t count, const float* pa, const float* pb, const float* pc, void* out) { \
-     T* y = static_cast<T*>(out);                                                                                    \
+     auto* y = static_cast<std::add_pointer_t<T>>(out);                                                              \
      for_each_step<float>(count, [&](auto step) {                                                                    \
        [[maybe_unused]] const auto a = load(pa, step), b = load(pb, step), c = load(pc, step);                       \
        STATEMENT;                                                                                                    \

@@ -18,7 +18,7 @@ inline bool light_effort() {
 }
 
 template <typename T>
-T by_effort(T full, T light) {
+T by_effort(const T& full, const T& light) {
   return light_effort() ? light : full;
 }
 

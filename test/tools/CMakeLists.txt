@@ -1,6 +1,5 @@
-lanewise_add_test(tools)
+lanewise_add_test(tools lanewise_io GTest::gmock)
 target_sources(lanewise_tools_test PRIVATE fuzz/readers_fuzzer.cc)
-target_link_libraries(lanewise_tools_test PRIVATE lanewise_io GTest::gmock)
 
 if(LANEWISE_BUILD_FUZZER) # Set by fuzz/run.
   add_executable(lanewise_readers_fuzzer fuzz/readers_fuzzer.cc)

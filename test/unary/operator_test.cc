@@ -11,9 +11,9 @@
 namespace lanewise::test {
 namespace {
 
-using Case = std::tuple<lw_unary_kind, std::string, ParameterSet>;
+using ShapeCase = std::tuple<lw_unary_kind, std::string, ParameterSet>;
 
-std::string case_name(const testing::TestParamInfo<Case>& info) {
+std::string case_name(const testing::TestParamInfo<ShapeCase>& info) {
   const auto& [kind, isa, set] = info.param;
   return std::string(lw_unary_name(kind)) + '_' + isa + '_' + set.name;
 }
@@ -23,7 +23,7 @@ auto crossed_with(const std::vector<ParameterSet>& sets) {
                           testing::ValuesIn(sets));
 }
 
-class UnaryShapes : public testing::TestWithParam<Case> {
+class UnaryShapes : public testing::TestWithParam<ShapeCase> {
  protected:
   static void sweep(lw_datatype type, void (UnaryOperatorTester::*test)() const) {
     const auto& [kind, isa, set] = GetParam();

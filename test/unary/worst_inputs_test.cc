@@ -31,8 +31,6 @@ constexpr WorstInput kWorstInputs[] = {
     {lw_unary_silu, -0x1.9f1f3p+3F},
     {lw_unary_softplus, 0x1.c2396p-6F},
     {lw_unary_mish, -0x1.b9b01p+3F},
-731.75user 0.21system 12:26.90elapsed 97%CPU (0avgtext+0avgdata 6796maxresident)k
-3376inputs+208outputs (10major+381minor)pagefaults 0swaps
 };
 // clang-format on
 
