@@ -12,16 +12,14 @@ class Unbounded {
 
   // significand * 2^exponent, for a finite significand.
   Unbounded(double significand = 0, int exponent = 0) : significand_(significand), exponent_(exponent) {
-    if (is_moderate(significand)) return;
-    significand_ = std::frexp(significand, &exponent_);
-    exponent_ += exponent;
+    if (!is_moderate(significand)) normalize();
   }
 
   double rounded() const { return scaled_to(0); }
   bool is_zero() const { return significand_ == 0; }
 
   Unbounded operator-() const { return {-significand_, exponent_}; }
-  Unbounded operator+(Unbounded other) const {
+  [[gnu::noinline]] Unbounded operator+(Unbounded other) const {
     if (is_zero() || other.is_zero()) return is_zero() ? other : *this;
     const int common = exponent_ > other.exponent_ ? exponent_ : other.exponent_;
     return {scaled_to(common) + other.scaled_to(common), common};
@@ -41,6 +39,12 @@ class Unbounded {
   friend double log10(Unbounded x) { return std::log10(x.significand_) + x.exponent_ * 0.30102999566398120; }
 
  private:
+  [[gnu::noinline, gnu::cold]] void normalize() {
+    int shift = 0;
+    significand_ = std::frexp(significand_, &shift);
+    exponent_ += shift;
+  }
+
   double scaled_to(int exponent) const {
     return exponent == exponent_ ? significand_ : std::ldexp(significand_, exponent_ - exponent);
   }

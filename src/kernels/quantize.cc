@@ -184,10 +184,13 @@ void dequantize_wide(Extent extent, const Source* inputs, Target target, const Z
 
 template <lw_convention kConvention>
 constexpr void add_convention(QuantizeKernels& table) {
-  for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
+  for_types<lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
     table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>,
                                          quantize_per_row<kConvention, Stored<type>>};
   });
+  // FP8 is not rounded to an integer, so it matters only whether the scale divides.
+  constexpr lw_convention kAlike = kDivides<kConvention> ? lw_convention_onnx : lw_convention_pytorch;
+  table.quantize[kConvention][lw_f32] = {quantize_elementwise<kAlike, float>, quantize_per_row<kAlike, float>};
   if constexpr (kConvention != lw_convention_multiplier) table.quantize_wide[kConvention] = quantize_wide<kConvention>;
 }
 

@@ -5,7 +5,8 @@
 
 namespace lanewise::LW_ISA {
 
-// N registers' worth of a row, from element `index`: all of their lanes, or the first `count`, which is fewer.
+// N registers' worth of a row, from element `index`: all of their lanes, or the first `count`. That is fewer, unless
+// the registers are scalars.
 template <size_t N, class Count = Full>
 struct Step {
   size_t index;
@@ -16,6 +17,10 @@ struct Step {
 template <class T, size_t kMost = kUnroll, size_t kLeast = 1, class Body>
 LW_INLINE void for_each_step(size_t size, Body body) {
   size_t index = 0;
+  if constexpr (!kIsVector && kLeast > 1) {  // A body of many scalars is long, so there is only one.
+    for (; index < size; index += kLeast) body(Step<kLeast, size_t>{index, smaller(kLeast, size - index)});
+    return;
+  }
   LW_KEEP_LOOP
   for (; index + kMost * kLanes<T> <= size; index += kMost * kLanes<T>) body(Step<kMost>{index, {}});
   if constexpr (kMost * kLanes<T> > 1) {

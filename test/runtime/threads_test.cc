@@ -16,7 +16,7 @@ namespace lanewise::test {
 namespace {
 
 // Large enough that even the cheapest job is worth splitting. Odd sizes make tasks end inside a byte of 4-bit codes.
-Tensors large_tensors() { return {by_effort<size_t>(1031, 517), 1021}; }
+Tensors large_tensors() { return {by_effort<size_t>(1031, 659), 1021}; }
 
 class Threads : public testing::TestWithParam<Job> {
  protected:
