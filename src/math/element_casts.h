@@ -19,6 +19,17 @@ LW_INLINE Integer truncate(Real x) {
   return x >= kPastHighest ? kHighest<Integer> : inside;
 }
 
+// A double that rounds to F32, or to anything narrower, as x does. Past 2^53 the low 11 bits of an integer are far
+// below F32's last, and matter only as "some are set".
+template <class From>
+LW_INLINE double to_sticky_double(From x) {
+  if constexpr (sizeof(From) == 8 && std::is_integral_v<From>) {
+    const bool is_large = static_cast<double>(x) >= 0x1p53 || static_cast<double>(x) <= -0x1p53;
+    if (is_large && (x & 0x7FF) != 0) x = (x & ~From{0x7FF}) | 0x800;
+  }
+  return static_cast<double>(x);
+}
+
 template <class To, class From>
 LW_INLINE To cast(From x) {
   if constexpr (std::is_same_v<From, Boolean>) {
@@ -33,6 +44,8 @@ LW_INLINE To cast(From x) {
     return {x, 0};
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     return truncate<To>(x);
+  } else if constexpr (std::is_same_v<To, float> && sizeof(From) == 8) {
+    return static_cast<float>(to_sticky_double(x));  // clang 19 vectorises a plain cast for NEON with two roundings.
   } else {
     return static_cast<To>(x);
   }
@@ -41,18 +54,12 @@ LW_INLINE To cast(From x) {
 // Rounds an inexact value to whichever neighbour is odd. That keeps it off every tie of a narrower format.
 template <class From>
 LW_INLINE float to_odd_float(From x) {
-  if constexpr (sizeof(From) == 8 && std::is_integral_v<From>) {
-    // Past 2^53 the low 11 bits are far below F32's last, and matter only as "some are set". A double holds the rest.
-    const bool is_large = static_cast<double>(x) >= 0x1p53 || static_cast<double>(x) <= -0x1p53;
-    return to_odd_float(static_cast<double>(is_large && (x & 0x7FF) != 0 ? (x & ~From{0x7FF}) | 0x800 : x));
-  } else {
-    const auto exact = static_cast<double>(x);
-    const auto nearest = static_cast<float>(exact);
-    const double size = __builtin_fabs(exact);
-    const double nearest_size = __builtin_fabsf(nearest);
-    const uint32_t toward_zero = bit_cast<uint32_t>(nearest) - (nearest_size > size ? 1 : 0);
-    return bit_cast<float>(toward_zero | (nearest_size != size ? 1 : 0));
-  }
+  const double exact = to_sticky_double(x);
+  const auto nearest = static_cast<float>(exact);
+  const double size = __builtin_fabs(exact);
+  const double nearest_size = __builtin_fabsf(nearest);
+  const uint32_t toward_zero = bit_cast<uint32_t>(nearest) - (nearest_size > size ? 1 : 0);
+  return bit_cast<float>(toward_zero | (nearest_size != size ? 1 : 0));
 }
 
 }  // namespace lanewise::LW_ISA
