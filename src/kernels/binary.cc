@@ -1,4 +1,4 @@
-// The binary kernels. Each has one type for all three tensors; the pipeline casts the rest.
+// The binary kernels. Nearly all have one type for the three tensors; the pipeline casts the rest.
 #include <initializer_list>
 
 #include "src/kernels/stored_type.h"
@@ -61,6 +61,13 @@ template <lw_datatype kType>
 constexpr ZipKernels kReversedAdd = {with_inputs_swapped<forms<Add, kType>().elementwise>,
                                      forms<ReverseAdd, kType>().per_row};
 
+template <lw_datatype kA, lw_datatype kB>
+constexpr void add_mixed(BinaryKernels& table) {
+  constexpr ZipKernel kKernel = binary_kernel<Add, float, false, Stored<kA>, Stored<kB>>;
+  table.mixed_add[kA][kB] = kKernel;
+  table.mixed_reverse_add[kB][kA] = with_inputs_swapped<kKernel>;
+}
+
 constexpr BinaryKernels make_table() {
   BinaryKernels table{};
   auto& function = table.function;
@@ -90,6 +97,12 @@ constexpr BinaryKernels make_table() {
       table.difference[type] = kElementwiseOnly<Difference, T>;
     }
   });
+  if constexpr (kIsVector) {
+    for_types<lw_f16, lw_bf16>([&](auto type) {
+      add_mixed<type, lw_f32>(table);
+      add_mixed<lw_f32, type>(table);
+    });
+  }
   // Wrapping arithmetic has no sign.
   for (const auto kind :
        {lw_binary_add, lw_binary_subtract, lw_binary_rsub, lw_binary_multiply, lw_binary_squared_difference}) {

@@ -1,5 +1,5 @@
 // The kernels of precision compare.
-#include "src/kernels/sum.h"
+#include "src/kernels/float_pairs.h"
 #include "src/kernels/tables.h"
 #include "src/simd/access.h"
 
@@ -70,79 +70,9 @@ void sum_pairs(size_t count, const void* golden_data, const void* actual_data, c
           static_cast<size_t>(sum_of(mismatches))};
 }
 
-// The exact value of the largest error, which decides which element is the worst.
-LW_INLINE double largest_error(size_t count, const float* golden, const float* actual) {
-  Lanes largest = 0;
-  for_each_step<double, kRegisters, kRegisters>(count, [&](auto step) LW_INLINE_LAMBDA {
-    largest = at_least(largest, abs(load_as_double(actual, step) - load_as_double(golden, step)));
-  });
-  return largest_of(largest);
-}
-
-// sum_pairs in F32 lanes, for twice the speed. It gives up where they could miss the report's accuracy or decide a
-// match otherwise: for extreme values, errors as large as the values, and errors at the very edge of the tolerance.
-bool try_sum_pairs(size_t count, const float* golden, const float* actual, const MatchRule& rule, PairSums& sums) {
-  RunningSum errors, errors_squared, golden_squared, actual_squared;
-  for_each_sum_step(
-      count,
-      [&](auto step) LW_INLINE_LAMBDA {
-        const auto g = load(golden, step), a = load(actual, step);
-        errors.add(abs(a - g));
-        errors_squared.add_squares(a - g);
-        golden_squared.add_squares(g);
-        actual_squared.add_squares(a);
-      },
-      errors, errors_squared, golden_squared, actual_squared);
-  const double e2 = errors_squared.total(count), g2 = golden_squared.total(count), a2 = actual_squared.total(count);
-  if (!(g2 + a2 < kInfinity && smaller(g2, a2) >= larger(e2, 0x1p-80))) return false;
-
-  const auto relative = static_cast<float>(rule.relative), absolute = static_cast<float>(rule.absolute);
-  const auto allowed_per_power = static_cast<float>(rule.ulps * rule.ulp_unit);
-  const auto least_power = bit_cast<int32_t>(static_cast<float>(rule.least_power)),
-             greatest_power = bit_cast<int32_t>(static_cast<float>(rule.greatest_power));
-  // None of these is negative, so their bits are in order too, and integer maxima leave the multipliers free.
-  I32<1> max_error = 0, max_relative = 0, max_per_power = 0;
-  F32<1> sure_mismatches = 0, possible_mismatches = 0;
-  for_each_step<float, 1>(count, [&](auto step) LW_INLINE_LAMBDA {
-    const F32<1> size = abs(load(golden, step)), error = abs(load(actual, step) - load(golden, step));
-    const I32<1> power = clamp(bits_of(size) & bit_cast<int32_t>(kInfinity), least_power, greatest_power);
-    max_error = maximum(max_error, bits_of(error));
-    max_relative = maximum(max_relative, bits_of(select(size > 0, error / size, 0)));
-    max_per_power = maximum(max_per_power, bits_of(error * as<float>(2 * bit_cast<int32_t>(1.0f) - power)));
-    const I32<1> allowed =
-        maximum(bits_of(fma(size, relative, absolute)), bits_of(as<float>(power) * allowed_per_power));
-    constexpr int32_t kMargin = 8;
-    sure_mismatches = select(error > as<float>(allowed + kMargin), sure_mismatches + 1, sure_mismatches);
-    possible_mismatches =
-        select(error > as<float>(maximum(allowed - kMargin, 0)), possible_mismatches + 1, possible_mismatches);
-  });
-  const float error = largest_of(as<float>(max_error)), mismatches = sum_of(sure_mismatches);
-  const double relative_error = largest_of(as<float>(max_relative)),
-               ulp_error = largest_of(as<float>(max_per_power)) / rule.ulp_unit;
-  if (mismatches != sum_of(possible_mismatches) || !(relative_error + ulp_error < kInfinity)) return false;
-  if (error != 0 && error < 0x1p-50f) return false;
-
-  // Floats within a factor of two of each other have an exact difference.
-  const bool needs_exact_error = relative_error >= 0.5 && error >= static_cast<float>(sums.max_error);
-  sums = {errors.total(count),
-          e2,
-          g2,
-          a2,
-          (g2 + a2 - e2) / 2,
-          needs_exact_error ? largest_error(count, golden, actual) : error,
-          relative_error,
-          ulp_error,
-          0,
-          0,
-          static_cast<size_t>(mismatches)};
-  return true;
-}
-
 void sum_f32_pairs(size_t count, const void* golden, const void* actual, const MatchRule& rule, PairSums& sums) {
-  if (rule.fits_f32 &&
-      try_sum_pairs(count, static_cast<const float*>(golden), static_cast<const float*>(actual), rule, sums))
-    return;
-  sum_pairs<float>(count, golden, actual, rule, sums);
+  const FloatPairs pairs(count, static_cast<const float*>(golden), static_cast<const float*>(actual), rule);
+  if (!rule.fits_f32 || !pairs.try_sum(sums)) sum_pairs<float>(count, golden, actual, rule, sums);
 }
 
 bool differ(size_t bytes, const void* a, const void* b) {

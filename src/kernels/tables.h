@@ -118,6 +118,8 @@ struct BinaryKernels {
   // By kind, then by the type of all three tensors. Subtract and rsub expect alpha negated.
   ZipKernels function[kBinaryKindCount][lw_qu8 + 1];
   ZipKernels sum[lw_qu8 + 1], difference[lw_qu8 + 1];  // a + b and a - b, where they beat a multiplication by 1.
+  // To F32, by the types of a and b: only for a 16-bit float with F32, as in a residual stream.
+  ZipKernel mixed_add[kModelFloatSlots][kModelFloatSlots], mixed_reverse_add[kModelFloatSlots][kModelFloatSlots];
 };
 
 inline constexpr size_t kConventionCount = lw_convention_multiplier + 1;

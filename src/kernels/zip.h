@@ -5,16 +5,19 @@
 
 namespace lanewise::LW_ISA {
 
-template <class Function, class T, bool kPerRow>
+// T is the type of the output, and unless said otherwise of a and b.
+template <class Function, class T, bool kPerRow, class A = T, class B = T>
 void binary_kernel(Extent extent, const Source* inputs, Target target, const ZipParams& params) {
   using Lane = typename Codec<T>::Lane;
-  const Codec<T> a_codec(params.a), b_codec(params.b), y_codec(params.output);
+  const Codec<A> a_codec(params.a);
+  const Codec<B> b_codec(params.b);
+  const Codec<T> y_codec(params.output);
   const Source a_rows = inputs[0], b_rows = inputs[1];
   const Lane alpha =
       std::is_integral_v<T> ? static_cast<Lane>(params.alpha_integer) : static_cast<Lane>(params.alpha_real);
   for_each_row_step<Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
-    const T* a = a_rows.row<T>(row);
-    const T* b = b_rows.row<T>(row);
+    const A* a = a_rows.row<A>(row);
+    const B* b = b_rows.row<B>(row);
     T* y = target.row<T>(row);
     Lane b_value{};
     if constexpr (kPerRow && std::is_same_v<T, Lane>) {

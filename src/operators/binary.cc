@@ -54,6 +54,12 @@ ZipKernels find_function(Isa isa, lw_binary_kind kind, lw_datatype type, bool ha
   return find_kernel<BinaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; });
 }
 
+ZipKernel find_mixed(Isa isa, lw_binary_kind kind, lw_datatype a, lw_datatype b) {
+  if (kind > lw_binary_rsub || !kModelFloats.has(a) || !kModelFloats.has(b)) return nullptr;
+  const BinaryKernels& table = kernels_of<BinaryKernels>(isa);
+  return (kind == lw_binary_rsub ? table.mixed_reverse_add : table.mixed_add)[a][b];
+}
+
 lw_status broadcast(const Shape& a, const Shape& b, Shape* shape) {
   shape->rank = larger(a.rank, b.rank);
   for (size_t back = 1; back <= shape->rank; ++back) {
@@ -110,8 +116,10 @@ class Binary : public lw_operator {
     pipeline_.params.b = quantization_of(b);
     pipeline_.params.output = quantization_of(output);
     pipeline_.input_count = 2;
-    pipeline_.inputs[0].open_input(isa, a, computed);
-    pipeline_.inputs[1].open_input(isa, b, computed);
+    const ZipKernel mixed = find_mixed(isa, kind, a.datatype, b.datatype);
+    if (mixed != nullptr) pipeline_.kernels = {mixed, nullptr};
+    pipeline_.inputs[0].open_input(isa, a, mixed != nullptr ? a.datatype : computed);
+    pipeline_.inputs[1].open_input(isa, b, mixed != nullptr ? b.datatype : computed);
     pipeline_.output.open_output(isa, computed, output, limits);
     cost_ = larger(element_size(computed), element_size(promoted)) * 3 / 2 + kBinaryKinds[kind].cost;
     return kOk;
