@@ -46,6 +46,10 @@ endforeach()
 string(JOIN " " built ${LANEWISE_FULL_ISAS} ${LANEWISE_EXTENSION_ISAS})
 message(STATUS "Lanewise: ISAs: ${built}")
 
+# Every AArch64 CPU has NEON, so there the scalar backend runs only when asked for. As a link, -Os comes after -O2.
+add_library(lanewise_smallest INTERFACE)
+target_compile_options(lanewise_smallest INTERFACE -Os)
+
 # lanewise_add_isa_sources(<target> ISAS <isa>... SOURCES <file>...)
 # Compiles the sources once for each ISA, as the object library <target>_<isa>, and adds the objects to the target.
 function(lanewise_add_isa_sources target)
@@ -59,6 +63,9 @@ function(lanewise_add_isa_sources target)
     string(TOUPPER LW_TARGET_${isa} definition)
     target_compile_definitions(${target}_${isa} PRIVATE ${definition})
     target_compile_options(${target}_${isa} PRIVATE ${lanewise_flags_${isa}})
+    if(isa STREQUAL "scalar" AND "neon" IN_LIST LANEWISE_FULL_ISAS)
+      target_link_libraries(${target}_${isa} PRIVATE lanewise_smallest)
+    endif()
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${isa}>)
   endforeach()
 endfunction()

@@ -52,8 +52,8 @@ void sum_pairs(size_t count, const void* golden_data, const void* actual_data, c
     const auto beyond = (per_power > allowed_per_power) & (error > size * rule.relative + rule.absolute);
     mismatches = select(beyond, mismatches + 1, mismatches);
 
-    // Divide only for a new record.
-    if (unlikely(any(fma(-max_relative, size, error) > 0))) {
+    // Divide only for a new record, or for what may be one if the difference underflows.
+    if (unlikely(any((fma(-max_relative, size, error) >= 0) & (error > 0)))) {
       max_relative = at_least(max_relative, select(size > 0, error / size, 0));
     }
   });

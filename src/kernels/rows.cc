@@ -33,22 +33,23 @@ LW_INLINE void find_maximum(size_t size, const float* x, float*, RowState& state
   state.center = largest_of(narrow) + 0.0f;  // The addition settles the sign of a zero.
 }
 
-// The rounding error of x matters only for terms that are tiny beside the largest. From -126.5 down the result is 0.
+// One step of reduction is enough beside the rounding error that x already has.
 template <class V>
-LW_INLINE V exp2_of_negative(V x) {
-  x = at_least(x, -127);
-  const V shifted = x + (kRoundingShift + 127);
-  const V r = x - (shifted - (kRoundingShift + 127));
-  return as<float>(bits_of(shifted) << 23) * polynomial(r, Coefficients<Precision::kSingle>::kExp2);
+LW_INLINE V exp_of_negative(V x) {
+  auto [r, half_scale] = reduce_by_ln2<false>(at_least(x, kExpLowest));
+  return half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp);
 }
 
 LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& state, RowParams params) {
   const float center = state.center;
+  const bool is_scaled = bit_cast<uint32_t>(params.multiplier) != bit_cast<uint32_t>(1.0f);
   RunningSum sum;
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        const auto power = exp2_of_negative((load(x, step) - center) * params.binary_multiplier);
+        auto exponent = load(x, step) - center;
+        if (is_scaled) exponent = exponent * params.multiplier;
+        const auto power = exp_of_negative(exponent);
         store(y, power, step);
         for (size_t i = 0; kIsVector && i < power.kSize; i += 16)
           __builtin_prefetch(x + params.next_rows + step.index + i);
@@ -65,9 +66,9 @@ LW_INLINE void sum_exponentials(size_t size, const float* x, float*, RowState& s
   for_each_sum_step(
       size,
       [&](auto step) LW_INLINE_LAMBDA {
-        const auto exponent = fill_unused((load(x, step) - center) * params.binary_multiplier, -kInfinity, step);
+        const auto exponent = fill_unused((load(x, step) - center) * params.multiplier, -kInfinity, step);
         ones.add(select(exponent >= 0, 1, 0));
-        others.add(select(exponent >= 0, 0, exp2_of_negative(exponent)));
+        others.add(select(exponent >= 0, 0, exp_of_negative(exponent)));
       },
       ones, others);
   state.sum += ones.total(size) + others.total(size);

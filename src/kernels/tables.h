@@ -152,9 +152,9 @@ struct RowState {
 };
 
 struct RowParams {
-  float multiplier, binary_multiplier;  // The second is the first times log2(e).
-  ptrdiff_t next_rows;                  // How far ahead the source has rows that are worth fetching early.
-  const float* weight;                  // Either may be null.
+  float multiplier;
+  ptrdiff_t next_rows;  // How far ahead the source has rows that are worth fetching early.
+  const float* weight;  // Either may be null.
   const float* bias;
 };
 

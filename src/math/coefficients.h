@@ -18,9 +18,6 @@ struct Coefficients<Precision::kSingle> {
   static constexpr float kExpTight[] = {
       0x1p+1f, 0x1p+1f, 0x1.fffffap-1f, 0x1.555492p-2f, 0x1.555a02p-4f, 0x1.123992p-6f,
       0x1.6977f6p-9f};
-  // 2^r, for |r| <= 1/2.
-  static constexpr float kExp2[] = {
-      0x1p+0f, 0x1.62e424p-1f, 0x1.ebf9b6p-3f, 0x1.c6babap-5f, 0x1.3cec48p-7f, 0x1.5aac8ep-10f};
   // (e^r - 1 - r) / r^2, for |r| <= ln(2) / 2.
   static constexpr float kExpm1[] = {
       0x1.fffffep-2f, 0x1.5554bep-3f, 0x1.55576p-5f, 0x1.121ec2p-7f, 0x1.6b49f6p-10f};

@@ -1,7 +1,5 @@
 #include "src/operators/compare_blocks.h"
 
-#include <cfloat>
-
 namespace lanewise {
 namespace {
 
@@ -10,14 +8,11 @@ constexpr TypeSet kLongIntegers(lw_s64, lw_u64);
 MatchRule make_rule(lw_format golden, lw_format actual, lw_tolerance tolerance) {
   // Quantized values are rounded to F32, so neighbouring codes can lie a little more than one step apart.
   if (kQuantizeds.has(golden.datatype) && kQuantizeds.has(actual.datatype)) tolerance.ulps *= 1 + 0x1p-15;
-  const auto usable = [](double x) { return smaller(std::fabs(x), DBL_MAX); };  // Neither -0 nor infinite.
-  MatchRule rule = {usable(tolerance.absolute),
-                    usable(tolerance.relative),
-                    usable(tolerance.ulps),
-                    kQuantizeds.has(actual.datatype) ? actual.scale : 1,
-                    1,
-                    1,
-                    false};
+  if (std::isinf(tolerance.relative) || std::isinf(tolerance.ulps)) tolerance = {HUGE_VAL, 0, 0};
+  const double step = kQuantizeds.has(actual.datatype) ? actual.scale : 1;
+  // The kernels order tolerances by their bits, so none may be -0.
+  MatchRule rule = {
+      std::fabs(tolerance.absolute), std::fabs(tolerance.relative), std::fabs(tolerance.ulps), step, 1, 1, false};
   const DatatypeInfo& grid = info(actual.datatype);
   if (grid.mantissa_bits != 0) {
     rule.ulp_unit = std::ldexp(1.0, -grid.mantissa_bits);

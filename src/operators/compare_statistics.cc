@@ -59,6 +59,7 @@ void Statistics::add(Value golden, Value actual, const MatchRule& rule) {
                                   rule.least_power, rule.greatest_power);
   const Unbounded ulp = Unbounded(power) * rule.ulp_unit;
   max_ulp_error = larger(max_ulp_error, (distance / ulp).rounded());
+  if (std::isinf(rule.absolute)) return;
   mismatches += distance > ulp * rule.ulps && distance > size * rule.relative + rule.absolute ? 1 : 0;
 }
 

@@ -43,7 +43,7 @@ class Norm : public RowOperator {
       batch.for_each(begin, end, [&] {
         find_statistics(batch);
         batch.for_each_chunk([&](RowBatch::Chunk chunk) {
-          const RowParams params = {0, 0, 0, weight_ != nullptr ? read_channels(weights, chunk) : nullptr,
+          const RowParams params = {1, 0, weight_ != nullptr ? read_channels(weights, chunk) : nullptr,
                                     bias_ != nullptr ? read_channels(biases, chunk) : nullptr};
           passes_.normalize(chunk.extent, batch.read(chunk), batch.target(chunk), batch.begin(), params);
           batch.commit(chunk);

@@ -1,5 +1,4 @@
 // Softmax and log-softmax, in three passes: the maximum, the sum of exponentials, and the result.
-#include <cfloat>
 #include <cmath>
 
 #include "src/operators/rows.h"
@@ -14,8 +13,7 @@ class Softmax : public RowOperator {
     if (!(input_multiplier > 0 && std::isfinite(input_multiplier))) {
       return refuse("input_multiplier is %g: must be positive and finite", input_multiplier);
     }
-    const double binary_multiplier = smaller<double>(input_multiplier * M_LOG2E, FLT_MAX);
-    params_ = {input_multiplier, static_cast<float>(binary_multiplier), 0, nullptr, nullptr};
+    params_ = {input_multiplier, 0, nullptr, nullptr};
     is_log_ = (flags & LW_FLAG_LOG_SOFTMAX) != 0;
     zeroes_masked_rows_ = (flags & LW_FLAG_ZERO_MASKED_ROWS) != 0;
     return check_flags(flags, LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MASKED_ROWS);

@@ -138,6 +138,7 @@ TEST(CompareTolerance, NeverExcusesANonFiniteValue) {
   EXPECT_EQ(report_of(f32({NAN, 1, kInf, kInf, FLT_MAX}), f32({1, NAN, -kInf, NAN, kInf}), anything).mismatches, 5U);
   // An infinite relative tolerance of a golden zero must not turn the whole bound into NaN.
   EXPECT_TRUE(match(f32({0, 0}), f32({0, 0.5}), lw_tolerance{1, kInf, 0}));
+  EXPECT_TRUE(match(f64({0, 1e-320}), f64({1, 1e300}), lw_tolerance{0, 0, kInf}));
 }
 
 TEST(CompareReport, CoversTheFinitePairs) {
@@ -201,6 +202,9 @@ TEST(CompareReport, OverflowsOnlyIfTheTrueValueDoes) {
   EXPECT_TRUE(matches_reference(f32({FLT_MAX, 0x1p-149}), f32({-FLT_MAX, FLT_MAX}), kByValue));
   EXPECT_TRUE(matches_reference(f64({1e300, 1e-300}), f64({1e300, 2e-300}), kByValue));
   EXPECT_TRUE(matches_reference(f64({1e-300, 2e-300}), f64({1e300, 1e300}), kByValue));
+  // A relative error that only just sets a record, among subnormals.
+  EXPECT_TRUE(matches_reference(f64({1, 1, 1, 1, 1, 1, 1, 1, 0x3p-1074}), f64({1.3, 1, 1, 1, 1, 1, 1, 1, 0x4p-1074}),
+                                kByValue));
   // The largest error overflows, and its mean does not.
   EXPECT_TRUE(
       matches_reference(f64({1e308, DBL_MAX, 0, 0, 0, 0, 0, 0}), f64({-1e308, -DBL_MAX, 0, 0, 0, 0, 0, 0}), kByValue));

@@ -36,6 +36,13 @@ TEST_P(SoftmaxTest, IsWithinItsBoundOnAMillionChannels) {
   }
 }
 
+// Here equal tiny terms make up the sum, so the rounding errors of their exponent do not average out.
+TEST_P(SoftmaxTest, IsWithinItsBoundWhenTinyTermsDominate) {
+  Row row(by_effort(1000000, 10000), -0x1.e98bcp+3);
+  row[0] = 0x1.6daa2p-1;
+  EXPECT_TRUE(within_bound(Softmax(0, 0x1.6367e4p-1F), row));
+}
+
 TEST_P(SoftmaxTest, TakesHugeAndTinyValuesAndLargeMeans) {
   const std::pair<double, double> kMeansAndDeviations[] = {
       {0, 1e-42}, {0, 1e-20}, {0, 30}, {0, 1e20}, {0, 9e37}, {1e4, 1}, {-1e4, 1}, {-1e30, 1e24}, {3e38, 0}, {-3e38, 0}};
@@ -52,8 +59,8 @@ TEST_P(SoftmaxTest, TakesHugeAndTinyValuesAndLargeMeans) {
 TEST_P(SoftmaxTest, MultipliesAfterSubtractingTheMaximum) {
   for (const uint32_t form : kForms) {
     for (const float multiplier : {1e-44F, 1e-30F, 0.125F, 0.3F, 7.0F, 1e30F, 3e38F}) {
-      for (const Row& row :
-           {random_row(77, 1e4, 2), random_row(77, 0, 1e30), random_row(77, 0, 1e-30), Row{1, -kInfinity, 1}}) {
+      for (const Row& row : {random_row(77, 1e4, 2), random_row(77, 0, 1e30), random_row(77, 0, 1e-30),
+                             Row{1, -kInfinity, 1}, Row{0, -0x1p-126}}) {
         EXPECT_TRUE(within_bound(Softmax(form, multiplier), row)) << "multiplier " << multiplier;
       }
     }

@@ -34,12 +34,6 @@ def exp(ulp: Ulp) -> Samples:
     return r, 2 * np.exp(r), ulp(2 * np.exp(r))
 
 
-def exp2(ulp: Ulp) -> Samples:
-    """2^r, for |r| <= 1/2."""
-    r = grid(-0.5, 0.5)
-    return r, np.exp2(r), ulp(np.exp2(r))
-
-
 def expm1(ulp: Ulp) -> Samples:
     """(e^r - 1 - r) / r^2, for |r| <= ln(2) / 2."""
     r = grid(-0.3467, 0.3467)
@@ -132,7 +126,6 @@ class Polynomial:
 POLYNOMIALS = [
     Polynomial(exp, (5, 3), fixed=(2.0,)),
     Polynomial(exp, (6, 3), fixed=(2.0, 2.0), variant="Tight"),
-    Polynomial(exp2, (5, None), fixed=(1.0,)),
     Polynomial(expm1, (4, 2)),
     Polynomial(logistic, (2, 1)),
     Polynomial(tanh, (2, None), fixed=(1.0,)),
