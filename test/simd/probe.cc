@@ -7,14 +7,16 @@ namespace lanewise::LW_ISA {
 namespace {
 
 // STATEMENT sees the vectors a, b and c of one step, and stores to y. Only a macro can make a function of it.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define LW_PROBE_STORE(NAME, DOMAIN, T, STATEMENT)                                                                   \
   {NAME, Domain::DOMAIN, sizeof(T), [](size_t count, const float* pa, const float* pb, const float* pc, void* out) { \
-     auto* y = static_cast<std::add_pointer_t<T>>(out);                                                              \
+     T* y = static_cast<T*>(out);                                                                                    \
      for_each_step<float>(count, [&](auto step) {                                                                    \
        [[maybe_unused]] const auto a = load(pa, step), b = load(pb, step), c = load(pc, step);                       \
        STATEMENT;                                                                                                    \
      });                                                                                                             \
    }}
+// NOLINTEND(bugprone-macro-parentheses)
 #define LW_PROBE(DOMAIN, EXPRESSION) LW_PROBE_STORE(#EXPRESSION, DOMAIN, float, store(y, EXPRESSION, step))
 
 template <class T, class Step>

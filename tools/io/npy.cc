@@ -98,6 +98,7 @@ class HeaderParser {
       const bool same_form = type.in_record ? one_field && field == lw_datatype_name(type.datatype) : !in_record;
       if (same_form && type.code == tensor_.type_in_file) {
         tensor_.datatype = type.datatype;
+        tensor_.is_untyped_bytes = type.datatype == lw_datatype_undefined;
         return;
       }
     }

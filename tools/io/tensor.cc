@@ -109,7 +109,7 @@ Tensor view(lw_datatype datatype, Shape dims, const void* data) {
 bool can_load_as(const StoredTensor& stored, lw_datatype as) {
   const lw_datatype own = stored.datatype;
   if (own == lw_datatype_undefined) {
-    return stored.type_in_file == "V1" && lw_datatype_bits(as) == 8;
+    return stored.is_untyped_bytes && lw_datatype_bits(as) == 8;
   }
   switch (as) {
     case lw_qs8:
@@ -135,7 +135,7 @@ Tensor load(const StoredTensor& stored, lw_datatype as) {
       throw Error(std::string("holds ") + lw_datatype_name(stored.datatype) + ", which cannot be read as " +
                   lw_datatype_name(datatype));
     }
-    if (stored.type_in_file == "V1") throw Error("holds untyped bytes (V1): name their 8-bit type with an option");
+    if (stored.is_untyped_bytes) throw Error("holds untyped bytes (V1): name their 8-bit type with an option");
     throw Error("unsupported type " + in_quotes(stored.type_in_file));
   }
   const bool needs_packing = is_4bit(datatype) && !is_4bit(stored.datatype);
