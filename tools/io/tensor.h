@@ -33,11 +33,11 @@ struct StoredTensor {
   std::string name;                              // Empty in formats that hold one tensor.
   lw_datatype datatype = lw_datatype_undefined;  // Undefined if Lanewise has no such type.
   std::string type_in_file;
-  bool is_untyped_bytes = false;  // NumPy's V1, which any 8-bit type may stand for.
   Shape dims;
   bool column_major = false;
   bool big_endian = false;
   Bytes bytes;
+  bool is_untyped_bytes = false;  // NumPy's V1, which any 8-bit type may stand for.
 };
 
 // The type that lw_datatype_name calls `name`.
