@@ -2,7 +2,45 @@
 
 #include <pthreadpool.h>
 
+#if defined(__SANITIZE_THREAD__)
+#define LW_THREAD_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define LW_THREAD_SANITIZER
+#endif
+#endif
+
+#ifdef LW_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace lanewise {
+namespace {
+
+void run_on_pool(pthreadpool* pool, size_t count, void (*task)(void*, size_t), void* context) {
+#ifdef LW_THREAD_SANITIZER
+  // The sanitizer cannot see pthreadpool's futexes and fences. So it is told that the tasks come after this call's
+  // start and before its end, and nothing of their order among themselves.
+  struct Job {
+    void (*task)(void*, size_t);
+    void* context;
+    char start, end;
+  } job = {task, context, 0, 0};
+  const auto announced = [](void* address, size_t index) {
+    Job* shared = static_cast<Job*>(address);
+    __tsan_acquire(&shared->start);
+    shared->task(shared->context, index);
+    __tsan_release(&shared->end);
+  };
+  __tsan_release(&job.start);
+  pthreadpool_parallelize_1d(pool, announced, &job, count, /*flags=*/0);
+  __tsan_acquire(&job.end);
+#else
+  pthreadpool_parallelize_1d(pool, task, context, count, /*flags=*/0);
+#endif
+}
+
+}  // namespace
 
 bool Threads::pool_has_workers() const { return pthreadpool_get_threads_count(pool_) > 1; }
 
@@ -16,7 +54,7 @@ size_t Threads::share_of(size_t count, size_t cost_each, size_t grain) {
 
 void Threads::dispatch(size_t count, void (*task)(void*, size_t), void* context) const {
   if (executor_ != nullptr) return executor_->parallel_for(executor_->self, count, task, context);
-  pthreadpool_parallelize_1d(pool_, task, context, count, /*flags=*/0);
+  run_on_pool(pool_, count, task, context);
 }
 
 }  // namespace lanewise
