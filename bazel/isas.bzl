@@ -22,7 +22,7 @@ def _flags(isa):
             flags = _VECTOR_ISAS[isa].flags + flags
             isa = _VECTOR_ISAS[isa].base
     if isa == "x86_64":
-        return flags + _if_built("gcc", ["-fschedule-insns", "-fsched-pressure"])
+        return flags + _if_built("gcc", ["-fschedule-insns", "-fsched-pressure", "-fno-sched-interblock"])
     return flags
 
 def isa_conditions(name):

@@ -29,7 +29,9 @@ macro(lanewise_define_isa isa kind architecture base)
 endmacro()
 
 # On x86, g++ does not schedule before register allocation, and so would not interleave an unrolled loop's chains.
-set(interleave $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns> $<$<CXX_COMPILER_ID:GNU>:-fsched-pressure>)
+# It must keep within a block, or it hoists a rare path's work into the usual one.
+set(interleave -fschedule-insns -fsched-pressure -fno-sched-interblock)
+list(TRANSFORM interleave REPLACE ".+" "$<$<CXX_COMPILER_ID:GNU>:\\0>")
 
 lanewise_define_isa(avx2 FULL X86_64 scalar -mavx2 -mfma -mf16c ${interleave})
 lanewise_define_isa(avx512 FULL X86_64 avx2 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
