@@ -150,6 +150,9 @@ void add_cliff_cells(std::vector<Cell>& cells) {
       cells.push_back({{"cliff", cliff.name, lw_unary_name(kind)},
                        [kind, cliff] { return Race{job_of({kind}, cliff), job_of({kind}), "usual data"}; }});
     }
+    const Spec to_codes = {lw_unary_convert, format_of(lw_f32), format_of(lw_qs8)};
+    cells.push_back({{"cliff", cliff.name, "to_qs8"},
+                     [=] { return Race{job_of(to_codes, cliff), job_of(to_codes), "usual data"}; }});
   }
 }
 

@@ -55,7 +55,7 @@ struct Codec<BFloat> {
   // Rounding a NaN's payload could carry it away.
   template <class V, class Step>
   LW_INLINE void write(BFloat* row, V x, Step step) const {
-    const V tidy = select(is_nan(x), __builtin_nanf(""), x);
+    const V tidy = replace_nans(x, __builtin_nanf(""));
     store_saturated(reinterpret_cast<int16_t*>(row), round_off<16>(bits_of(tidy)), step);
   }
 };
@@ -72,7 +72,7 @@ struct Codec<Quantized<Code>> {
   }
   template <class V, class Step>
   LW_INLINE void write(Quantized<Code>* row, V x, Step step) const {
-    store_offset_bytes(reinterpret_cast<Code*>(row), round_to_int(x * format.inverse_scale), format.zero_point, step);
+    store_rounded_bytes(reinterpret_cast<Code*>(row), x * format.inverse_scale, format.zero_point, step);
   }
 };
 

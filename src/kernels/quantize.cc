@@ -1,5 +1,6 @@
 // The kernels of quantize and dequantize.
 #include "src/kernels/bounds.h"
+#include "src/kernels/divisor.h"
 #include "src/kernels/map.h"
 #include "src/kernels/stored_type.h"
 #include "src/math/exact.h"
@@ -18,32 +19,15 @@ LW_INLINE V apply_scale(V x, V scale) {
   return kDivides<kConvention> ? x / scale : x * scale;
 }
 
-// Division by one scale, without a divider. With r = 1 / s correctly rounded, one fused correction of x r is x / s
-// correctly rounded (Brisebarre, Muller and Raina), so long as nothing on the way overflows or underflows.
-class Divisor {
- public:
-  static constexpr size_t kWorthwhileCount = 8 * kLanes<float>;
-
-  LW_INLINE static bool can_hold(size_t rows, Source scales) {
-    for (size_t row = 0; row < rows; ++row) {
-      const float scale = *scales.row<float>(row);
-      if (!(scale >= 0x1p-60f && scale <= 0x1p60f)) return false;
-    }
-    return true;
+// A function that applies one scale to many values.
+template <lw_convention kConvention, class Code>
+LW_INLINE auto scaler(float scale) {
+  if constexpr (kDivides<kConvention> && std::is_integral_v<Code>) {
+    return [divisor = Divisor<Code>(scale)](auto x) LW_INLINE_LAMBDA { return divisor.divide(x); };
+  } else {
+    return [scale](auto x) LW_INLINE_LAMBDA { return apply_scale<kConvention>(x, decltype(x)(scale)); };
   }
-
-  LW_INLINE explicit Divisor(float scale) : scale_(scale), inverse_(1 / scale), limit_(scale * kBeyondCodes) {}
-
-  template <class V>
-  LW_INLINE V divide(V x) const {
-    x = at_most(at_least(x, -limit_), limit_);
-    const V estimate = x * inverse_;
-    return fma(fma(-estimate, scale_, x), inverse_, estimate);
-  }
-
- private:
-  float scale_, inverse_, limit_;
-};
+}
 
 // Leaves the convention's rounding done, or ready for one to nearest even.
 template <lw_convention kConvention, class V>
@@ -60,19 +44,17 @@ LW_INLINE V add_zero_point(V x, V zero_point) {
   return select(is_nan(sum), zero_point, sum);
 }
 
-// Stores the codes of scaled values. The zero point is one number or a vector of them. kIsBounded: the values are
-// within kBeyondCodes already.
-template <lw_convention kConvention, bool kIsBounded = false, class Code, size_t N, class ZeroPoint, class Count>
+// Stores the codes of scaled values. The zero point is one number or a vector of them.
+template <lw_convention kConvention, class Code, size_t N, class ZeroPoint, class Count>
 LW_INLINE void store_codes(Code* y, F32<N> scaled, [[maybe_unused]] ZeroPoint zero_point, Step<N, Count> step) {
   if constexpr (std::is_same_v<Code, float>) {
     store(y, scaled, step);
   } else if constexpr (kConvention == lw_convention_multiplier) {
     store_saturated(y, round_to_int(add_zero_point(scaled, F32<N>(zero_point))), step);
   } else if constexpr (sizeof(Code) == 1 && std::is_same_v<ZeroPoint, int32_t>) {
-    const F32<N> ready = prepare_rounding<kConvention>(scaled);
-    store_offset_bytes(y, kIsBounded ? round_bounded_to_int(ready) : round_to_int(ready), zero_point, step);
+    store_rounded_bytes(y, prepare_rounding<kConvention>(scaled), zero_point, step);
   } else {
-    const F32<N> bounded = kIsBounded ? scaled : at_most(at_least(scaled, -kBeyondCodes), kBeyondCodes);
+    const F32<N> bounded = at_most(at_least(scaled, -kBeyondCodes), kBeyondCodes);
     store_saturated(y, round_bounded_to_int(prepare_rounding<kConvention>(bounded)) + zero_point, step);
   }
 }
@@ -90,18 +72,27 @@ LW_INLINE void for_each_row(size_t rows, const Source* inputs, Target target, Bo
 }
 
 // The same for a start_row(x, scales, zero_points, y) that returns the body of the row's steps.
-template <class In, class ZeroPoint, class Out, class StartRow>
+template <bool kPerRow, class In, class ZeroPoint, class Out, class StartRow>
 LW_INLINE void for_each_scaled_step(Extent extent, const Source* inputs, Target target, StartRow start_row) {
   const Source values = inputs[0], scales = inputs[1], zero_points = inputs[2];
-  for_each_row_step<float>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
+  const auto body_of = [&](size_t row) LW_INLINE_LAMBDA {
     return start_row(values.row<In>(row), scales.row<float>(row), zero_points.row<ZeroPoint>(row),
                      target.row<Out>(row));
-  });
+  };
+  // The commonest group gets a step of its own where it does not fill the usual one.
+  constexpr size_t kGroup = 32;
+  if constexpr (kPerRow && kGroup < kUnroll * kLanes<float>) {
+    if (extent.columns == kGroup) {
+      for (size_t row = 0; row < extent.rows; ++row) body_of(row)(Step<kGroup / kLanes<float>>{});
+      return;
+    }
+  }
+  for_each_row_step<float>(extent.rows, extent.columns, body_of);
 }
 
 template <lw_convention kConvention, class Code>
 void quantize_elementwise(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_scaled_step<float, ZeroPointOf<kConvention>, Code>(
+  for_each_scaled_step<false, float, ZeroPointOf<kConvention>, Code>(
       extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
         return [=](auto step) LW_INLINE_LAMBDA {
           const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
@@ -112,23 +103,10 @@ void quantize_elementwise(Extent extent, const Source* inputs, Target target, co
 
 template <lw_convention kConvention, class Code>
 void quantize_per_row(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  using ZeroPoint = ZeroPointOf<kConvention>;
-  if constexpr (kIsVector && kDivides<kConvention> && std::is_integral_v<Code>) {
-    if (extent.columns >= Divisor::kWorthwhileCount && Divisor::can_hold(extent.rows, inputs[1])) {
-      return for_each_scaled_step<float, ZeroPoint, Code>(
-          extent, inputs, target, [](auto* x, auto* scale, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
-            return [=, divisor = Divisor(*scale), zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
-              store_codes<kConvention, true>(y, divisor.divide(load(x, step)), zero_point, step);
-            };
-          });
-    }
-  }
-  for_each_scaled_step<float, ZeroPoint, Code>(
+  for_each_scaled_step<true, float, ZeroPointOf<kConvention>, Code>(
       extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
-        return [=, scale = *scales, zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
-          using V = decltype(load(x, step));
-          store_codes<kConvention>(y, apply_scale<kConvention>(load(x, step), V(scale)), zero_point, step);
-        };
+        return [=, scale = scaler<kConvention, Code>(*scales), zero_point = *zero_points](auto step)
+                   LW_INLINE_LAMBDA { store_codes<kConvention>(y, scale(load(x, step)), zero_point, step); };
       });
 }
 
@@ -147,7 +125,7 @@ void quantize_wide(Extent extent, const Source* inputs, Target target, const Zip
 // Both terms are exact in F32, so their difference is rounded once.
 template <class Code, bool kPerRow>
 void dequantize(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_scaled_step<Code, float, float>(
+  for_each_scaled_step<kPerRow, Code, float, float>(
       extent, inputs, target, [](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
         return [=, scale = *scales, zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
           decltype(load(y, step)) x;

@@ -88,9 +88,9 @@ LW_INLINE void store_with(Store store, T* row, Vec<Lane, N> x, Step<N, Count> st
                           [&](auto i, size_t at, auto count) LW_INLINE_LAMBDA { store(row + at, x.regs[i], count); });
 }
 
-// Whether a step's 32-bit lanes narrow to whole registers of T.
-template <class T, size_t N, class Count>
-inline constexpr bool kPacks = kIsVector && kIsFull<Count> && N * sizeof(T) % 4 == 0;
+// Whether a step's 32-bit lanes narrow several registers at a time.
+template <size_t N, class Count>
+inline constexpr bool kPacks = kIsVector && kIsFull<Count> && N > 1;
 
 }  // namespace detail
 
@@ -117,13 +117,30 @@ LW_INLINE I32<N> load_extended(const T* row, Step<N, Count> step) {
 // Stores x + offset as bytes, saturating, for any x and an offset that is a T.
 template <class T, size_t N, class Count>
 LW_INLINE void store_offset_bytes(T* row, I32<N> x, int32_t offset, Step<N, Count> step) {
-  if constexpr (detail::kPacks<T, N, Count>) {
-    static_assert(N == 4);
+  if constexpr (detail::kPacks<N, Count>) {
+    static_assert(N == 2 || N == 4);
     const auto words = native::splat(static_cast<int16_t>(offset));
-    write_unaligned(row + step.index, native::saturate<T>(x.regs[0], x.regs[1], x.regs[2], x.regs[3], words));
+    const auto bytes = native::saturate<T>(x.regs[0], x.regs[1], x.regs[N - 2], x.regs[N - 1], words);
+    std::memcpy(row + step.index, &bytes, x.kSize);
   } else {
     detail::store_with(LW_NATIVE(store_saturated), row, clamp(x, INT16_MIN, INT16_MAX) + offset, step);
   }
+}
+
+// The same for round_to_int(x).
+template <class T, size_t N, class Count>
+LW_INLINE void store_rounded_bytes(T* row, F32<N> x, int32_t offset, Step<N, Count> step) {
+  if constexpr (detail::kPacks<N, Count> && !native::kToIntSaturates) {
+    // A bare conversion is wrong only for NaN and from 2^31 up, where it gives the lowest integer. That is cheapest to
+    // rule out in the narrowed lanes, which the store needs anyway.
+    const auto bare = each<I32<N>>(LW_NATIVE(to_int), x);
+    const auto of_four = [](auto test, auto v)
+                             LW_INLINE_LAMBDA { return test(v.regs[0], v.regs[1], v.regs[N - 2], v.regs[N - 1]); };
+    if (likely(!of_four(LW_NATIVE(any_narrows_to_lowest), bare) || of_four(LW_NATIVE(all_below_2_31), x))) {
+      return store_offset_bytes(row, bare, offset, step);
+    }
+  }
+  store_offset_bytes(row, round_to_int(x), offset, step);
 }
 
 // Stores each lane as the nearest T, an integer of 8 or 16 bits or int32_t.
@@ -131,7 +148,7 @@ template <class T, size_t N, class Count>
 LW_INLINE void store_saturated(T* row, I32<N> x, Step<N, Count> step) {
   if constexpr (sizeof(T) == 4) {
     store(row, x, step);
-  } else if constexpr (!detail::kPacks<T, N, Count>) {
+  } else if constexpr (!detail::kPacks<N, Count>) {
     detail::store_with(LW_NATIVE(store_saturated), row, x, step);
   } else if constexpr (sizeof(T) == 1) {
     store_offset_bytes(row, x, 0, step);
@@ -162,6 +179,14 @@ LW_INLINE Vec<double, N> load_as_double(const float* row, Step<N, Count> step) {
 template <size_t N, class Count>
 LW_INLINE void store_as_float(float* row, Vec<double, N> x, Step<N, Count> step) {
   detail::store_with(LW_NATIVE(store_as_float), row, x, step);
+}
+
+// Asks for a step's cache lines. Any address will do.
+template <class T, size_t N, class Count>
+LW_INLINE void prefetch(const T* row, Step<N, Count> step) {
+  constexpr size_t kPerLine = 64 / sizeof(T);
+  repeat<kIsVector ? divide_round_up(F32<N>::kSize, kPerLine) : 0>(
+      [&](auto line) LW_INLINE_LAMBDA { __builtin_prefetch(row + step.index + line * kPerLine); });
 }
 
 // Stores past the cache, at an address aligned to a register. Other threads see it after finish_streams().

@@ -139,15 +139,17 @@ LW_INLINE Floats positive_part(Floats x) { return _mm256_max_ps(x, Floats{}); }
 // The two orders differ only for a NaN or opposite zeros, and then their OR is NaN or -0.
 template <class R>
 LW_INLINE R minimum(R a, R b) {
+  a = opaque(a), b = opaque(b);
   return R(Bytes(at_most(a, b)) | Bytes(at_most(b, a)));
 }
 
-// As minimum; where the two orders differ in sign, flipping it turns -0 into +0 and leaves NaN a NaN.
+// As minimum; subtracting the bits in which the orders differ turns -0 into +0 and leaves NaN a NaN.
 template <class R>
 LW_INLINE R maximum(R a, R b) {
+  a = opaque(a), b = opaque(b);
   const Bytes one = Bytes(at_least(a, b));
   const Bytes other = Bytes(at_least(b, a));
-  return R((one | other) ^ ((one ^ other) & Bytes(-R{})));
+  return R(one | other) - R(one ^ other);
 }
 
 template <int kPredicate>
@@ -158,6 +160,22 @@ LW_INLINE MaskReg<float> compare(Floats a, Floats b) {
 template <int kPredicate>
 LW_INLINE MaskReg<double> compare(Doubles a, Doubles b) {
   return MaskReg<double>(_mm256_cmp_pd(a, b, kPredicate));
+}
+
+// Not by intrinsic: g++ 12 would not know the result for a mask, and would compare it again before a blend.
+template <class R>
+LW_INLINE auto less(R a, R b) {
+  return a < b;
+}
+
+template <class R>
+LW_INLINE auto less_equal(R a, R b) {
+  return a <= b;
+}
+
+template <class R>
+LW_INLINE auto not_equal(R a, R b) {
+  return a != b;
 }
 
 LW_INLINE Floats select(MaskReg<float> mask, Floats if_set, Floats if_clear) {
@@ -174,6 +192,17 @@ LW_INLINE bool any(Mask mask) {
 LW_INLINE Floats to_float(Ints x) { return _mm256_cvtepi32_ps(__m256i(x)); }
 
 LW_INLINE Ints to_int(Floats x) { return Ints(_mm256_cvtps_epi32(x)); }
+
+LW_INLINE bool any_narrows_to_lowest(Ints a, Ints b, Ints c, Ints d) {
+  const __m256i least =
+      _mm256_min_epi16(_mm256_packs_epi32(__m256i(a), __m256i(b)), _mm256_packs_epi32(__m256i(c), __m256i(d)));
+  return _mm256_movemask_epi8(_mm256_cmpeq_epi16(least, _mm256_set1_epi16(INT16_MIN))) != 0;
+}
+
+// False for NaN.
+LW_INLINE bool all_below_2_31(Floats a, Floats b, Floats c, Floats d) {
+  return _mm256_movemask_ps(Floats((a < 0x1p31f) & (b < 0x1p31f) & (c < 0x1p31f) & (d < 0x1p31f))) == 0xFF;
+}
 
 LW_INLINE Bytes repeat_16_bytes(const uint8_t* p) {
   return Bytes(_mm256_broadcastsi128_si256(read_unaligned<__m128i>(p)));

@@ -165,12 +165,12 @@ LW_INLINE Doubles range(Doubles a, Doubles b) {
 
 template <class R>
 LW_INLINE R minimum(R a, R b) {
-  return range<0b01'00>(a, b);
+  return range<0b01'00>(opaque(a), opaque(b));
 }
 
 template <class R>
 LW_INLINE R maximum(R a, R b) {
-  return range<0b01'01>(a, b);
+  return range<0b01'01>(opaque(a), opaque(b));
 }
 
 template <int kPredicate>
@@ -181,6 +181,21 @@ LW_INLINE __mmask16 compare(Floats a, Floats b) {
 template <int kPredicate>
 LW_INLINE __mmask8 compare(Doubles a, Doubles b) {
   return _mm512_cmp_pd_mask(a, b, kPredicate);
+}
+
+template <class R>
+LW_INLINE auto less(R a, R b) {
+  return compare<_CMP_LT_OQ>(a, b);
+}
+
+template <class R>
+LW_INLINE auto less_equal(R a, R b) {
+  return compare<_CMP_LE_OQ>(a, b);
+}
+
+template <class R>
+LW_INLINE auto not_equal(R a, R b) {
+  return compare<_CMP_NEQ_UQ>(a, b);
 }
 
 LW_INLINE Floats select(__mmask16 mask, Floats if_set, Floats if_clear) {
@@ -194,6 +209,20 @@ LW_INLINE bool any(__mmask16 mask) { return mask != 0; }
 LW_INLINE Floats to_float(Ints x) { return _mm512_cvtepi32_ps(__m512i(x)); }
 
 LW_INLINE Ints to_int(Floats x) { return Ints(_mm512_cvtps_epi32(x)); }
+
+LW_INLINE bool any_narrows_to_lowest(Ints a, Ints b, Ints c, Ints d) {
+  const __m512i least =
+      _mm512_min_epi16(_mm512_packs_epi32(__m512i(a), __m512i(b)), _mm512_packs_epi32(__m512i(c), __m512i(d)));
+  return _mm512_cmpeq_epi16_mask(least, _mm512_set1_epi16(INT16_MIN)) != 0;
+}
+
+// Comparisons into masks are slow on AMD, so there is one. A maximum keeps only its first operand's NaN; the negated
+// squares bring those of the others, and raise no maximum.
+LW_INLINE bool all_below_2_31(Floats a, Floats b, Floats c, Floats d) {
+  const Floats carrier = fma(-b, b, fma(-c, c, fma(-d, d, a)));
+  const Floats greatest = at_least(at_least(carrier, a), at_least(b, at_least(c, d)));
+  return compare<_CMP_NLT_UQ>(greatest, splat(0x1p31f)) == 0;
+}
 
 LW_INLINE Bytes repeat_16_bytes(const uint8_t* p) { return Bytes(_mm512_broadcast_i32x4(read_unaligned<__m128i>(p))); }
 LW_INLINE Bytes shuffle_bytes(Bytes table, Bytes index) {

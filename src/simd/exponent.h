@@ -5,38 +5,26 @@
 
 namespace lanewise::LW_ISA {
 
-namespace detail {
-
-template <class V>
-LW_INLINE auto least_register(V x) {
-  auto least = slice<0, 1>(x);
-  repeat<V::kRegisters - 1>([&](auto i) LW_INLINE_LAMBDA { least = minimum(least, slice<i + 1, 1>(x)); });
-  return least;
-}
-
-}  // namespace detail
-
 // These tests compare bits as integers, which lets one comparison serve all registers.
 
 // Whether a lane is +inf, or a NaN with a clear sign bit.
 template <size_t N>
 LW_INLINE bool any_above_finite(F32<N> x) {
-  auto greatest = slice<0, 1>(bits_of(x));
-  repeat<N - 1>([&](auto i) LW_INLINE_LAMBDA { greatest = maximum(greatest, slice<i + 1, 1>(bits_of(x))); });
+  const I32<1> greatest = greatest_register(bits_of(x));
   return any(as<float>(minimum(maximum(greatest, 0), bit_cast<int32_t>(kInfinity))) >= kInfinity);
 }
 
 // Whether a lane lies strictly between +0 and the least normal number.
 template <size_t N>
 LW_INLINE bool any_subnormal(F32<N> x) {
-  const auto least = minimum(detail::least_register(as<uint32_t>(x) - 1), bit_cast<uint32_t>(1.0f));
+  const auto least = minimum(least_register(as<uint32_t>(x) - 1), bit_cast<uint32_t>(1.0f));
   return any(as<float>(least + 1) < 0x1p-126f);
 }
 
 template <size_t N>
 LW_INLINE bool all_positive_normal(F32<N> x) {
   // Adding one to the exponent takes infinity and NaN below zero; a negative number stays below 2^-125 too.
-  const I32<1> least = detail::least_register(bits_of(x) + (1 << 23));
+  const I32<1> least = least_register(bits_of(x) + (1 << 23));
   return !any(as<float>(maximum(least, 0)) < 0x1p-125f);
 }
 

@@ -194,9 +194,13 @@ LW_INLINE bool any(Mask mask) {
 LW_INLINE Floats to_float(Ints x) { return vcvtq_f32_s32(x); }
 LW_INLINE Ints to_int(Floats x) { return vcvtnq_s32_f32(x); }
 inline constexpr bool kToIntSaturates = true;
+inline constexpr bool kComparesUnordered = false;
 
+// Never called, as those two constants say.
 template <class R>
-MaskOf<R> either_is_nan(R a, R b);  // Never called, as to_int saturates.
+MaskOf<R> either_is_nan(R a, R b);
+bool any_narrows_to_lowest(Ints, Ints, Ints, Ints);
+bool all_below_2_31(Floats, Floats, Floats, Floats);
 
 // tbx keeps the lanes whose index is past its 64 entries.
 class ByteTable {

@@ -47,7 +47,7 @@ template <class R, class Combine>
 LW_INLINE auto fold(R reg, Combine combine) {
   using T = std::decay_t<decltype(reg[0])>;
   if constexpr (sizeof(R) == 2 * sizeof(T)) {
-    return combine(T{reg[0]}, T{reg[1]});
+    return T{combine(reg, R{reg[1], reg[0]})[0]};  // From a sum of two scalars, g++ would make a slow haddps.
   } else {
     struct Halves {
       typename VectorOf<T, sizeof(R) / 2>::Type low, high;

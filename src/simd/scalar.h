@@ -171,9 +171,13 @@ LW_INLINE T fold(T reg, Combine) {
   return reg;
 }
 
+inline constexpr bool kComparesUnordered = false;
+
 // Never called: with one lane there is nothing to pair, pack, split or interleave.
 template <class T>
 bool either_is_nan(T, T);
+bool any_narrows_to_lowest(int32_t, int32_t, int32_t, int32_t);
+bool all_below_2_31(float, float, float, float);
 template <class T, class... Regs>
 uint8_t saturate(Regs...);
 template <size_t kHalf>

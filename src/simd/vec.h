@@ -251,16 +251,22 @@ LW_INLINE F32<N> to_float(I32<N> x) {
   return each<F32<N>>(LW_NATIVE(to_float), x);
 }
 
-// Rounds to nearest, ties to even, and NaN to 0. No lane may be 2^31 or more.
+// x with a value in place of each NaN, which should be rare.
 template <size_t N>
-LW_INLINE I32<N> round_bounded_to_int(F32<N> x) {
-  if constexpr (!native::kToIntSaturates) {
+LW_INLINE F32<N> replace_nans(F32<N> x, float value) {
+  if constexpr (native::kComparesUnordered) {
     constexpr size_t kHalf = (N + 1) / 2;  // One comparison looks at two registers.
     const auto nans =
         each<Mask<float, kHalf>>(LW_NATIVE(either_is_nan), slice<0, kHalf>(x), slice<N - kHalf, kHalf>(x));
-    if (unlikely(any(nans))) x = select(is_nan(x), 0, x);
+    if (likely(!any(nans))) return x;
   }
-  return each<I32<N>>(LW_NATIVE(to_int), x);
+  return select(is_nan(x), value, x);
+}
+
+// Rounds to nearest, ties to even, and NaN to 0. No lane may be 2^31 or more.
+template <size_t N>
+LW_INLINE I32<N> round_bounded_to_int(F32<N> x) {
+  return each<I32<N>>(LW_NATIVE(to_int), native::kToIntSaturates ? x : replace_nans(x, 0));
 }
 
 // The same for any x. From 2^31 up, backends give 2^31 - 128 or 2^31 - 1.
@@ -293,6 +299,26 @@ LW_INLINE F32<N> estimate_rsqrt(F32<N> x) {
 template <size_t N>
 LW_INLINE F32<N> estimate_reciprocal(F32<N> x) {
   return each<F32<N>>(LW_NATIVE(estimate_reciprocal), x);
+}
+
+// Combines the upper half of the registers with the lower half until one is left. combine gets Vecs.
+template <class T, size_t N, class Combine>
+LW_INLINE Vec<T, 1> fold_registers(Vec<T, N> x, Combine combine) {
+  if constexpr (N == 1) {
+    return x;
+  } else {
+    return fold_registers(combine(slice<0, N / 2>(x), slice<N / 2, N / 2>(x)), combine);
+  }
+}
+
+template <class V>
+LW_INLINE auto least_register(V x) {
+  return fold_registers(x, [](auto a, auto b) LW_INLINE_LAMBDA { return minimum(a, b); });
+}
+
+template <class V>
+LW_INLINE auto greatest_register(V x) {
+  return fold_registers(x, [](auto a, auto b) LW_INLINE_LAMBDA { return maximum(a, b); });
 }
 
 // Combines the upper half of the lanes with the lower half until one is left, so the order depends on the number of

@@ -5,20 +5,7 @@
 
 namespace lanewise::LW_ISA::native {
 
-template <class R>
-LW_INLINE auto less(R a, R b) {
-  return compare<_CMP_LT_OQ>(a, b);
-}
-
-template <class R>
-LW_INLINE auto less_equal(R a, R b) {
-  return compare<_CMP_LE_OQ>(a, b);
-}
-
-template <class R>
-LW_INLINE auto not_equal(R a, R b) {
-  return compare<_CMP_NEQ_UQ>(a, b);
-}
+inline constexpr bool kComparesUnordered = true;
 
 template <class R>
 LW_INLINE auto either_is_nan(R a, R b) {

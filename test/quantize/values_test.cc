@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "test/quantize/checker.h"
@@ -98,6 +99,42 @@ TEST(Quantize, DividesExactlyByManyScales) {
       operands.input.set(i, tie + random.between(-1, 1) * ulp(lw_f32, tie));
     }
     EXPECT_TRUE(matches_reference(quantizer, operands));
+  }
+}
+
+// The worst scales have a mantissa near a multiple of 2^16 for 8-bit codes, and of 2^8 for 16-bit ones.
+TEST(Quantize, DividesExactlyByTheWorstScales) {
+  Random random(1);
+  for (const lw_convention convention : {lw_convention_onnx, lw_convention_tflite}) {
+    for (const auto& [code, bits] : {std::pair(lw_u8, 8), std::pair(lw_u16, 16)}) {
+      const Quantizer quantizer{Direction::kQuantize, per_token(-1), convention};
+      const Operands operands = make_operands(quantizer, lw_f32, code, {by_effort(1000U, 100U), 768});
+      for (size_t row = 0; row < operands.scales.size(); row++) {
+        const int offset = random.between(-32, 32) >> random.below(5);
+        operands.scales.set(row, 1 + std::ldexp(random.between(1, 1 << (bits - 1)), 1 - bits) + offset * 0x1p-23);
+      }
+      for (size_t i = 0; i < operands.input.size(); i++) {
+        const double tie = (random.between(0, (1 << bits) - 1) + 0.5) * operands.scales.value(i / 768);
+        operands.input.set(i, tie + random.between(-1, 1) * ulp(lw_f32, tie));
+      }
+      EXPECT_TRUE(matches_reference(quantizer, operands));
+    }
+  }
+}
+
+// Kernels look for these in several registers at once, so each must be found in any lane, with no other near it.
+TEST(Quantize, FindsALoneNanOrOverflowInAnyLane) {
+  for (const lw_convention convention : {lw_convention_onnx, lw_convention_pytorch}) {
+    for (const size_t width : {size_t{32}, size_t{64}}) {
+      const Quantizer quantizer{Direction::kQuantize, per_token(-1, lw_s8), convention};
+      const Operands operands = make_operands(quantizer, lw_f32, lw_s8, {width, width});
+      operands.scales.fill({0.5});
+      operands.zero_points->fill({3});
+      for (const double lone : {double{NAN}, -double{NAN}, kInf, -kInf, 0x1p30, -0x1p30, 0x1p14, -0x1p14}) {
+        for (size_t i = 0; i < width * width; i++) operands.input.set(i, i / width == i % width ? lone : 5);
+        EXPECT_TRUE(matches_reference(quantizer, operands)) << lone;
+      }
+    }
   }
 }
 

@@ -57,6 +57,7 @@ constexpr Probe kProbes[] = {
     LW_PROBE(kAnything, round<Rounding::kDown>(a)),
     LW_PROBE(kAnything, round<Rounding::kUp>(a)),
     LW_PROBE(kAnything, round<Rounding::kTowardZero>(a)),
+    LW_PROBE(kAnything, replace_nans(a, 7)),
     LW_PROBE(kBelow2To31, to_float(round_to_int(a))),
     LW_PROBE(kAnything, to_float((bits_of(a) * bits_of(b) + (bits_of(c) << 3)) >> 5)),
     LW_PROBE(kAnything, recombine(a)),
@@ -72,6 +73,7 @@ constexpr Probe kProbes[] = {
     LW_PROBE_STORE("saturate to u16", kAnything, uint16_t, store_saturated(y, round_to_int(a), step)),
     LW_PROBE_STORE("offset s8", kAnything, int8_t, store_offset_bytes(y, round_to_int(a), -128, step)),
     LW_PROBE_STORE("offset u8", kAnything, uint8_t, store_offset_bytes(y, round_to_int(a), 255, step)),
+    LW_PROBE_STORE("rounded s8", kAnything, int8_t, store_rounded_bytes(y, a, 127, step)),
     {"ByteTable", Domain::kAnything, 1, look_up},
 };
 
