@@ -110,36 +110,40 @@ void fill_rows_kernel(Extent extent, Source values, void* to) {
   fill_rows_by<T, larger<size_t>(kLanes<uint8_t>, 16)>(extent, values, static_cast<T*>(to));
 }
 
+// Nibbles move four to a lane, and one at a time at the ends of a run.
 inline void unpack_nibbles(size_t count, const uint8_t* tensor, size_t first, bool is_signed, uint8_t* codes) {
-  // (code ^ 8) - 8 extends a sign; written so that no borrow crosses from one byte of a pair to the other.
-  const int32_t flip = is_signed ? 0x0808 : 0;
-  const int32_t add = is_signed ? 0x7878 : 0;
-  const int32_t unflip = is_signed ? 0x8080 : 0;
-  const auto unpack = [=](auto byte)
-                          LW_INLINE_LAMBDA { return ((((byte | byte << 4) & 0x0F0F) ^ flip) + add) ^ unflip; };
-  const uint8_t* bytes = tensor + first / 2;
-  if (first % 2 != 0) {
-    *codes++ = static_cast<uint8_t>(unpack(int32_t{*bytes++}) >> 8);
-    --count;
-  }
-  for_each_step<int32_t>(count / 2, [&](auto step) LW_INLINE_LAMBDA {
-    store_saturated(reinterpret_cast<uint16_t*>(codes), unpack(load_extended(bytes, step)), step);
+  // (code ^ 8) - 8 extends a sign; written so that no borrow crosses from one byte to the next.
+  const uint32_t ones = is_signed ? 0x01010101 : 0;
+  const auto extend = [=](auto nibbles)
+                          LW_INLINE_LAMBDA { return ((nibbles ^ (0x08 * ones)) + 0x78 * ones) ^ (0x80 * ones); };
+  const auto unpack_one = [&](size_t i) LW_INLINE_LAMBDA {
+    const size_t shift = (first + i) % 2 * 4;
+    codes[i] = static_cast<uint8_t>(extend((tensor[(first + i) / 2] >> shift) & 0x0FU));
+  };
+  const size_t head = first % 2, quads = (count - head) / 4;
+  if (head != 0) unpack_one(0);
+  for_each_step<int32_t>(quads, [&](auto step) LW_INLINE_LAMBDA {
+    auto x = as<uint32_t>(load_extended(reinterpret_cast<const uint16_t*>(tensor + (first + head) / 2), step));
+    x = (x | x << 8) & 0x00FF00FF;
+    store(reinterpret_cast<uint32_t*>(codes + head), extend((x | x << 4) & 0x0F0F0F0F), step);
   });
-  if (count % 2 != 0) codes[count - 1] = static_cast<uint8_t>(unpack(int32_t{bytes[count / 2]}));
+  for (size_t i = head + 4 * quads; i < count; ++i) unpack_one(i);
 }
 
 inline void pack_nibbles(size_t count, const uint8_t* codes, uint8_t* tensor, size_t first) {
-  uint8_t* bytes = tensor + first / 2;
-  if (first % 2 != 0) {
-    *bytes = static_cast<uint8_t>((*bytes & 0x0F) | *codes++ << 4);
-    ++bytes;
-    --count;
-  }
-  for_each_step<int32_t>(count / 2, [&](auto step) LW_INLINE_LAMBDA {
-    const auto pair = load_extended(reinterpret_cast<const uint16_t*>(codes), step);
-    store_saturated(bytes, (pair & 0x0F) | ((pair >> 4) & 0xF0), step);
+  const auto pack_one = [&](size_t i) LW_INLINE_LAMBDA {
+    const size_t shift = (first + i) % 2 * 4;
+    uint8_t& byte = tensor[(first + i) / 2];
+    byte = static_cast<uint8_t>((byte & (0xF0 >> shift)) | (codes[i] & 0x0F) << shift);
+  };
+  const size_t head = first % 2, quads = (count - head) / 4;
+  if (head != 0) pack_one(0);
+  for_each_step<int32_t>(quads, [&](auto step) LW_INLINE_LAMBDA {
+    auto x = load(reinterpret_cast<const int32_t*>(codes + head), step) & 0x0F0F0F0F;
+    x = (x | x >> 4) & 0x00FF00FF;
+    store_saturated(reinterpret_cast<uint16_t*>(tensor + (first + head) / 2), (x | x >> 8) & 0xFFFF, step);
   });
-  if (count % 2 != 0) bytes[count / 2] = static_cast<uint8_t>((bytes[count / 2] & 0xF0) | (codes[count - 1] & 0x0F));
+  for (size_t i = head + 4 * quads; i < count; ++i) pack_one(i);
 }
 
 }  // namespace lanewise::LW_ISA
