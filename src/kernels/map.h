@@ -5,6 +5,8 @@
 
 namespace lanewise::LW_ISA {
 
+inline constexpr size_t kPageFloats = 4096 / sizeof(float);
+
 // y = function(x), in vectors.
 template <class In, class Out, class Function>
 LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {},
@@ -15,7 +17,10 @@ LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function
     return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step) LW_INLINE_LAMBDA {
       auto result = function(in.read(x, step));
       if constexpr (kHasStreams && std::is_same_v<Out, float> && result.kRegisters > 1) {
-        if (unlikely(streams)) return stream(y, result, step);
+        if (unlikely(streams)) {
+          prefetch(x + kPageFloats, step);  // The hardware stops at the end of a page.
+          return stream(y, result, step);
+        }
       }
       out.write(y, result, step);
     };
