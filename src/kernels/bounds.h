@@ -19,10 +19,8 @@ LW_INLINE Bounds bound_row(size_t size, const float* x, Filter filter) {
   Vec<uint32_t, 1> negative = bit_cast<uint32_t>(-0.0f);
   for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
     const auto values = filter(load(x, step));
-    repeat<values.kRegisters>([&](auto i) LW_INLINE_LAMBDA {
-      positive = maximum(positive, as<int32_t>(slice<i, 1>(values)));
-      negative = maximum(negative, as<uint32_t>(slice<i, 1>(values)));
-    });
+    positive = maximum(positive, greatest_register(as<int32_t>(values)));
+    negative = maximum(negative, greatest_register(as<uint32_t>(values)));
   });
   return {bit_cast<float>(largest_of(negative)), bit_cast<float>(largest_of(positive))};
 }

@@ -77,10 +77,10 @@ void sum_f32_pairs(size_t count, const void* golden, const void* actual, const M
 
 bool differ(size_t bytes, const void* a, const void* b) {
   if constexpr (!kIsVector) return std::memcmp(a, b, bytes) != 0;
-  Vec<uint8_t, 1> seen = 0;
+  Vec<uint8_t, kUnroll> seen = 0;
   for_each_step<uint8_t>(bytes, [&](auto step) LW_INLINE_LAMBDA {
     const auto difference = load(static_cast<const uint8_t*>(a), step) ^ load(static_cast<const uint8_t*>(b), step);
-    repeat<difference.kRegisters>([&](auto i) LW_INLINE_LAMBDA { seen = seen | slice<i, 1>(difference); });
+    repeat<difference.kRegisters>([&](auto i) LW_INLINE_LAMBDA { seen.regs[i] |= difference.regs[i]; });
   });
   return largest_of(seen) != 0;
 }
