@@ -11,7 +11,8 @@ namespace {
 
 // Makes a kernel of a function that passes over one row.
 template <auto kPass, class T = float>
-void row_kernel(Extent extent, Source source, Target target, RowState* states, const RowParams& params) {
+void row_kernel(Extent extent, Source source, Target target, RowState* states, const RowParams& row_params) {
+  const RowParams params = row_params;  // A copy cannot alias the output, so it stays in registers.
   for (size_t row = 0; row < extent.rows; ++row) {
     kPass(extent.columns, source.row<T>(row), target.row<T>(row), states[row], params);
   }
@@ -51,8 +52,7 @@ LW_INLINE void exponentiate(size_t size, const float* x, float* y, RowState& sta
         if (is_scaled) exponent = exponent * params.multiplier;
         const auto power = exp_of_negative(exponent);
         store(y, power, step);
-        for (size_t i = 0; kIsVector && i < power.kSize; i += 16)
-          __builtin_prefetch(x + params.next_rows + step.index + i);
+        prefetch(x + params.next_rows, step);
         sum.add(fill_unused(power, 0, step));
       },
       sum);
@@ -74,14 +74,17 @@ LW_INLINE void sum_exponentials(size_t size, const float* x, float*, RowState& s
   state.sum += ones.total(size) + others.total(size);
 }
 
+// The maximum alone gives 1, so only a fully masked row sums to less.
+LW_INLINE double sum_of_powers(const RowState& state) { return larger(state.sum, 1.0); }
+
 LW_INLINE void rescale(size_t size, const float* x, float* y, RowState& state, RowParams) {
-  const float scale = state.scale;
+  const float scale = 1 / static_cast<float>(sum_of_powers(state));
   for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA { store(y, load(x, step) * scale, step); });
 }
 
 LW_INLINE void subtract_log_sum(size_t size, const float* x, float* y, RowState& state, RowParams params) {
   const float center = state.center;
-  const float log_sum = first_of(Log1p<Precision::kSingle>()(F32<1>(static_cast<float>(state.sum - 1))));
+  const float log_sum = first_of(Log1p<Precision::kSingle>()(F32<1>(static_cast<float>(sum_of_powers(state) - 1))));
   for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
     store(y, (load(x, step) - center) * params.multiplier - log_sum, step);
   });

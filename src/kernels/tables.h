@@ -172,7 +172,7 @@ struct RowKernels {
   RowKernel find_maximum;               // center = max(center, x)
   RowKernel exponentiate;               // y = exp(d * multiplier); sum += y
   RowKernel sum_exponentials;           // sum += exp(d * multiplier), for a logarithm
-  RowKernel rescale;                    // y = x * scale
+  RowKernel rescale;                    // y = x / sum
   RowKernel subtract_log_sum;           // y = d * multiplier - log(sum)
   NormKernels norms[kModelFloatSlots];  // By the type of input and output. Null where a cast would do as well.
 };

@@ -40,7 +40,7 @@ class Norm : public RowOperator {
       Reader weights, biases;
       weights.open(weight_port_, weight_);
       biases.open(weight_port_, bias_);
-      batch.for_each(begin, end, [&] {
+      batch.for_each(begin, end, 0, [&] {
         find_statistics(batch);
         batch.for_each_chunk([&](RowBatch::Chunk chunk) {
           const RowParams params = {1, 0, weight_ != nullptr ? read_channels(weights, chunk) : nullptr,

@@ -23,19 +23,20 @@ class RowBatch {
   RowBatch(const RowTensors& tensors, const Port& input_port, const void* input, const Port& output_port, void* output)
       : input_{0, {tensors.input.strides[0], 1}},
         output_{0, {tensors.output.strides[0], 1}},
-        channels_(tensors.input.shape.dims[1]) {
+        channels_(tensors.input.shape.dims[1]),
+        capacity_(input_port.is_direct() && output_port.is_direct() ? kUnbufferedCapacity : kBlockFloats) {
     reader_.open(input_port, input);
     writer_.open(output_port, output);
   }
 
   // Calls work() with this object standing for each batch of rows [begin, end) in turn.
   template <class Work>
-  void for_each(size_t begin, size_t end, Work work) {
-    const size_t most = std::clamp<size_t>(kBlockFloats / channels_, 1, kMostRows);
+  void for_each(size_t begin, size_t end, float first_center, Work work) {
+    const size_t most = std::clamp<size_t>(capacity_ / channels_, 1, kMostRows);
     for (first_ = begin; first_ < end; first_ += rows_) {
       rows_ = smaller(most, end - first_);
       has_next_ = end - first_ >= 2 * rows_;
-      std::fill_n(states_, rows_, RowState{});
+      std::fill_n(states_, rows_, RowState{0, 0, first_center, 0, 0});
       work();
     }
   }
@@ -65,8 +66,11 @@ class RowBatch {
   RowState* end() { return states_ + rows_; }
 
  private:
+  // With no buffers in L1 there is room for more rows, and a batch waits only once for its statistics.
+  static constexpr size_t kUnbufferedCapacity = 2 * kBlockFloats;
+
   Placement input_, output_;
-  size_t channels_, first_ = 0, rows_ = 0;
+  size_t channels_, capacity_, first_ = 0, rows_ = 0;
   bool has_next_ = false;
   RowState states_[kMostRows];
   Reader reader_;

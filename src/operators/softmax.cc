@@ -21,13 +21,12 @@ class Softmax : public RowOperator {
 
   void compute(const Threads& threads) const {
     split(threads, 14, [&](RowBatch& batch, size_t begin, size_t end) {
-      batch.for_each(begin, end, [&] { compute_batch(batch); });
+      batch.for_each(begin, end, -kInfinity, [&] { compute_batch(batch); });
     });
   }
 
  private:
   void compute_batch(RowBatch& batch) const {
-    for (RowState& row : batch) row.center = -kInfinity;
     batch.reduce(kernels_->find_maximum);
     if (zeroes_masked_rows_) {
       for (RowState& row : batch) row.center = row.center == -kInfinity ? 0 : row.center;
@@ -43,17 +42,16 @@ class Softmax : public RowOperator {
       (is_log_ ? kernels_->sum_exponentials : kernels_->exponentiate)(chunk.extent, batch.read(chunk), powers,
                                                                       batch.begin(), params);
     });
-    for (RowState& row : batch) {
-      if (row.sum == 0) row.sum = 1;  // A masked row.
-      row.scale = static_cast<float>(1 / row.sum);
-    }
 
     batch.for_each_chunk([&](RowBatch::Chunk chunk) {
       const Target target = batch.target(chunk);
       if (is_log_) {
         kernels_->subtract_log_sum(chunk.extent, batch.read(chunk), target, batch.begin(), params_);
       } else {
-        if (!keeps_powers) kernels_->exponentiate(chunk.extent, batch.read(chunk), target, batch.begin(), params_);
+        if (!keeps_powers) {
+          RowState spare = *batch.begin();  // So that nothing is summed twice. A row this long is alone in its batch.
+          kernels_->exponentiate(chunk.extent, batch.read(chunk), target, &spare, params_);
+        }
         kernels_->rescale(chunk.extent, target, target, batch.begin(), params_);
       }
       batch.commit(chunk);
