@@ -37,15 +37,34 @@ void unary_kernel(Extent extent, Source source, Target target, const MapParams& 
   }
 }
 
-template <size_t kRegisters = kUnroll>
-void lookup_kernel(Extent extent, Source source, Target target, const MapParams& params) {
-  const ByteTable table(params.table);
+template <size_t kRegisters, class Function>
+LW_INLINE void map_bytes(Extent extent, Source source, Target target, Function function) {
   for (size_t row = 0; row < extent.rows; ++row) {
     const auto* x = source.row<uint8_t>(row);
     auto* y = target.row<uint8_t>(row);
     for_each_step<uint8_t, kRegisters>(extent.columns,
-                                       [&](auto step) LW_INLINE_LAMBDA { store(y, table[load(x, step)], step); });
+                                       [&](auto step) LW_INLINE_LAMBDA { store(y, function(load(x, step)), step); });
   }
+}
+
+template <size_t kRegisters = kUnroll>
+void lookup_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+  const ByteTable table(params.table);
+  map_bytes<kRegisters>(extent, source, target, [&](auto x) LW_INLINE_LAMBDA { return table[x]; });
+}
+
+template <size_t kRegisters>
+void line_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+  const Line& line = *params.line;
+  const NibbleTable rises(line.rise), ranks(line.rank), bases(line.base), thresholds(line.threshold);
+  const NibbleTable least(line.least_rise), greatest(line.greatest_rise);
+  map_bytes<kRegisters>(extent, source, target, [&](auto x) LW_INLINE_LAMBDA {
+    const auto low = x & 15, high = x >> 4;
+    const auto minus_carry =
+        each<decltype(x)>([](auto a, auto b) LW_INLINE_LAMBDA { return native::Reg<uint8_t>(a > b); },
+                          as<int8_t>(ranks[low]), as<int8_t>(thresholds[high]));
+    return bases[high] + clamp(rises[low] - minus_carry, least[high], greatest[high]);
+  });
 }
 
 }  // namespace lanewise::LW_ISA

@@ -47,6 +47,14 @@ struct Quantization {
 
 // ---- One input: unary functions and casts ----
 
+// A rounded line over bytes, as the sum of a part for each nibble of the input:
+//   y = base + clamp(rise + (rank > threshold), least_rise, greatest_rise), modulo 256.
+// Whether the two parts' fractions carry depends only on their order, so ranks stand for them exactly.
+struct Line {
+  uint8_t rise[16], rank[16];                                          // By the low nibble.
+  uint8_t base[16], threshold[16], least_rise[16], greatest_rise[16];  // By the high one.
+};
+
 struct MapParams {
   union {
     lw_unary_params unary;
@@ -58,6 +66,7 @@ struct MapParams {
       uint64_t low, high;  // Cut to the kernel's type.
     } integer_limits;
     const uint8_t* table;
+    const Line* line;
     size_t element_size;
   };
   bool streams = false;  // For an F32 function on one row: its output is aligned to 64 bytes, and bypasses the cache.
@@ -71,6 +80,7 @@ struct UnaryKernels {
   MapKernel function[kUnaryKindCount][kModelFloatSlots];   // By kind, then by the type of input and output.
   MapKernel fast_math[kUnaryKindCount][kModelFloatSlots];  // Null where nothing is gained.
   MapKernel lookup;                                        // Bytes through params.table.
+  MapKernel follow_line;                                   // Bytes along params.line. Null for scalars.
 };
 
 struct Steps {

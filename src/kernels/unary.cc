@@ -56,6 +56,7 @@ constexpr UnaryKernels make_table() {
   if constexpr (kIsVector) {
     fill<FastSqrt>(table.fast_math[lw_unary_sqrt]);
     fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
+    table.follow_line = line_kernel<2>;
   }
   table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
   return table;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "src/runtime/chain.h"
+#include "src/runtime/line.h"
 #include "src/runtime/operator.h"
 #include "src/runtime/tensor.h"
 
@@ -65,7 +66,7 @@ class Unary : public lw_operator {
       append_function(isa, kind, params, input, output, limits, (flags & LW_FLAG_FAST_MATH) != 0);
     }
     cost_ = chain_.widest_element() + kUnaryKinds[kind].cost;
-    if (kQuantizeds.has(input.datatype) && kQuantizeds.has(output.datatype)) tabulate(isa);
+    if (kQuantizeds.has(input.datatype) && kQuantizeds.has(output.datatype)) tabulate(isa, input, output);
     return kOk;
   }
 
@@ -125,26 +126,44 @@ class Unary : public lw_operator {
     chain_.append_cast(plain(type), output, limits);
   }
 
-  // Runs the chain on every code, and replaces it with the table of results.
-  void tabulate(Isa isa) {
-    const lw_datatype input = chain_.input(), output = chain_.output();
+  // Runs the chain on every code, and replaces it with the cheapest kernel that gives the same results.
+  void tabulate(Isa isa, lw_format input, lw_format output) {
     std::iota(table_, table_ + 256, 0);
     chain_.run({1, 256}, {table_, 0}, {table_, 0});
-    chain_.start(isa, input);
-    cost_ = isa == Isa::kAvx512Vbmi ? 2 : 6;
+    chain_.start(isa, input.datatype);
+    const bool has_fast_tables = isa == Isa::kAvx512Vbmi;
+    cost_ = has_fast_tables ? 2 : 6;
 
-    // A ReLU or clamp that keeps its format is cheaper still as a minimum and a maximum.
-    const int first = static_cast<int>(info(input).lowest);
-    const auto result = [&](int code) { return (table_[code & 0xFF] - first) % 256 + first; };
+    const int first = static_cast<int>(info(input.datatype).lowest);
+    const int first_result = static_cast<int>(info(output.datatype).lowest);
+    const auto result = [&](int code) { return (table_[code & 0xFF] - first_result) % 256 + first_result; };
     const int low = result(first), high = result(first + 255);
-    bool is_clamp = input == output && low <= high;
+
+    // A ReLU or clamp that keeps its format is a minimum and a maximum.
+    bool is_clamp = input.datatype == output.datatype && low <= high;
     for (int code = first; is_clamp && code < first + 256; ++code)
       is_clamp = result(code) == std::clamp(code, low, high);
     if (is_clamp) return chain_.append_clamp({static_cast<double>(low), static_cast<double>(high), true});
 
     MapParams params;
+    const MapKernel follow_line = kernels_of<UnaryKernels>(isa).follow_line;
+    if (follow_line != nullptr && !has_fast_tables && low <= high) {
+      line_ = line_between(input, output, low, high);
+      params.line = &line_;
+      if (gives_the_table(follow_line, params)) {
+        cost_ = 2;
+        return chain_.append(follow_line, params, output.datatype);
+      }
+    }
     params.table = table_;
-    chain_.append(find_kernel<UnaryKernels>(isa, [](auto& table) { return table.lookup; }), params, output);
+    chain_.append(find_kernel<UnaryKernels>(isa, [](auto& table) { return table.lookup; }), params, output.datatype);
+  }
+
+  bool gives_the_table(MapKernel kernel, const MapParams& params) const {
+    uint8_t codes[256];
+    std::iota(codes, codes + 256, 0);
+    kernel({1, 256}, {codes, 0}, {codes, 0}, params);
+    return std::equal(codes, codes + 256, table_);
   }
 
   Chain chain_;
@@ -155,6 +174,7 @@ class Unary : public lw_operator {
   Target target_;
   RowTensors tensors_;
   uint8_t table_[256];
+  Line line_;
 };
 
 }  // namespace

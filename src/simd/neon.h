@@ -202,6 +202,15 @@ MaskOf<R> either_is_nan(R a, R b);
 bool any_narrows_to_lowest(Ints, Ints, Ints, Ints);
 bool all_below_2_31(Floats, Floats, Floats, Floats);
 
+class NibbleTable {
+ public:
+  LW_INLINE explicit NibbleTable(const uint8_t* entries) : entries_(vld1q_u8(entries)) {}
+  LW_INLINE Bytes operator()(Bytes index) const { return vqtbl1q_u8(entries_, index); }
+
+ private:
+  Bytes entries_;
+};
+
 // tbx keeps the lanes whose index is past its 64 entries.
 class ByteTable {
  public:

@@ -193,5 +193,6 @@ class ByteTable {
  private:
   const uint8_t* entries_;
 };
+using NibbleTable = ByteTable;
 
 }  // namespace lanewise::LW_ISA::native

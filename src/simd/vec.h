@@ -359,10 +359,11 @@ LW_INLINE void transpose(I32<kLanes<int32_t>>& square) {
   });
 }
 
-// A table of 256 bytes, held in registers where they allow.
-class ByteTable {
+// A table of bytes, held in registers where they allow.
+template <class Native>
+class Table {
  public:
-  LW_INLINE explicit ByteTable(const uint8_t* entries) : table_(entries) {}
+  LW_INLINE explicit Table(const uint8_t* entries) : table_(entries) {}
 
   template <size_t N>
   LW_INLINE Vec<uint8_t, N> operator[](Vec<uint8_t, N> index) const {
@@ -370,7 +371,10 @@ class ByteTable {
   }
 
  private:
-  native::ByteTable table_;
+  Native table_;
 };
+
+using ByteTable = Table<native::ByteTable>;      // Of 256 entries.
+using NibbleTable = Table<native::NibbleTable>;  // Of 16, and no index may be past them.
 
 }  // namespace lanewise::LW_ISA

@@ -28,6 +28,15 @@ LW_INLINE R clamp(R x, R low, R high) {
 inline constexpr bool kHasStreams = true;
 LW_INLINE void finish_streams() { _mm_sfence(); }
 
+class NibbleTable {
+ public:
+  LW_INLINE explicit NibbleTable(const uint8_t* entries) : entries_(repeat_16_bytes(entries)) {}
+  LW_INLINE Bytes operator()(Bytes index) const { return shuffle_bytes(entries_, index); }
+
+ private:
+  Bytes entries_;
+};
+
 // A byte shuffle looks in 16 entries, and gives zero for a negative index. Index 16 * k + j, less 16 at each step,
 // hits entry j of slices 0 to k and then goes negative, so each slice holds the XOR of two neighbouring ones. The two
 // halves of the table share the indices.

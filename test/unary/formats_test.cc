@@ -1,10 +1,12 @@
 // Widen, apply, narrow: all 25 pairs of formats, any scale, and output_range.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <vector>
 
 #include "test/support/effort.h"
 #include "test/support/isa.h"
+#include "test/support/random.h"
 #include "test/unary/checks.h"
 #include "test/unary/kind_test.h"
 
@@ -66,6 +68,23 @@ TEST_P(UnaryFormats, OutputRangeLimitsTheStoredValue) {
         EXPECT_TRUE(widens_applies_and_narrows(operation, data));
       }
     }
+  }
+}
+
+// Most of these follow a line of small tables; the round ratios have ties, at which they may not.
+TEST(Requantize, RoundsTheF32ResultOnceAtAnyRatio) {
+  Random random(1);
+  const auto draw_format = [&](double scale) {
+    const lw_datatype type = random.pick({lw_qs8, lw_qu8});
+    return lw_format{type, static_cast<float>(scale), random.between(0, 255) - (type == lw_qs8 ? 128 : 0)};
+  };
+  for (int round = 0; round < by_effort(2000, 60); round++) {
+    const double ratio = round % 4 == 0 ? random.between(1, 40) / 8.0 : std::exp2(random.uniform(-9, 6));
+    const double scale = random.uniform(0.01, 1);
+    const lw_format input = draw_format(scale * ratio);
+    UnaryOperation operation(UnaryFunction(random.pick({lw_unary_convert, lw_unary_relu})), input, draw_format(scale));
+    if (round % 3 == 0) operation.range = lw_range{random.uniform(-128, 50), random.uniform(60, 255)};
+    ASSERT_TRUE(widens_applies_and_narrows(operation, sample_inputs(input, 256)));
   }
 }
 

@@ -1,0 +1,14 @@
+// Requantizing is a straight line, rounded and clamped. That needs only tables of 16 entries, which are far cheaper
+// than one of 256 on most ISAs.
+#pragma once
+
+#include "lanewise.h"
+#include "src/kernels/tables.h"
+
+namespace lanewise {
+
+// The line from each input code to the output code nearest in value, within [least, greatest]. It is exact in real
+// numbers, so at a tie it may differ from F32 arithmetic, and its slope stops at 16: check it before use.
+Line line_between(lw_format input, lw_format output, int least, int greatest);
+
+}  // namespace lanewise
