@@ -49,8 +49,9 @@ string(JOIN " " built ${LANEWISE_FULL_ISAS} ${LANEWISE_EXTENSION_ISAS})
 message(STATUS "Lanewise: ISAs: ${built}")
 
 # Every AArch64 CPU has NEON, so there the scalar backend runs only when asked for. As a link, -Os comes after -O2.
+# Its kernels throw nothing and call no user's code, so they can do without unwind tables.
 add_library(lanewise_smallest INTERFACE)
-target_compile_options(lanewise_smallest INTERFACE -Os)
+target_compile_options(lanewise_smallest INTERFACE -Os -fno-unwind-tables -fno-asynchronous-unwind-tables)
 
 # lanewise_add_isa_sources(<target> ISAS <isa>... SOURCES <file>...)
 # Compiles the sources once for each ISA, as the object library <target>_<isa>, and adds the objects to the target.
