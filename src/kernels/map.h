@@ -13,7 +13,9 @@ LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function
                            [[maybe_unused]] bool streams = false) {
   const Codec<In> in(format);
   const Codec<Out> out(format);
-  for_each_row_step<typename Codec<In>::Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
+  using Lane = typename Codec<In>::Lane;
+  const bool may_repeat = target.data != source.data;
+  for_each_row_step<Lane>(extent.rows, extent.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
     return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step) LW_INLINE_LAMBDA {
       auto result = function(in.read(x, step));
       if constexpr (kHasStreams && std::is_same_v<Out, float> && result.kRegisters > 1) {

@@ -87,7 +87,7 @@ LW_INLINE void for_each_scaled_step(Extent extent, const Source* inputs, Target 
       return;
     }
   }
-  for_each_row_step<float>(extent.rows, extent.columns, body_of);
+  for_each_row_step<float>(extent.rows, extent.columns, /*may_repeat=*/false, body_of);
 }
 
 template <lw_convention kConvention, class Code>

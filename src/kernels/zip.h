@@ -15,7 +15,8 @@ void binary_kernel(Extent extent, const Source* inputs, Target target, const Zip
   const Source a_rows = inputs[0], b_rows = inputs[1];
   const Lane alpha =
       std::is_integral_v<T> ? static_cast<Lane>(params.alpha_integer) : static_cast<Lane>(params.alpha_real);
-  for_each_row_step<Lane>(extent.rows, extent.columns, [&](size_t row) LW_INLINE_LAMBDA {
+  const bool may_repeat = target.data != a_rows.data && target.data != b_rows.data;
+  for_each_row_step<Lane>(extent.rows, extent.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
     const A* a = a_rows.row<A>(row);
     const B* b = b_rows.row<B>(row);
     T* y = target.row<T>(row);

@@ -33,9 +33,10 @@ LW_INLINE void for_each_step(size_t size, Body body) {
 }
 
 // The same steps for each of many rows: start_row(row) returns the body for that row. The short steps go down a band
-// of rows before they go across, so that narrow rows run in tight loops too.
+// of rows before they go across, so that narrow rows run in tight loops too. If an element may be done twice, a row
+// ends in a whole step that overlaps the one before, which costs far less than a partial one.
 template <class T, size_t kMost = kUnroll, class StartRow>
-LW_INLINE void for_each_row_step(size_t rows, size_t size, StartRow start_row) {
+LW_INLINE void for_each_row_step(size_t rows, size_t size, bool may_repeat, StartRow start_row) {
   constexpr size_t kBand = 16, kWide = kMost * kLanes<T>;
   const size_t wide_size = size - size % kWide;
   for (size_t first = 0; first < rows; first += kBand) {
@@ -46,13 +47,15 @@ LW_INLINE void for_each_row_step(size_t rows, size_t size, StartRow start_row) {
       for (size_t index = 0; index < wide_size; index += kWide) body(Step<kMost>{index, {}});
     }
     if constexpr (kWide > 1) {
-      size_t index = wide_size;
+      if (wide_size == size) continue;
+      const size_t whole_size = may_repeat && size > kLanes<T> ? size : size - size % kLanes<T>;
 #pragma GCC unroll 1
-      for (; index + kLanes<T> <= size; index += kLanes<T>) {
-        for (size_t row = first; row < last; ++row) start_row(row)(Step<1>{index, {}});
+      for (size_t index = wide_size; index < whole_size; index += kLanes<T>) {
+        const Step<1> step = {smaller(index, size - kLanes<T>), {}};
+        for (size_t row = first; row < last; ++row) start_row(row)(step);
       }
-      if (index == size) continue;
-      for (size_t row = first; row < last; ++row) start_row(row)(Step<1, size_t>{index, size - index});
+      if (whole_size == size) continue;
+      for (size_t row = first; row < last; ++row) start_row(row)(Step<1, size_t>{whole_size, size % kLanes<T>});
     }
   }
 }
