@@ -58,6 +58,9 @@ constexpr UnaryKernels make_table() {
     fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
     table.follow_line = line_kernel<2>;
   }
+  if constexpr (kLanes<float> == 8) {  // It gains only on AVX2.
+    table.fast_math[lw_unary_tanh][lw_f32] = unary_kernel<RationalTanh<Precision::kSingle>, float>;
+  }
   table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
   return table;
 }

@@ -27,6 +27,11 @@ struct Coefficients<Precision::kSingle> {
   // Q(r^2) such that tanh(r) = r / Q, for |r| <= ln(2) / 4.
   static constexpr float kTanh[] = {
       0x1p+0f, 0x1.55551ep-2f, -0x1.6aa37ap-6f};
+  // tanh(a) / a in a^2, for a up to where the result rounds to about 1.
+  static constexpr float kTanhRatioAbove[] = {
+      0x1p+0f, 0x1.12a88ep-3f, 0x1.cee02cp-9f, 0x1.63d96ep-16f, 0x1.e86ea6p-27f};
+  static constexpr float kTanhRatioBelow[] = {
+      0x1p+0f, 0x1.dea994p-2f, 0x1.aa31fcp-6f, 0x1.5eb87ap-12f, 0x1.b412f4p-21f};
   // (log(1 + r) - r) / r^2, for r in [-1/4, 1/2].
   static constexpr float kLog[] = {
       -0x1.00001p-1f, 0x1.5555e4p-2f, -0x1.ffe074p-3f, 0x1.9924c6p-3f, -0x1.5865dcp-3f, 0x1.3298a2p-3f,
@@ -65,7 +70,7 @@ struct Coefficients<Precision::kHalf> {
   // Q(r^2) such that 2^r = (Q + r) / (Q - r), for |r| <= 1/2.
   static constexpr float kLogistic[] = {
       0x1.71550ep+1f, 0x1.d80184p-4f};
-  // tanh(a) / a in a^2, for a in [0, 5].
+  // tanh(a) / a in a^2, for a up to where the result rounds to about 1.
   static constexpr float kTanhRatioAbove[] = {
       0x1.fff98ep-1f, 0x1.a2dbc4p-4f, 0x1.5d84a8p-11f};
   static constexpr float kTanhRatioBelow[] = {

@@ -20,15 +20,21 @@ struct Tanh {
   }
 };
 
-// For 16 bits, one ratio of polynomials covers the whole range. At the limit it rounds to exactly 1.
-template <>
-struct Tanh<Precision::kHalf> {
+// One ratio of polynomials over the whole range, which is enough for 16 bits and for fast math.
+template <Precision kPrecision>
+struct RationalTanh {
+  // Here the result rounds to exactly 1, and nowhere below does it pass 1.
+  static constexpr float kLimit = kPrecision == Precision::kHalf ? 5 : 8.063052f;
+
   template <class V>
   LW_INLINE V operator()(V x) const {
-    using C = Coefficients<Precision::kHalf>;
-    x = at_most(at_least(x, -5), 5);
+    using C = Coefficients<kPrecision>;
+    x = at_most(at_least(x, -kLimit), kLimit);
     return x * polynomial(x * x, C::kTanhRatioAbove) / polynomial(x * x, C::kTanhRatioBelow);
   }
 };
+
+template <>
+struct Tanh<Precision::kHalf> : RationalTanh<Precision::kHalf> {};
 
 }  // namespace lanewise::LW_ISA

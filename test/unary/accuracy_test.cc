@@ -58,6 +58,16 @@ TEST_P(UnaryAccuracy, IsWithinItsBoundsAroundLandmarks) {
   EXPECT_TRUE(within_bounds_on_every_isa({function_, kF32, kF32, LW_FLAG_FAST_MATH}, data));
 }
 
+// Only its limit keeps the fast form from passing 1, so a change to its coefficients must move that too.
+TEST(FastTanh, StaysWithinItsBoundsWhereItSaturates) {
+  std::vector<double> inputs;
+  for (auto bits = encode(lw_f32, 7.5); bits < encode(lw_f32, 8.25); bits += by_effort(1, 997)) {
+    inputs.push_back(decode(lw_f32, bits));
+  }
+  EXPECT_TRUE(within_bounds_on_every_isa({UnaryFunction(lw_unary_tanh), kF32, kF32, LW_FLAG_FAST_MATH},
+                                         encode_all(kF32, inputs)));
+}
+
 TEST(UnaryParameters, AnyValueKeepsTheBounds) {
   constexpr auto kNoLimit = static_cast<float>(kInfinity);
   const UnaryFunction functions[] = {

@@ -31,6 +31,10 @@ constexpr WorstInput kWorstInputs[] = {
     {lw_unary_silu, -0x1.9f1f3p+3F},
     {lw_unary_softplus, 0x1.c2396p-6F},
     {lw_unary_mish, -0x1.b9b01p+3F},
+    // With --fast-math.
+    {lw_unary_sqrt, 0x1.df2d3cp-125F},
+    {lw_unary_rsqrt, 0x1.391f8ap-125F},
+    {lw_unary_tanh, 0x1.c62be2p+2F},
 };
 // clang-format on
 

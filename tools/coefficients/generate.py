@@ -107,8 +107,8 @@ def rsqrt(ulp: Ulp) -> Samples:
 
 
 def tanh_ratio(ulp: Ulp) -> Samples:
-    """tanh(a) / a in a^2, for a in [0, 5]."""
-    a = grid(1e-3, 5)
+    """tanh(a) / a in a^2, for a up to where the result rounds to about 1."""
+    a = grid(1e-3, 8.5 if ulp(np.ones(1))[0] < 1e-6 else 5)
     return a**2, np.tanh(a) / a, ulp(np.tanh(a)) / a
 
 
@@ -129,7 +129,7 @@ POLYNOMIALS = [
     Polynomial(expm1, (4, 2)),
     Polynomial(logistic, (2, 1)),
     Polynomial(tanh, (2, None), fixed=(1.0,)),
-    Polynomial(tanh_ratio, (None, 2), is_ratio=True),
+    Polynomial(tanh_ratio, (4, 2), is_ratio=True),
     Polynomial(log, (7, 3)),
     Polynomial(softplus, (7, 3)),
     Polynomial(sin, (3, 1)),
