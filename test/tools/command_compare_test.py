@@ -155,6 +155,19 @@ class Pairing(CompareTest):
         expected = [("cut", "error"), ("sub/good", "match"), ("twice", "error"), ("wrong", "error")]
         self.assertEqual(self.verdicts("golden", "actual", status=2), expected)
 
+    def test_tensors_in_another_format_are_not_passed_over(self):
+        for side in ("golden", "actual"):
+            self.save(f"{side}/x.npy", np.ones(1))
+            self.save(f"{side}/x.pt", side.encode())
+        self.assertEqual(self.verdicts("golden", "actual", status=2), [("x", "match"), ("x.pt", "error")])
+
+    def test_links_are_followed_but_not_in_circles(self):
+        self.save("elsewhere/x.npy", np.ones(1))
+        (self.folder / "side").mkdir()
+        (self.folder / "side/latest").symlink_to(".")
+        (self.folder / "side/linked").symlink_to("../elsewhere")
+        self.assertEqual(self.verdicts("side", "side", status=0), [("linked/x", "match")])
+
     def test_raw_dumps(self):
         x = from_bf16(to_bf16(self.normal(2, 3)))
         self.save("x.npy", np.asfortranarray(x))
@@ -260,16 +273,24 @@ class Trouble(CompareTest):
 
     def test_mistakes(self):
         self.save("x.npy", np.zeros(1))
-        self.save("nothing/x.pt", b"PK")
+        self.save("x.pt", b"PK")
+        self.save("x.bin", b"0")
+        self.save("nothing/notes.txt", b"")
+        self.save("floats/x.npy", np.zeros(1))
+        self.save("codes/x.npy", np.zeros(1, "i1"))
         for words, cause in (
             ("x.npy", "actual is required"),
             ("x.npy absent", "absent: No such file"),
             ("nothing nothing", "no tensors"),
-            ("x.npy nothing/x.pt", "is not a .npy, .safetensors"),
+            ("x.npy x.pt", "is not a .npy, .safetensors"),
             ("x.npy x.npy --atol nan", "0 or more"),
             ("x.npy x.npy --exact --ulps 1", "excludes"),
             ("x.npy x.npy --type f16", "raw dumps"),
             ("x.npy x.npy --actual-type bf16", "cannot be read as bf16"),
+            ("x.npy x.bin --actual-scale 2", "needs --actual-type qs8 or qu8"),
+            ("floats codes --actual-type qu8 --actual-scale 2", "holds s8, which cannot be read as qu8"),
+            ("floats floats --actual-type bf16", "--actual-type applies to none"),
+            ("floats codes --golden-scale 2", "--golden-scale applies to none"),
         ):
             with self.subTest(words):
                 self.refuses(cause, "compare", *words.split())

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49,14 +50,21 @@ lw_datatype first_defined(std::initializer_list<lw_datatype> types) {
 }
 
 // In a side of many tensors, the options apply to those that they can: the 8-bit ones, say, and not the others.
-Operand load(const Opened& tensor) {
+FormatOptions applicable_format(const Opened& tensor) {
   FormatOptions format = tensor.format;
-  if (!tensor.source.is_whole_side) {
-    if (!io::can_load_as(tensor.stored, format.type)) format.type = lw_datatype_undefined;
-    if (!io::can_load_as(tensor.stored, lw_qs8) && !io::can_load_as(tensor.stored, lw_qu8))
-      format = {format.role, format.type};
-  }
-  return io::about(tensor.source.path, [&] { return load_operand(tensor.stored, format); });
+  if (tensor.source.is_whole_side) return format;
+  const bool has_codes = io::can_load_as(tensor.stored, lw_qs8) || io::can_load_as(tensor.stored, lw_qu8);
+  const bool is_for_codes = format.type == lw_qs8 || format.type == lw_qu8;
+  if (is_for_codes ? !has_codes : !io::can_load_as(tensor.stored, format.type)) format.type = lw_datatype_undefined;
+  return has_codes ? format : FormatOptions{format.role, format.type};
+}
+
+std::vector<std::string> names_of(const FormatOptions& format) {
+  std::vector<std::string> names;
+  if (format.type != lw_datatype_undefined) names.push_back("--" + format.role + "-type");
+  if (format.scale) names.push_back("--" + format.role + "-scale");
+  if (format.zero_point) names.push_back("--" + format.role + "-zero-point");
+  return names;
 }
 
 // In a port to a narrower type, rounding may put every tensor out of tolerance. A fault then shows as a step down.
@@ -99,6 +107,7 @@ class Comparer {
   }
 
   Report finish() && {
+    refuse_idle_options();
     // A tensor that only one side dumped says little about where a model went wrong, so it comes second.
     if (!report_.first_divergence) report_.first_divergence = first_missing_;
     report_.largest_drop = largest_sqnr_drop(report_.rows);
@@ -106,6 +115,23 @@ class Comparer {
   }
 
  private:
+  Operand load(const Opened& tensor) {
+    const FormatOptions format = applicable_format(tensor);
+    for (const std::string& name : names_of(format)) applied_options_.insert(name);
+    return io::about(tensor.source.path, [&] { return load_operand(tensor.stored, format); });
+  }
+
+  // An option may have been meant for a tensor that failed to pair or open, and then the report says more.
+  void refuse_idle_options() const {
+    const auto is_measured = [](const Row& row) { return row.measurement.has_value(); };
+    if (!std::all_of(report_.rows.begin(), report_.rows.end(), is_measured)) return;
+    for (const FormatOptions& format : {options_.golden.format, options_.actual.format}) {
+      for (const std::string& name : names_of(format)) {
+        if (applied_options_.count(name) == 0) throw io::Error(name + " applies to none of the tensors");
+      }
+    }
+  }
+
   void fail(Row& row, Verdict verdict, std::string note) {
     row.verdict = verdict;
     row.note = std::move(note);
@@ -128,6 +154,9 @@ class Comparer {
     const lw_datatype type =
         first_defined({raw.format.type, options_.raw_type, other.format.type, other.stored.datatype});
     if (type == lw_datatype_undefined) throw io::Error(raw.source.path + ": a raw dump needs --type");
+    if (raw.source.is_whole_side && raw.format.scale && lw_datatype_bits(type) != 8) {
+      throw io::Error(raw.source.path + ": a raw dump with a scale needs --" + raw.format.role + "-type qs8 or qu8");
+    }
     const io::Bytes file = raw.stored.bytes;
     const bool borrows_shape = !options_.raw_shape && other.described;
     const io::Shape flat = {static_cast<size_t>(uint64_t{file.size} * 8 / lw_datatype_bits(type))};
@@ -184,6 +213,7 @@ class Comparer {
   Progress progress_;
   Report report_;
   std::optional<size_t> first_missing_;
+  std::set<std::string> applied_options_;
 };
 
 Report compare_pairs(const std::vector<Pair>& pairs, const CompareOptions& options) {

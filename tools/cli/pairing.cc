@@ -18,13 +18,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class FileKind { kOther, kNpy, kSafetensors, kRaw };
+// kForeign holds tensors in a format that is not read. Passing over it could call two different folders the same.
+enum class FileKind { kOther, kForeign, kNpy, kSafetensors, kRaw };
+
+constexpr const char* kUnreadable = "is not a .npy, .safetensors, .bin or .raw file";
 
 FileKind kind_of(const fs::path& path) {
   std::string extension = path.extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (extension == ".npy") return FileKind::kNpy;
   if (extension == ".safetensors") return FileKind::kSafetensors;
+  for (const char* foreign : {".npz", ".pt", ".pth", ".pkl", ".pb"}) {
+    if (extension == foreign) return FileKind::kForeign;
+  }
   return extension == ".bin" || extension == ".raw" ? FileKind::kRaw : FileKind::kOther;
 }
 
@@ -49,15 +55,19 @@ Side list_file(const std::string& path) {
   } else {
     const io::Bytes file = io::map_file(path);
     Source source = {path, kind == FileKind::kRaw, false, std::nullopt, ""};
-    if (kind == FileKind::kOther && !io::starts_like_npy(file)) {
-      throw io::Error("is not a .npy, .safetensors, .bin or .raw file");
-    }
+    if (kind != FileKind::kNpy && !source.is_raw && !io::starts_like_npy(file)) throw io::Error(kUnreadable);
     if (!source.is_raw) source.stored = io::parse_npy(file);
     const std::string name = fs::path(path).stem();
     side.push_back({name, name, source});
   }
   if (side.size() == 1) side[0].source.is_whole_side = true;
   return side;
+}
+
+// Whether `link` leads back to the folder that it is in, or to one around that.
+bool leads_back(const fs::path& link) {
+  const fs::path target = fs::canonical(link), here = fs::canonical(link.parent_path());
+  return std::mismatch(target.begin(), target.end(), here.begin(), here.end()).first == target.end();
 }
 
 void add_folder(const fs::path& folder, const std::string& prefix, Side& side) {
@@ -70,7 +80,11 @@ void add_folder(const fs::path& folder, const std::string& prefix, Side& side) {
     const std::string name = prefix + path.stem().string();
     const FileKind kind = kind_of(path);
     if (file.is_directory(problem)) {
-      add_folder(path, prefix + path.filename().string() + "/", side);
+      if (!file.is_symlink(problem) || !leads_back(path))
+        add_folder(path, prefix + path.filename().string() + "/", side);
+    } else if (kind == FileKind::kForeign) {
+      const std::string file_name = prefix + path.filename().string();
+      side.push_back({file_name, file_name, {path, false, false, std::nullopt, kUnreadable}});
     } else if (kind == FileKind::kSafetensors) {
       try {
         add_safetensors(path, prefix, name + "/", side);
