@@ -89,7 +89,8 @@ class Elementwise(ProgramTest):
 
     def test_binary_types(self):
         a, b = np.array([200, 3], "u1"), np.array([-100, 5], "i1")
-        self.assert_same(self.run_operator("rsub", a, b, "--alpha", 2), np.array([-500, -1], "i2"))
+        for alpha in ("2", "+2"):
+            self.assert_same(self.run_operator("rsub", a, b, "--alpha", alpha), np.array([-500, -1], "i2"))
         self.assert_same(self.run_operator("add", a, b, "--output-type", "f64"), np.array([100.0, 8.0]))
         scaled = self.run_operator("add", a, b, "--a-scale", 0.5, "--a-zero-point", 2, "--b-scale", 2)
         self.assert_same(scaled, np.array([-101, 10.5], "f4"))
@@ -133,6 +134,12 @@ class Quantization(ProgramTest):
         self.assertEqual(self.run_operator(*command, "--convention", "pytorch"), 16)
         self.assertEqual(self.run_operator(*command, "--output-max", 7), 7)
         self.assertEqual(self.run_operator(*command, "--convention", "multiplier", "--zero-point", 0.4), 1)
+
+    def test_parameters_that_would_ruin_the_codes(self):
+        command = ("run", "quantize", self.save("x.npy", self.normal(4)), "-o", "out.npy", "--scale")
+        for scale in (0, -1, "nan", 1e-50, 1e50):
+            self.refuses("not positive and finite in f32", *command, scale)
+        self.refuses("outside s8, the default", *command, 0.1, "--zero-point", 128)
 
     def test_granularities_with_f64_scales_and_s64_zero_points(self):
         x = self.normal(3, 7)

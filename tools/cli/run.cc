@@ -48,7 +48,9 @@ struct Rows {
 lw_scalar parse_alpha(const std::string& text) {
   int64_t integer = 0;
   const char* const end = text.data() + text.size();
-  if (const auto parsed = std::from_chars(text.data(), end, integer); parsed.ec == std::errc() && parsed.ptr == end) {
+  const bool has_plus = text.size() > 1 && text[0] == '+' && text[1] != '-';  // from_chars takes only a minus.
+  if (const auto parsed = std::from_chars(text.data() + (has_plus ? 1 : 0), end, integer);
+      parsed.ec == std::errc() && parsed.ptr == end) {
     return lw::integer(integer);
   }
   if (const auto real = parse_number(text)) return lw::real(*real);

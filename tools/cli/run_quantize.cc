@@ -1,5 +1,6 @@
 // lanewise run, for quantize, dequantize and dynamic quantize.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
@@ -59,8 +60,8 @@ io::Tensor cast_plain(const io::Tensor& tensor, lw_datatype type) {
 }
 
 io::Tensor read_scales(const std::string& argument, const io::Shape& shape) {
-  if (const auto number = parse_number(argument); number && !(*number > 0 && std::isfinite(*number))) {
-    throw io::Error("--scale " + argument + " is not positive and finite");
+  if (const auto number = parse_number(argument); number && !(*number >= FLT_TRUE_MIN && *number <= FLT_MAX)) {
+    throw io::Error("--scale " + argument + " is not positive and finite in f32");
   }
   const io::Tensor scales = read_parameter(argument, shape);
   if (!is_float(scales.datatype)) {
@@ -69,15 +70,19 @@ io::Tensor read_scales(const std::string& argument, const io::Shape& shape) {
   return scales.datatype == lw_f64 ? cast_plain(scales, lw_f32) : scales;
 }
 
+template <typename Predicate>
+bool all_values(const io::Tensor& tensor, Predicate holds) {
+  const io::Tensor wide = cast_plain(tensor, lw_f64);
+  const auto* first = static_cast<const double*>(wide.data());
+  return std::all_of(first, first + io::element_count(tensor.dims), holds);
+}
+
 // Frameworks save zero points in many types, int64 among them. S32 holds all that are whole, and F32 the others.
 io::Tensor read_zero_points(const std::string& argument, const io::Shape& shape) {
   const io::Tensor given = read_parameter(argument, shape);
-  const io::Tensor wide = cast_plain(given, lw_f64);
-  const auto* first = static_cast<const double*>(wide.data());
-  const bool fit = std::all_of(first, first + io::element_count(shape),
-                               [](double x) { return x >= INT32_MIN && x <= INT32_MAX && x == std::trunc(x); });
+  const bool fit = all_values(given, [](double x) { return x >= INT32_MIN && x <= INT32_MAX && x == std::trunc(x); });
   if (!fit && !is_float(given.datatype)) throw io::Error(argument + ": a zero point does not fit 32 bits");
-  return cast_plain(wide, fit ? lw_s32 : lw_f32);
+  return cast_plain(given, fit ? lw_s32 : lw_f32);
 }
 
 // The inputs of quantize or dequantize, which differ only in how they are created.
@@ -120,6 +125,10 @@ void save_together(const std::vector<std::pair<std::string, io::Tensor>>& output
 
 void run_quantize(const QuantizeOptions& options, const RunOptions& run) {
   const StaticJob job(options, run);
+  if (options.zero_point && run.output.format.type == lw_datatype_undefined &&
+      !all_values(job.zero_points, [](double x) { return !(x < INT8_MIN || x > INT8_MAX); })) {
+    throw io::Error("--zero-point " + *options.zero_point + " is outside s8, the default: give --output-type");
+  }
   const lw_datatype output = output_type(run, lw_s8);
   job.run_through(
       lw::Quantize(job.input.datatype, output, job.scheme, options.convention, output_range(run), run.flags), output,
