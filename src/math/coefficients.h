@@ -99,6 +99,16 @@ struct Coefficients<Precision::kHalf> {
   static constexpr float kRsqrt[] = {
       0x1.fc4062p-2f, 0x1.3a569cp-2f};
 };
+
+struct WideCoefficients {
+  // log2((1 + s) / (1 - s)) / s in s^2, for |s| <= 1/5.
+  static constexpr double kLog2[] = {
+      0x1.71547652ep+1, 0x1.ec709aep-1, 0x1.2778eap-1, 0x1.a4fb14p-2, 0x1.66118cp-2};
+  // 2^r, for |r| <= 1/2.
+  static constexpr double kExp2[] = {
+      0x1p+0, 0x1.62e430bp-1, 0x1.ebfbdcp-3, 0x1.c6aee6p-5, 0x1.3b2d8p-7, 0x1.5f3feap-10,
+      0x1.41d54cp-13};
+};
 // clang-format on
 
 }  // namespace lanewise

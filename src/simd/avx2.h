@@ -110,6 +110,9 @@ template <size_t kHalf>
 LW_INLINE Doubles widen_half(Floats x) {
   return _mm256_cvtps_pd(_mm256_extractf128_ps(x, kHalf));
 }
+LW_INLINE Floats narrow_pair(Doubles low, Doubles high) {
+  return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
 
 template <size_t kHalf>
 LW_INLINE Ints interleave(Ints a, Ints b) {

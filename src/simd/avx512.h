@@ -123,6 +123,9 @@ template <size_t kHalf>
 LW_INLINE Doubles widen_half(Floats x) {
   return _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, kHalf));
 }
+LW_INLINE Floats narrow_pair(Doubles low, Doubles high) {
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+}
 
 template <size_t kHalf>
 LW_INLINE Ints interleave(Ints a, Ints b) {

@@ -96,6 +96,7 @@ template <size_t kHalf>
 LW_INLINE Doubles widen_half(Floats x) {
   return kHalf ? vcvt_high_f64_f32(x) : vcvt_f64_f32(vget_low_f32(x));
 }
+LW_INLINE Floats narrow_pair(Doubles low, Doubles high) { return vcvt_high_f32_f64(vcvt_f32_f64(low), high); }
 
 template <size_t kHalf>
 LW_INLINE Ints interleave(Ints a, Ints b) {

@@ -182,6 +182,7 @@ template <class T, class... Regs>
 uint8_t saturate(Regs...);
 template <size_t kHalf>
 double widen_half(float);
+float narrow_pair(double, double);
 template <size_t kHalf>
 int32_t interleave(int32_t, int32_t);
 

@@ -289,6 +289,20 @@ LW_INLINE auto to_double(F32<N> x) {
   return wide;
 }
 
+// The reverse, rounding to nearest, ties to even.
+template <size_t N>
+LW_INLINE auto to_float(Vec<double, N> x) {
+  F32<Vec<double, N>::kSize / kLanes<float>> narrow;
+  repeat<narrow.kRegisters>([&](auto i) LW_INLINE_LAMBDA {
+    if constexpr (kIsVector) {
+      narrow.regs[i] = native::narrow_pair(x.regs[2 * i], x.regs[2 * i + 1]);
+    } else {
+      narrow.regs[i] = static_cast<float>(x.regs[i]);
+    }
+  });
+  return narrow;
+}
+
 // Within 2^-kEstimateBits of the result, for a normal argument and result; exact at zero and infinity. These differ
 // between backends and between CPU vendors, so they serve fast math only.
 using native::kEstimateBits;

@@ -112,6 +112,19 @@ def tanh_ratio(ulp: Ulp) -> Samples:
     return a**2, np.tanh(a) / a, ulp(np.tanh(a)) / a
 
 
+def log2() -> Samples:
+    """log2((1 + s) / (1 - s)) / s in s^2, for |s| <= 1/5."""
+    s = grid(1e-4, 0.2001)
+    ratio = 2 * np.arctanh(s) / (s * LN2)
+    return s**2, ratio, ratio * 2**-24 / (128 * LN2)  # pow multiplies the relative error by |t| ln 2, for 2^t.
+
+
+def exp2() -> Samples:
+    """2^r, for |r| <= 1/2."""
+    r = grid(-0.5, 0.5)
+    return r, np.exp2(r), np.exp2(r) * 2**-24
+
+
 @dataclass(frozen=True)
 class Polynomial:
     """What to fit, and its degree for F32 and for 16-bit results: None where it is not used."""
@@ -139,6 +152,11 @@ POLYNOMIALS = [
     Polynomial(rsqrt, (4, 1)),
 ]
 
+# Those that pow evaluates in F64, for an F32 result: the samples, the degree and the fixed coefficients.
+WIDE_POLYNOMIALS = [(log2, 4, ()), (exp2, 6, (1.0,))]
+# The significant bits of their lowest coefficients. More would gain nothing, and would vary with NumPy's BLAS.
+WIDE_BITS = (36, 30)
+
 HEAD = """\
 // Written by tools/coefficients/generate.py; do not edit. Lowest power first.
 #pragma once
@@ -154,15 +172,16 @@ struct Coefficients;
 
 
 def literal(value: float) -> str:
-    """The shortest C++ hex literal of an F32 value."""
+    """The shortest C++ hex literal of a value, with no suffix."""
     mantissa, exponent = value.hex().split("p")
-    return f"{mantissa.rstrip('0').rstrip('.')}p{exponent}f"
+    return f"{mantissa.rstrip('0').rstrip('.')}p{exponent}"
 
 
-def array(name: str, values: list[float]) -> str:
-    """A C++ array of F32 values."""
-    rows = ",\n".join("      " + ", ".join(map(literal, values[i : i + 6])) for i in range(0, len(values), 6))
-    return f"  static constexpr float {name}[] = {{\n{rows}}};"
+def array(name: str, values: list[float], element: str = "float") -> str:
+    """A C++ array of floats or doubles."""
+    literals = [literal(value) + ("f" if element == "float" else "") for value in values]
+    rows = ",\n".join("      " + ", ".join(literals[i : i + 6]) for i in range(0, len(values), 6))
+    return f"  static constexpr {element} {name}[] = {{\n{rows}}};"
 
 
 def table(precision: str, column: int, mantissa_bits: int) -> str:
@@ -188,9 +207,21 @@ def table(precision: str, column: int, mantissa_bits: int) -> str:
     return "\n".join([*lines, "};", ""])
 
 
+def wide_table() -> str:
+    """WideCoefficients."""
+    lines = ["", "struct WideCoefficients {"]
+    for samples, degree, fixed in WIDE_POLYNOMIALS:
+        name = f"k{samples.__name__.title()}"
+        coefficients, error = fit(*samples(), degree, fixed, WIDE_BITS)
+        lines += [f"  // {samples.__doc__}", array(name, coefficients, "double")]
+        print(f"{'wide':8} {name:10} {error:.3f}")
+    return "\n".join([*lines, "};", ""])
+
+
 def main() -> None:
     """Fits everything and rewrites the header."""
-    text = HEAD + table("kSingle", 0, 23) + table("kHalf", 1, 10) + "// clang-format on\n\n}  // namespace lanewise\n"
+    tables = table("kSingle", 0, 23) + table("kHalf", 1, 10) + wide_table()
+    text = HEAD + tables + "// clang-format on\n\n}  // namespace lanewise\n"
     (Path(__file__).parents[2] / "src/math/coefficients.h").write_text(text)
 
 

@@ -1,4 +1,6 @@
-"""Weighted minimax polynomials with F32 coefficients."""
+"""Weighted minimax polynomials with F32 or F64 coefficients."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +20,13 @@ def lawson(basis: Array, target: Array) -> Array:
     return np.asarray(np.linalg.solve(triangle, solution), dtype=np.float64)
 
 
-def fit(x: Array, y: Array, tolerance: Array, degree: int, fixed: tuple[float, ...] = ()) -> tuple[list[float], float]:
+def fit(
+    x: Array, y: Array, tolerance: Array, degree: int, fixed: tuple[float, ...] = (), bits: tuple[int, ...] = ()
+) -> tuple[list[float], float]:
     """Returns coefficients, lowest power first, and the largest |p(x) - y| / tolerance.
 
     The lowest coefficients are `fixed`. The rest are rounded one at a time, so that each refit absorbs the rounding
-    of those before it.
+    of those before it. `bits` gives the significant bits of the lowest ones; the others have F32's 24.
     """
     basis = np.vander(x, degree + 1, increasing=True) / tolerance[:, None]
     coefficients = list(fixed)
@@ -31,7 +35,9 @@ def fit(x: Array, y: Array, tolerance: Array, degree: int, fixed: tuple[float, .
         residual = y / tolerance - basis[:, :known] @ np.array(coefficients)
         if known > degree:
             return coefficients, float(np.abs(residual).max())
-        coefficients.append(float(np.float32(lawson(basis[:, known:], residual)[0])))
+        mantissa, exponent = math.frexp(lawson(basis[:, known:], residual)[0])
+        kept = bits[known] if known < len(bits) else 24
+        coefficients.append(math.ldexp(round(mantissa * 2**kept), exponent - kept))
 
 
 def fit_ratio(x: Array, y: Array, tolerance: Array, degree: int) -> tuple[list[float], list[float], float]:
