@@ -4,6 +4,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load(":options.bzl", "LIBRARY_COPTS")
 
 # A full ISA has every kernel, and the others override a few. `base` is an ISA, or the CPU for the first of its line.
+# cmake/Isas.cmake reads this table too, one line for each ISA.
 _VECTOR_ISAS = {
     "avx2": struct(full = True, base = "x86_64", flags = ["-mavx2", "-mfma", "-mf16c"]),
     "avx512": struct(full = True, base = "avx2", flags = ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]),
@@ -24,6 +25,10 @@ def _flags(isa):
     if isa == "x86_64":
         return flags + _if_built("gcc", ["-fschedule-insns", "-fsched-pressure", "-fno-sched-interblock"])
     return flags
+
+def _target_definitions(isa):
+    is_full = isa == "scalar" or _VECTOR_ISAS[isa].full
+    return ["LW_TARGET_" + isa.upper(), "LW_ISA=" + isa, "LW_BACKEND=" + (isa if is_full else _VECTOR_ISAS[isa].base)]
 
 def isa_conditions(name):
     """Defines, for each vector ISA, a condition of that name which holds if it is built.
@@ -64,7 +69,7 @@ def per_isa_library(name, srcs, deps, overrides = None):
             srcs = files,
             copts = LIBRARY_COPTS + _flags(isa),
             linkstatic = True,
-            local_defines = ["LW_TARGET_" + isa.upper()] + isa_definitions(),
+            local_defines = _target_definitions(isa) + isa_definitions(),
             deps = deps,
         )
 

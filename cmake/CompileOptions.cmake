@@ -7,6 +7,10 @@ target_compile_options(lanewise_build_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi> # Notes on ABI changes in long-gone versions of g++.
   # Results must not depend on a parent's flags, or on which products the compiler chooses to fuse.
   -fno-fast-math -ffp-contract=off)
+if("i386" IN_LIST LANEWISE_CPUS)
+  # The default there is the x87 unit, which keeps more digits than a float has, and so rounds differently.
+  target_compile_options(lanewise_build_options INTERFACE -msse2 -mfpmath=sse)
+endif()
 
 # Compiles `target` as part of the library. The kernels are unrolled by hand, so -O3 and more unrolling only add size.
 function(lanewise_use_library_options target)

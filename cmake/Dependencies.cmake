@@ -47,9 +47,20 @@ function(lanewise_require_for_library package)
   endif()
 endfunction()
 
-lanewise_require_for_library(pthreadpool PTHREADPOOL_BUILD_TESTS PTHREADPOOL_BUILD_BENCHMARKS)
-lanewise_require_for_library(cpuinfo CPUINFO_BUILD_TOOLS CPUINFO_BUILD_UNIT_TESTS CPUINFO_BUILD_MOCK_TESTS
-                             CPUINFO_BUILD_BENCHMARKS)
+# The packages that the library links. It asks cpuinfo only about neonfp16, and any copy that it brought into a process
+# without need could displace the one that another library was compiled for.
+set(lanewise_linked_packages "")
+if(LANEWISE_WITH_PTHREADPOOL)
+  list(APPEND lanewise_linked_packages pthreadpool)
+  lanewise_require_for_library(pthreadpool PTHREADPOOL_BUILD_TESTS PTHREADPOOL_BUILD_BENCHMARKS)
+endif()
+if(LANEWISE_WITH_CPUINFO AND "neonfp16" IN_LIST LANEWISE_EXTENSION_ISAS AND NOT APPLE)
+  list(APPEND lanewise_linked_packages cpuinfo)
+endif()
+if("cpuinfo" IN_LIST lanewise_linked_packages OR LANEWISE_BUILD_TOOLS) # `lanewise info` names the CPU.
+  lanewise_require_for_library(cpuinfo CPUINFO_BUILD_TOOLS CPUINFO_BUILD_UNIT_TESTS CPUINFO_BUILD_MOCK_TESTS
+                               CPUINFO_BUILD_BENCHMARKS)
+endif()
 lanewise_require_for_library(fp16 FP16_BUILD_TESTS FP16_BUILD_BENCHMARKS FP16_INSTALL_LIBRARY)
 
 if(LANEWISE_BUILD_TESTS OR LANEWISE_BUILD_TOOLS OR LANEWISE_BUILD_BENCHMARKS)

@@ -1,43 +1,91 @@
-# The ISAs of this build, and how to compile for each.
+# The ISAs of this build, and how to compile for each. They are read from the table in bazel/isas.bzl.
 #
 #   LANEWISE_FULL_ISAS        have every kernel
 #   LANEWISE_EXTENSION_ISAS   override a few kernels of the ISA that they build on
+#   LANEWISE_CPUS             x86_64, aarch64, i386 or none of them; in a universal macOS build, one for each slice
 #   lanewise_isa_definitions  a target that defines LW_HAVE_<ISA> for each vector ISA among them
 
 include(CheckCXXSymbolExists)
 
-# Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and is wrong under -m32 or CMAKE_OSX_ARCHITECTURES.
-check_cxx_symbol_exists(__x86_64__ "" LANEWISE_TARGETS_X86_64)
-check_cxx_symbol_exists(__aarch64__ "" LANEWISE_TARGETS_AARCH64)
+list(LENGTH CMAKE_OSX_ARCHITECTURES slice_count)
+if(APPLE AND slice_count GREATER 1)
+  set(lanewise_is_universal ON)
+  list(TRANSFORM CMAKE_OSX_ARCHITECTURES REPLACE "^arm64.*" aarch64 OUTPUT_VARIABLE LANEWISE_CPUS)
+  list(TRANSFORM LANEWISE_CPUS REPLACE "^x86_64.*" x86_64)
+else()
+  set(lanewise_is_universal OFF)
+  # Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and is wrong under -m32 or CMAKE_OSX_ARCHITECTURES.
+  set(LANEWISE_CPUS "")
+  foreach(cpu x86_64 aarch64 i386)
+    string(TOUPPER LANEWISE_TARGETS_${cpu} is_target)
+    check_cxx_symbol_exists(__${cpu}__ "" ${is_target})
+    if(${is_target})
+      list(APPEND LANEWISE_CPUS ${cpu})
+    endif()
+  endforeach()
+endif()
+
+# Sets `result` to the remaining arguments as flags for `cpu` alone. One command compiles every slice of a universal
+# build, so there each flag must name its slices.
+function(lanewise_flags_for_cpu result cpu)
+  set(flags ${ARGN})
+  if(lanewise_is_universal)
+    set(flags "")
+    foreach(slice slice_cpu IN ZIP_LISTS CMAKE_OSX_ARCHITECTURES LANEWISE_CPUS)
+      if(slice_cpu STREQUAL cpu)
+        list(TRANSFORM ARGN PREPEND "SHELL:-Xarch_${slice} " OUTPUT_VARIABLE slice_flags)
+        list(APPEND flags ${slice_flags})
+      endif()
+    endforeach()
+  endif()
+  set(${result} ${flags} PARENT_SCOPE)
+endfunction()
 
 set(LANEWISE_FULL_ISAS scalar)
 set(LANEWISE_EXTENSION_ISAS "")
-set(lanewise_flags_scalar "")
+set(lanewise_backend_scalar scalar)
 set(lanewise_vector_isas "")
 add_library(lanewise_isa_definitions INTERFACE)
 
-# `kind` is FULL or EXTENSION. The ISA's flags are those of `base`, then the remaining arguments.
-macro(lanewise_define_isa isa kind architecture base)
+# On x86, g++ does not schedule before register allocation, and so would not interleave an unrolled loop's chains.
+# It must keep within a block, or it hoists a rare path's work into the usual one.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(lanewise_flags_x86_64 -fschedule-insns -fsched-pressure -fno-sched-interblock)
+endif()
+
+# An ISA has the CPU and the flags of its base, which is an ISA or else the CPU itself, and then its own flags.
+macro(lanewise_define_isa isa is_full base own_flags)
   list(APPEND lanewise_vector_isas ${isa})
-  if(LANEWISE_TARGETS_${architecture} AND "${base}" IN_LIST LANEWISE_FULL_ISAS
+  if(("${base}" IN_LIST LANEWISE_CPUS OR "${base}" IN_LIST LANEWISE_FULL_ISAS)
      AND NOT "${isa}" IN_LIST LANEWISE_OMIT_ISAS)
-    list(APPEND LANEWISE_${kind}_ISAS ${isa})
-    set(lanewise_flags_${isa} ${lanewise_flags_${base}} ${ARGN})
-    string(TOUPPER LW_HAVE_${isa} definition)
-    target_compile_definitions(lanewise_isa_definitions INTERFACE ${definition})
+    if(${is_full})
+      list(APPEND LANEWISE_FULL_ISAS ${isa})
+      set(lanewise_backend_${isa} ${isa})
+    else()
+      list(APPEND LANEWISE_EXTENSION_ISAS ${isa})
+      set(lanewise_backend_${isa} ${base})
+    endif()
+    if("${base}" IN_LIST LANEWISE_CPUS)
+      set(lanewise_cpu_${isa} ${base})
+    else()
+      set(lanewise_cpu_${isa} ${lanewise_cpu_${base}})
+    endif()
+    set(lanewise_flags_${isa} ${lanewise_flags_${base}} ${own_flags})
+    string(TOUPPER -DLW_HAVE_${isa} definition)
+    lanewise_flags_for_cpu(definition ${lanewise_cpu_${isa}} ${definition})
+    target_compile_options(lanewise_isa_definitions INTERFACE ${definition})
   endif()
 endmacro()
 
-# On x86, g++ does not schedule before register allocation, and so would not interleave an unrolled loop's chains.
-# It must keep within a block, or it hoists a rare path's work into the usual one.
-set(interleave -fschedule-insns -fsched-pressure -fno-sched-interblock)
-list(TRANSFORM interleave REPLACE ".+" "$<$<CXX_COMPILER_ID:GNU>:\\0>")
-
-lanewise_define_isa(avx2 FULL X86_64 scalar -mavx2 -mfma -mf16c ${interleave})
-lanewise_define_isa(avx512 FULL X86_64 avx2 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-lanewise_define_isa(avx512vbmi EXTENSION X86_64 avx512 -mavx512vbmi)
-lanewise_define_isa(neon FULL AARCH64 scalar)
-lanewise_define_isa(neonfp16 EXTENSION AARCH64 neon -march=armv8.2-a+fp16)
+set(isa_table ${PROJECT_SOURCE_DIR}/bazel/isas.bzl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${isa_table})
+set(isa_pattern [["(.+)": struct.full = (.+), base = "(.+)", flags = (.+)]])
+file(STRINGS ${isa_table} rows REGEX "${isa_pattern}")
+foreach(row IN LISTS rows)
+  string(REGEX MATCHALL "-[^\"]+" flags "${row}")
+  string(REGEX MATCH "${isa_pattern}" row "${row}")
+  lanewise_define_isa(${CMAKE_MATCH_1} ${CMAKE_MATCH_2} ${CMAKE_MATCH_3} "${flags}")
+endforeach()
 
 foreach(isa IN LISTS LANEWISE_OMIT_ISAS)
   if(NOT isa IN_LIST lanewise_vector_isas)
@@ -49,9 +97,21 @@ string(JOIN " " built ${LANEWISE_FULL_ISAS} ${LANEWISE_EXTENSION_ISAS})
 message(STATUS "Lanewise: ISAs: ${built}")
 
 # Every AArch64 CPU has NEON, so there the scalar backend runs only when asked for. As a link, -Os comes after -O2.
-# Its kernels throw nothing and call no user's code, so they can do without unwind tables.
 add_library(lanewise_smallest INTERFACE)
-target_compile_options(lanewise_smallest INTERFACE -Os -fno-unwind-tables -fno-asynchronous-unwind-tables)
+target_compile_options(lanewise_smallest INTERFACE -Os)
+
+# Sets `result` to files that stand for the remaining arguments in the slices for `cpu`, and are empty in the others.
+function(lanewise_sources_for_cpu result cpu)
+  set(guarded_sources "")
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set(guarded ${PROJECT_BINARY_DIR}/${cpu}/${source})
+    file(CONFIGURE OUTPUT ${guarded} CONTENT "#ifdef __${cpu}__\n#include \"${source}\"\n#endif\n")
+    list(APPEND guarded_sources ${guarded})
+  endforeach()
+  set(${result} ${guarded_sources} PARENT_SCOPE)
+endfunction()
 
 # lanewise_add_isa_sources(<target> ISAS <isa>... SOURCES <file>...)
 # Compiles the sources once for each ISA, as the object library <target>_<isa>, and adds the objects to the target.
@@ -61,12 +121,20 @@ function(lanewise_add_isa_sources target)
     return()
   endif()
   foreach(isa IN LISTS arg_ISAS)
-    add_library(${target}_${isa} OBJECT ${arg_SOURCES})
+    set(sources ${arg_SOURCES})
+    set(flags "")
+    if(NOT isa STREQUAL "scalar")
+      lanewise_flags_for_cpu(flags ${lanewise_cpu_${isa}} ${lanewise_flags_${isa}})
+      if(lanewise_is_universal)
+        lanewise_sources_for_cpu(sources ${lanewise_cpu_${isa}} ${sources})
+      endif()
+    endif()
+    add_library(${target}_${isa} OBJECT ${sources})
     lanewise_use_library_options(${target}_${isa})
     string(TOUPPER LW_TARGET_${isa} definition)
-    target_compile_definitions(${target}_${isa} PRIVATE ${definition})
-    target_compile_options(${target}_${isa} PRIVATE ${lanewise_flags_${isa}})
-    if(isa STREQUAL "scalar" AND "neon" IN_LIST LANEWISE_FULL_ISAS)
+    target_compile_definitions(${target}_${isa} PRIVATE ${definition} LW_ISA=${isa} LW_BACKEND=${lanewise_backend_${isa}})
+    target_compile_options(${target}_${isa} PRIVATE ${flags})
+    if(isa STREQUAL "scalar" AND "neon" IN_LIST LANEWISE_FULL_ISAS AND NOT lanewise_is_universal)
       target_link_libraries(${target}_${isa} PRIVATE lanewise_smallest)
     endif()
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${isa}>)

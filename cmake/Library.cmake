@@ -1,12 +1,17 @@
 # lanewise::lanewise. Sources are found by pattern, here and in BUILD.bazel, so there are no lists to keep in step.
 
-file(GLOB baseline_sources CONFIGURE_DEPENDS src/base/*.cc src/runtime/*.cc src/operators/*.cc)
+file(GLOB baseline_sources CONFIGURE_DEPENDS src/base/*.cc src/runtime/*.cc src/engine/*.cc src/operators/*.cc)
 add_library(lanewise include/lanewise.h ${baseline_sources})
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_use_library_options(lanewise)
 target_include_directories(lanewise PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(lanewise PRIVATE lanewise::pthreadpool lanewise::cpuinfo m)
+foreach(package IN LISTS lanewise_linked_packages)
+  string(TOUPPER LW_WITH_${package} definition)
+  target_compile_definitions(lanewise PRIVATE ${definition})
+  target_link_libraries(lanewise PRIVATE lanewise::${package})
+endforeach()
+target_link_libraries(lanewise PRIVATE m)
 set_target_properties(lanewise PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -32,4 +37,7 @@ set_target_properties(lanewise_xnnpack_compat PROPERTIES EXPORT_NAME xnnpack_com
 target_include_directories(lanewise_xnnpack_compat INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/lanewise/compat>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/lanewise/compat>)
-target_link_libraries(lanewise_xnnpack_compat INTERFACE lanewise lanewise::pthreadpool)
+target_link_libraries(lanewise_xnnpack_compat INTERFACE lanewise)
+if(LANEWISE_WITH_PTHREADPOOL)
+  target_link_libraries(lanewise_xnnpack_compat INTERFACE lanewise::pthreadpool)
+endif()

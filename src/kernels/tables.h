@@ -10,6 +10,7 @@
 #include "lanewise.h"
 #include "src/base/datatype.h"
 #include "src/base/inline.h"
+#include "src/base/isa_list.h"
 #include "src/base/unary_list.h"
 
 namespace lanewise {
@@ -211,16 +212,5 @@ struct CompareKernels {
   bool (*differ)(size_t bytes, const void* a, const void* b);
   size_t (*count_unequal[5])(size_t count, const void* a, const void* b);  // By log2 of the element size.
 };
-
-// Each file in this folder specialises kernels<Table>() in the namespace of the ISA it is compiled for. The tables of
-// avx512vbmi and neonfp16 hold only the entries that they improve.
-// clang-format off
-namespace scalar     { template <class Table> const Table& kernels(); }
-namespace avx2       { template <class Table> const Table& kernels(); }
-namespace avx512     { template <class Table> const Table& kernels(); }
-namespace avx512vbmi { template <class Table> const Table& kernels(); }
-namespace neon       { template <class Table> const Table& kernels(); }
-namespace neonfp16   { template <class Table> const Table& kernels(); }
-// clang-format on
 
 }  // namespace lanewise

@@ -211,6 +211,7 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
   in_default_float_mode([&] { status = op.configure(kind, params, input, output, output_range, flags); });
   if (status == kOk) status = op.plan(batch_size, channels, input_stride, output_stride);
   if (status == kOk) status = op.bind(input_data, output_data);
+  if (status == kOk && threadpool != nullptr) status = check_pool(threadpool);
   if (status == kOk) op.compute(Threads(threadpool));
   return as_result_of(__func__, status);
 }

@@ -1,51 +1,36 @@
 // Choosing an ISA, and finding its kernels.
 #pragma once
 
-#include <type_traits>
-
+#include "src/base/isa_list.h"
 #include "src/kernels/tables.h"
 
 namespace lanewise {
 
-enum class Isa { kScalar, kAvx2, kAvx512, kAvx512Vbmi, kNeon, kNeonFp16 };
-
 // The choice of lw_select_isa, or else the CPU's best.
 Isa current_isa();
 
-// A family's full table. Naming only this one leaves the other families out of a static link.
+// A family's full table, which for an extension is its backend's. Naming only this one table leaves the other
+// families out of a static link.
 template <class Table>
 const Table& kernels_of(Isa isa) {
-  switch (isa) {
-#ifdef LW_HAVE_AVX2
-    case Isa::kAvx2:
-      return avx2::kernels<Table>();
-#endif
-#ifdef LW_HAVE_AVX512
-    case Isa::kAvx512:
-    case Isa::kAvx512Vbmi:
-      return avx512::kernels<Table>();
-#endif
-#ifdef LW_HAVE_NEON
-    case Isa::kNeon:
-    case Isa::kNeonFp16:
-      return neon::kernels<Table>();
-#endif
-    default:
-      return scalar::kernels<Table>();
+#define LW_TRY_ISA(id, name, built, backend, ...)         \
+  if constexpr (kIsBuilt<Isa::id>) {                      \
+    if (isa == Isa::id) return backend::kernels<Table>(); \
   }
+  LW_ISAS(LW_TRY_ISA)
+#undef LW_TRY_ISA
+  __builtin_unreachable();  // current_isa() gives only ISAs that are built.
 }
 
-// The entries that an extension ISA improves on, where the rest are null; for any other ISA, its full table.
+// The ISA's own table, in which an extension leaves null what it does not improve. Without one, the full table.
 template <class Table>
 const Table& overrides_of(Isa isa) {
-#ifdef LW_HAVE_AVX512VBMI
-  if constexpr (std::is_same_v<Table, UnaryKernels>) {
-    if (isa == Isa::kAvx512Vbmi) return avx512vbmi::kernels<Table>();
+#define LW_TRY_ISA(id, name, ...)                              \
+  if constexpr (kIsBuilt<Isa::id> && name::kHasTable<Table>) { \
+    if (isa == Isa::id) return name::kernels<Table>();         \
   }
-#endif
-#ifdef LW_HAVE_NEONFP16
-  if (isa == Isa::kNeonFp16) return neonfp16::kernels<Table>();
-#endif
+  LW_ISAS(LW_TRY_ISA)
+#undef LW_TRY_ISA
   return kernels_of<Table>(isa);
 }
 

@@ -51,7 +51,8 @@ lw_status reserve_scratch(lw_operator& op, size_t size) {
 using namespace lanewise;
 
 lw_status lw_run_operator(lw_operator_t op, struct pthreadpool* threadpool) {
-  return as_result_of(__func__, run(op, Threads(threadpool)));
+  const lw_status status = threadpool == nullptr ? kOk : check_pool(threadpool);
+  return as_result_of(__func__, status == kOk ? run(op, Threads(threadpool)) : status);
 }
 
 lw_status lw_run_operator_on(lw_operator_t op, const lw_executor* executor) {

@@ -1,6 +1,10 @@
 #include "src/runtime/threads.h"
 
+#include "src/runtime/errors.h"
+
+#ifdef LW_WITH_PTHREADPOOL
 #include <pthreadpool.h>
+#endif
 
 #if defined(__SANITIZE_THREAD__)
 #define LW_THREAD_SANITIZER
@@ -16,6 +20,8 @@
 
 namespace lanewise {
 namespace {
+
+#ifdef LW_WITH_PTHREADPOOL
 
 void run_on_pool(pthreadpool* pool, size_t count, void (*task)(void*, size_t), void* context) {
 #ifdef LW_THREAD_SANITIZER
@@ -40,9 +46,30 @@ void run_on_pool(pthreadpool* pool, size_t count, void (*task)(void*, size_t), v
 #endif
 }
 
+size_t thread_count(pthreadpool* pool) { return pthreadpool_get_threads_count(pool); }
+
+#else
+
+// check_pool lets no pool get this far.
+void run_on_pool(pthreadpool*, size_t, void (*)(void*, size_t), void*) { __builtin_unreachable(); }
+size_t thread_count(pthreadpool*) { __builtin_unreachable(); }
+
+#endif
+
 }  // namespace
 
-bool Threads::pool_has_workers() const { return pthreadpool_get_threads_count(pool_) > 1; }
+lw_status check_pool([[maybe_unused]] const pthreadpool* pool) {
+#ifndef LW_WITH_PTHREADPOOL
+  if (pool != nullptr) {
+    return refuse(
+        "threadpool is not NULL: this build has no pthreadpool (LANEWISE_WITH_PTHREADPOOL is off), so pass "
+        "NULL or use an lw_executor");
+  }
+#endif
+  return kOk;
+}
+
+bool Threads::pool_has_workers() const { return thread_count(pool_) > 1; }
 
 size_t Threads::share_of(size_t count, size_t cost_each, size_t grain) {
   // Enough to balance big and little cores; more would only add overhead.

@@ -15,6 +15,9 @@ namespace lanewise {
 // some 10 us, several times what it costs to hand over.
 inline constexpr size_t kTaskCost = size_t{5} << 17;
 
+// Every call that is given a pool checks it first: a build without pthreadpool refuses any but NULL.
+lw_status check_pool(const pthreadpool* pool);
+
 class Threads {
  public:
   explicit Threads(pthreadpool* pool) : pool_(pool) {}

@@ -1,24 +1,13 @@
-// Picks the backend of this translation unit, and names the namespace LW_ISA that holds all of its code.
+// Includes the backend of this translation unit. The build compiles it once for each ISA of src/base/isa_list.h, and
+// defines LW_ISA as the namespace that holds all of its code, and LW_BACKEND as the name of a header in this folder.
 #pragma once
 
-#if defined(LW_TARGET_SCALAR)
-#define LW_ISA scalar
-#include "src/simd/scalar.h"
-#elif defined(LW_TARGET_AVX2)
-#define LW_ISA avx2
-#include "src/simd/avx2.h"
-#elif defined(LW_TARGET_AVX512)
-#define LW_ISA avx512
-#include "src/simd/avx512.h"
-#elif defined(LW_TARGET_AVX512VBMI)
-#define LW_ISA avx512vbmi
-#include "src/simd/avx512.h"
-#elif defined(LW_TARGET_NEON)
-#define LW_ISA neon
-#include "src/simd/neon.h"
-#elif defined(LW_TARGET_NEONFP16)
-#define LW_ISA neonfp16
-#include "src/simd/neon.h"
-#else
-#error "Compile this file once per ISA, with LW_TARGET_<ISA> defined"
+#if !defined(LW_ISA) || !defined(LW_BACKEND)
+#error "Compile this file once per ISA, with flags such as -DLW_ISA=avx2 -DLW_BACKEND=avx2 -DLW_TARGET_AVX2"
 #endif
+
+#define LW_QUOTE(text) #text
+#define LW_EXPAND_AND_QUOTE(text) LW_QUOTE(text)
+// clang-format off
+#include LW_EXPAND_AND_QUOTE(src/simd/LW_BACKEND.h)
+// clang-format on

@@ -1,0 +1,114 @@
+// A host may hold another version of cpuinfo, and the linker then binds Lanewise to that one. This program is such a
+// host: it defines cpuinfo's symbols itself, with a layout of its own, and they come before those of any real copy.
+#include <gtest/gtest.h>
+#include <lanewise.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+#include "test/support/isa.h"
+
+namespace {
+
+// Values of cpuinfo_uarch, which are the same in every version.
+constexpr uint32_t kCortexA55 = 0x00300355;
+constexpr uint32_t kCortexA76 = 0x00300376;
+[[maybe_unused]] constexpr uint32_t kExynosM3 = 0x00600102;
+
+// Longer than cpuinfo_uarch_info, as a later version's might be.
+struct KindOfCore {
+  uint32_t uarch;
+  uint32_t other_fields[15] = {};
+};
+
+struct ForeignCpuinfo {
+  bool initializes = true;
+  // What is found at any offset where another version has a flag. Whatever the layout, it is one or the other.
+  bool every_flag = false;
+  std::vector<KindOfCore> cores = {{kCortexA55}, {kCortexA76}};
+} foreign;
+
+}  // namespace
+
+extern "C" {
+
+bool cpuinfo_isa[512];
+
+bool cpuinfo_initialize() {
+  std::fill(std::begin(cpuinfo_isa), std::end(cpuinfo_isa), foreign.every_flag);
+  return foreign.initializes;
+}
+
+uint32_t cpuinfo_get_uarchs_count() {
+  if (!foreign.initializes) std::abort();  // As the real one does.
+  return static_cast<uint32_t>(foreign.cores.size());
+}
+
+const void* cpuinfo_get_uarch(uint32_t index) { return &foreign.cores.at(index); }
+
+}  // extern "C"
+
+namespace lanewise::test {
+namespace {
+
+// What this build can run here, by the compiler's own detection or the kernel's word.
+std::string isas_to_expect() {
+  std::string isas = "scalar";
+#ifdef LW_HAVE_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isas += " avx2";
+#endif
+#ifdef LW_HAVE_AVX512
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) isas += " avx512";
+#endif
+#ifdef LW_HAVE_AVX512VBMI
+  if (__builtin_cpu_supports("avx512vbmi")) isas += " avx512vbmi";
+#endif
+#ifdef LW_HAVE_NEON
+  isas += " neon";
+#endif
+#if defined(LW_HAVE_NEONFP16) && defined(__linux__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0) isas += " neonfp16";
+#elif defined(LW_HAVE_NEONFP16) && defined(__APPLE__)
+  isas += " neonfp16";
+#endif
+  return isas;
+}
+
+[[noreturn]] void print_isas_and_exit() {
+  for (const std::string& isa : available_isas()) std::fprintf(stderr, "%s ", isa.c_str());
+  std::fprintf(stderr, "and chose %s", lw_isa_name());
+  std::_Exit(0);
+}
+
+// The library examines the CPU once in a process, so each case asks in a child.
+void expect_isas(const ForeignCpuinfo& copy, const std::string& isas) {
+  foreign = copy;
+  const std::string best = isas.substr(isas.rfind(' ') + 1);
+  EXPECT_EXIT(print_isas_and_exit(), testing::ExitedWithCode(0), "^" + isas + " and chose " + best + "$");
+}
+
+TEST(ForeignCpuinfo, CannotTakeAnIsaAway) { expect_isas({true, false}, isas_to_expect()); }
+
+TEST(ForeignCpuinfo, CannotAddAnIsaThatTheCpuLacks) { expect_isas({true, true}, isas_to_expect()); }
+
+// As in sandboxes that hide /proc and /sys.
+TEST(ForeignCpuinfo, MayFailToInitialize) { expect_isas({false, false}, isas_to_expect()); }
+
+#if defined(LW_HAVE_NEONFP16) && defined(LW_WITH_CPUINFO) && defined(__linux__)
+TEST(ForeignCpuinfo, StillVetoesF16OnTheExynos9810) {
+  for (const bool every_flag : {false, true}) {
+    expect_isas({true, every_flag, {{kCortexA55}, {kExynosM3}}}, "scalar neon");
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace lanewise::test

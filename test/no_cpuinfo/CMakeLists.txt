@@ -1,1 +1,0 @@
-lanewise_add_test(no_cpuinfo lanewise_isa_definitions)
