@@ -48,7 +48,7 @@ class Config {
 class Weights {
  public:
   explicit Weights(const std::string& path)
-      : path_(path), tensors_(io::about(path, [&] { return io::parse_safetensors(io::map_file(path)); })) {}
+      : path_(path), tensors_(io::about(path, [&] { return io::parse_safetensors(io::map_file(path)).tensors; })) {}
 
   // As F32, whichever float type the file has.
   Floats floats(const std::string& name, const io::Shape& dims) const {

@@ -90,6 +90,28 @@ TEST_F(CaseFormat, TakesFilesAsEditorsAndCopiesLeaveThem) {
   EXPECT_EQ(read_folder(folder_).cases.at(0).test_name, "list_layer_1_gelu");
 }
 
+TEST_F(CaseFormat, RunsEveryCaseWhateverItsName) {
+  std::string cases;
+  for (const char* name : {"输入", "激活", "a.b", "a b", "a_b_2"}) {
+    cases += std::string(cases.empty() ? "" : ", ") + R"({"name": ")" + name + R"(", )" + kNegate + "}";
+  }
+  EXPECT_EQ(failures_of_list(R"({"cases": [)" + cases + "]}"), "");
+  std::vector<std::string> names;
+  for (const GoldenCase& golden : read_folder(folder_).cases) names.push_back(golden.test_name);
+  EXPECT_EQ(names, (std::vector<std::string>{"list_E8BE93E585A5", "list_E6BF80E6B4BB", "list_a_b", "list_a_b_2",
+                                             "list_a_b_2_2"}));
+}
+
+TEST_F(CaseFormat, RunsEveryListWhateverItsName) {
+  const std::string wrong =
+      R"({"cases": [{"name": "x", "operator": "negate", "tensors": {"input": "x.npy", "output": "x.npy"}}]})";
+  for (const char* name : {"more.JSON", "more.json", ".more.Json"}) {
+    write(name, wrong);
+    EXPECT_TRUE(mentions(failures(), {"6 of 6"})) << name;
+    std::filesystem::remove(folder_ + "/" + name);
+  }
+}
+
 TEST_F(CaseFormat, AWrongGoldenFailsUnlessTolerated) {
   save("minus_x.npy", lw_f32, {2, 3}, {-1, -2, -3, -4, -5.25, -6});
   const std::string negate = kNegate;
@@ -107,7 +129,7 @@ TEST_F(CaseFormat, NamesABadFolderOrList) {
   EXPECT_TRUE(mentions(failures_of_list("[]"), {"must be an object"}));
   EXPECT_TRUE(mentions(failures_of_list(R"({"cases": []})"), {"no cases"}));
   EXPECT_TRUE(mentions(failures_of_list(R"({"cases": [{}]})"), {"cases[0].name is missing"}));
-  EXPECT_TRUE(mentions(failures_of_list(R"({"cases": [{"name": "a b"}, {"name": "a_b"}]})"), {"cases[1]", "repeats"}));
+  EXPECT_TRUE(mentions(failures_of_list(R"({"cases": [{"name": "a b"}, {"name": "a b"}]})"), {"cases[1]", "repeats"}));
   EXPECT_TRUE(mentions(failures_of_list(R"({"cases": [], "cases": []})"), {"cases", "twice"}));
   EXPECT_TRUE(mentions(failures_of_list(R"({"archive": "x.npy", "cases": []})"), {"x.npy"}));
   EXPECT_TRUE(mentions(failures_of_list(std::string(100000, '[')), {"nested deeper"}));
@@ -118,6 +140,13 @@ TEST_F(CaseFormat, ABadListLeavesTheOthersToRun) {
   write("broken.json", "{");
   EXPECT_TRUE(mentions(failures_of_case(kNegate), {"broken.json"}));
   EXPECT_EQ(read_folder(folder_).cases.size(), 1U);
+}
+
+TEST_F(CaseFormat, ABadNameLeavesTheOtherCasesToRun) {
+  write("list.json", R"({"cases": [{"name": "a"}, {"name": "a"}, {"name": 1}, {"name": "b"}]})");
+  const CaseFolder folder = read_folder(folder_);
+  EXPECT_EQ(folder.errors.size(), 2U);
+  EXPECT_EQ(folder.cases.size(), 2U);
 }
 
 TEST_F(CaseFormat, NamesABadField) {

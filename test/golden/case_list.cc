@@ -1,9 +1,9 @@
 #include "test/golden/case_list.h"
 
-#include <algorithm>
 #include <cctype>
 #include <cstring>
 #include <set>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -11,16 +11,41 @@
 #include "tools/io/file.h"
 #include "tools/io/npy.h"
 #include "tools/io/safetensors.h"
+#include "tools/io/text.h"
 
 namespace lanewise::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string identifier(std::string text) {
-  std::replace_if(text.begin(), text.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return text;
+// GoogleTest allows only ASCII letters, digits and underscores. Other scripts are kept apart by their bytes in hex.
+std::string identifier(const std::string& text) {
+  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
+  std::string result;
+  for (const unsigned char c : text) {
+    if (c >= 0x80) {
+      result += {kHexDigits[c / 16], kHexDigits[c % 16]};
+    } else {
+      result += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
+    }
+  }
+  return result;
 }
+
+// Different names can have one identifier, as "a.b" and "a b" do. The later ones get a number.
+class TestNames {
+ public:
+  std::string unique(const std::string& text) {
+    const std::string base = identifier(text);
+    std::string name = base;
+    while (!taken_.insert(name).second) name = base + "_" + std::to_string(++repeats_[base] + 1);
+    return name;
+  }
+
+ private:
+  std::set<std::string> taken_;
+  std::map<std::string, size_t> repeats_;
+};
 
 // A name in the list's archive, or else a file beside the list. With a shape, anything but a .npy is raw bytes.
 io::StoredTensor find_data(const CaseList& list, const std::string& name, lw_datatype type,
@@ -32,7 +57,7 @@ io::StoredTensor find_data(const CaseList& list, const std::string& name, lw_dat
   std::error_code ignored;
   if (!fs::exists(path, ignored)) throw io::Error("is neither a file beside the list nor a tensor in its archive");
   const io::Bytes file = io::map_file(path.string());
-  if (io::starts_like_npy(file) || path.extension() == ".npy") return io::parse_npy(file);
+  if (io::starts_like_npy(file) || io::lowercase_extension(path) == ".npy") return io::parse_npy(file);
   if (!shape) throw io::Error("is not a .npy file, so it needs a type and a shape");
   return io::parse_raw(file, type, *shape);
 }
@@ -65,24 +90,37 @@ Tensor read_tensor(const CaseList& list, const Field& field) {
   return tensor;
 }
 
-std::vector<GoldenCase> read_list(const fs::path& path, std::set<std::string>& names) {
-  const Field document = Field::parse(io::map_file(path.string()).text());
+// Does the action, and notes why if it fails.
+template <typename Action>
+void attempt(const fs::path& list, CaseFolder& folder, const Action& action) {
+  try {
+    io::about(list.string(), action);
+  } catch (const io::Error& error) {
+    folder.errors.emplace_back(error.what());
+  }
+}
+
+void add_list(const fs::path& path, TestNames& test_names, CaseFolder& folder) {
+  const Field document = Field::parse(io::read_text(path.string(), kMaxJsonBytes));
   document.allow_only({"source", "archive", "cases"});
   const auto list = std::make_shared<CaseList>(CaseList{path, {}});
   if (const auto archive = document.find("archive")) {
     io::about(io::in_quotes(archive->text()), [&] {
       const io::Bytes file = io::map_file((path.parent_path() / archive->text()).string());
-      for (const io::StoredTensor& tensor : io::parse_safetensors(file)) list->archive.emplace(tensor.name, tensor);
+      for (const io::StoredTensor& tensor : io::parse_safetensors(file).tensors)
+        list->archive.emplace(tensor.name, tensor);
     });
   }
-  std::vector<GoldenCase> cases;
-  for (const Field& fields : document["cases"].list()) {
-    const Field name = fields["name"];
-    cases.push_back({identifier(path.stem().string() + "_" + name.text()), list, fields});
-    if (!names.insert(cases.back().test_name).second) name.refuse("repeats the test name " + cases.back().test_name);
-  }
+  const std::vector<Field> cases = document["cases"].list();
   if (cases.empty()) throw io::Error("has no cases");
-  return cases;
+  std::set<std::string> names;
+  for (const Field& fields : cases) {
+    attempt(path, folder, [&] {
+      const std::string name = fields["name"].text();
+      if (!names.insert(name).second) fields["name"].refuse("repeats " + io::in_quotes(name));
+      folder.cases.push_back({name, test_names.unique(path.stem().string() + "_" + name), list, fields});
+    });
+  }
 }
 
 }  // namespace
@@ -98,22 +136,16 @@ CaseFolder read_folder(const fs::path& folder) {
   std::set<fs::path> lists;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
     // Copies made on macOS bring a hidden "._name.json" beside each file.
-    if (entry.path().extension() == ".json" && entry.path().filename().string()[0] != '.') lists.insert(entry.path());
+    const bool is_from_macos = entry.path().filename().string().substr(0, 2) == "._";
+    if (io::lowercase_extension(entry.path()) == ".json" && !is_from_macos) lists.insert(entry.path());
   }
   CaseFolder result;
   if (lists.empty()) {
     result.errors.push_back(
         io::printable(folder.string() + ": " + (failure ? failure.message() : "has no .json file")));
   }
-  std::set<std::string> names;
-  for (const fs::path& path : lists) {
-    try {
-      const std::vector<GoldenCase> cases = io::about(path.string(), [&] { return read_list(path, names); });
-      result.cases.insert(result.cases.end(), cases.begin(), cases.end());
-    } catch (const io::Error& error) {
-      result.errors.emplace_back(error.what());
-    }
-  }
+  TestNames test_names;
+  for (const fs::path& path : lists) attempt(path, result, [&] { add_list(path, test_names, result); });
   return result;
 }
 

@@ -11,6 +11,7 @@
 
 #include "test/golden/field.h"
 #include "test/support/tensor.h"
+#include "tools/io/error.h"
 #include "tools/io/tensor.h"
 
 namespace lanewise::test {
@@ -21,6 +22,7 @@ struct CaseList {
 };
 
 struct GoldenCase {
+  std::string name;
   std::string test_name;  // The list's name and the case's, in the characters that GoogleTest allows.
   std::shared_ptr<const CaseList> list;
   Field fields;
@@ -29,12 +31,14 @@ struct GoldenCase {
   Tensor tensor(const std::string& role) const;
   std::optional<Tensor> optional_tensor(const std::string& role) const;
 
-  friend std::ostream& operator<<(std::ostream& out, const GoldenCase& golden) { return out << golden.test_name; }
+  friend std::ostream& operator<<(std::ostream& out, const GoldenCase& golden) {
+    return out << io::printable(golden.name);
+  }
 };
 
 struct CaseFolder {
   std::vector<GoldenCase> cases;
-  std::vector<std::string> errors;  // A list that cannot be read does not keep the others from running.
+  std::vector<std::string> errors;  // A list or a case that cannot be read does not keep the others from running.
 };
 
 // Reads each *.json in the folder, in the order of their names.

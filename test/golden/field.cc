@@ -23,7 +23,6 @@ std::string joined(const std::vector<std::string>& words) {
 Field::Field(std::shared_ptr<const json> value, std::string path) : value_(std::move(value)), path_(std::move(path)) {}
 
 Field Field::parse(std::string_view text) {
-  if (text.size() > kMaxJsonBytes) throw io::Error("is larger than " + std::to_string(kMaxJsonBytes) + " bytes");
   size_t objects = 0;
   std::vector<std::set<std::string>> open_objects;
   const auto check = [&](int depth, json::parse_event_t event, const json& parsed) {

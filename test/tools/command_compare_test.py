@@ -1,29 +1,22 @@
 """`lanewise compare`, against NumPy."""
 
-import json
 import os
 import pty
 import struct
 
 import numpy as np
-from harness import ProgramTest, cosine, from_bf16, main, safetensors_bytes, tagged, to_bf16
-
-
-class CompareTest(ProgramTest):
-    def report(self, *arguments, status):
-        text = self.call("compare", *arguments, "--json", status=status).stdout
-        report = json.loads(text, parse_constant=lambda word: self.fail(f"{word} is not JSON"))
-        self.assertEqual(report["result"], ("same", "different", "trouble")[status])
-        return report
-
-    def verdicts(self, *arguments, status):
-        return [(row["name"], row["verdict"]) for row in self.report(*arguments, status=status)["tensors"]]
-
-    def report_on(self, golden, actual, *options, status):
-        return self.report(self.save("g.npy", golden), self.save("a.npy", actual), *options, status=status)
-
-    def row(self, golden, actual, *options, status):
-        return self.report_on(golden, actual, *options, status=status)["tensors"][0]
+from harness import (
+    CompareTest,
+    cosine,
+    from_bf16,
+    main,
+    npy_bytes,
+    safetensors_bytes,
+    tagged,
+    to_bf16,
+    with_fields,
+    zip_of,
+)
 
 
 class Values(CompareTest):
@@ -111,6 +104,40 @@ class Values(CompareTest):
         self.assertEqual([row["actual"]["type"] for row in report["tensors"]], ["qu8", "f32"])
 
 
+class OpaqueTypes(CompareTest):
+    """The types of the safetensors format that Lanewise lacks."""
+
+    def one(self, name, dtype, data):
+        entry = {"dtype": dtype, "shape": [2, 4], "data_offsets": [0, len(data)]}
+        return self.save(f"{name}.safetensors", safetensors_bytes({"t": entry}, data))
+
+    def test_each_compares_by_its_bits(self):
+        for dtype, size, index in (
+            *((f"F8_{name}", 8, [1, 3]) for name in ("E8M0", "E4M3FNUZ", "E5M2FNUZ")),
+            ("F4", 4, [1, 3]),
+            ("F6_E2M3", 6, [5]),
+            ("F6_E3M2", 6, [5]),
+        ):
+            with self.subTest(dtype):
+                golden, actual = self.one("g", dtype, bytes(size)), self.one("a", dtype, bytes(size - 1) + b"\x10")
+                self.assertEqual(self.verdicts(golden, golden, status=0), [("t", "match")])
+                report = self.report(golden, actual, "--atol", 100, status=1)
+                row = report["tensors"][0]
+                self.assertEqual(row["actual"], {"type": dtype, "shape": [2, 4]})
+                self.assertEqual((row["mismatches"], row["tolerance"], row["sqnr_db"]), (1, None, None))
+                self.assertEqual(report["first_divergence"]["differences"][0]["index"], index)
+                self.assertIn("(bit for bit)", self.call("compare", golden, actual, status=1).stdout)
+
+    def test_against_other_types_and_untyped_bytes(self):
+        data = bytes(range(8))
+        golden, codes = self.one("g", "F8_E8M0", data), self.one("codes", "U8", data)
+        for other in (codes, self.one("a", "F8_E5M2FNUZ", data)):
+            self.assertEqual(self.verdicts(golden, other, status=1), [("t", "type")])
+        self.assertEqual(self.verdicts(golden, codes, "--golden-type", "u8", status=0), [("t", "match")])
+        for other in (self.save("x.bin", data), self.save("x.npy", with_fields("<V1", "(2, 4)", data))):
+            self.assertEqual(self.verdicts(golden, other, status=0), [("t", "match")])
+
+
 class Pairing(CompareTest):
     def test_folder_against_safetensors_in_natural_order(self):
         x = np.array([1, -2], "f4")
@@ -161,11 +188,54 @@ class Pairing(CompareTest):
             self.save(f"{side}/x.pt", side.encode())
         self.assertEqual(self.verdicts("golden", "actual", status=2), [("x", "match"), ("x.pt", "error")])
 
+    def test_numpy_data_is_read_whatever_its_name(self):
+        names = [".hidden", "layer0.attention", "layer0.output", "x.dat", "x.pt", "y"]
+        for name in names:
+            self.save(f"golden/{name}.npy", np.ones(1))
+            self.save(f"actual/{name}" + ".safetensors" * (name == "y"), npy_bytes(np.zeros(1)))
+        self.assertEqual(self.verdicts("golden", "actual", status=1), [(name, "mismatch") for name in names])
+        self.assertEqual(self.verdicts("golden/y.npy", "actual/y.safetensors", status=1), [("y", "mismatch")])
+
+    def test_one_line_counts_the_files_passed_over(self):
+        self.save("golden/x.npy", np.ones(1))
+        self.save("actual/x.npy", np.ones(1))
+        self.assertNotIn("Passed over", self.call("compare", "golden", "actual").stdout)
+        others = ["golden/m.gguf", "golden/sub/m.onnx", "actual/._x.npy", "actual/x.dat"]
+        for name in others:
+            self.save(name, b"other")
+        self.assertEqual(self.report("golden", "actual", status=0)["passed_over"], others)
+        line = "Passed over 4 files: 'golden/m.gguf', 'golden/sub/m.onnx', 'actual/._x.npy', ...\n"
+        self.assertIn(line, self.call("compare", "golden", "actual").stdout)
+
+    def test_files_of_other_formats_are_named_with_a_way_to_convert_them(self):
+        self.save("x.npy", np.ones(1))
+        for name, content, advice in (
+            ("training_args.bin", zip_of("training_args/data.pkl"), "zip archive with a PyTorch pickle.*torch.load"),
+            ("old.bin", b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9", "PyTorch pickle.*torch.load"),
+            ("x.pt", zip_of("x/data.pkl"), "PyTorch pickle.*torch.load"),
+            ("x.npz", zip_of("x.npy"), "npz archive.*unzip"),
+            ("x.pb", b"\x08\x01", "protocol buffer.*onnx.load_tensor"),
+            ("x.safetensors", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ):
+            folder = f"with {name}"
+            path = self.save(f"{folder}/{name}", content)
+            for sides in ((folder, folder), (path, path), ("x.npy", path)):
+                with self.subTest(sides):
+                    self.assertRegex(self.call("compare", *sides, status=2).stderr, f"{path}: .*{advice}")
+
+    def test_a_raw_dump_may_start_like_a_zip(self):
+        self.save("x.bin", b"PK\3\4")
+        self.call("compare", self.save("x.npy", np.frombuffer(b"PK\3\4", "f4")), "x.bin", "--exact")
+        self.call("compare", "x.bin", "x.bin", "--type", "u8")
+        self.call("compare", "x.bin", "x.bin", "--type", "f32", "--shape", 1)
+        self.refuses("not a raw dump but a zip archive", "compare", "x.bin", "x.bin", "--type", "f32")
+
     def test_links_are_followed_but_not_in_circles(self):
         self.save("elsewhere/x.npy", np.ones(1))
         (self.folder / "side").mkdir()
         (self.folder / "side/latest").symlink_to(".")
         (self.folder / "side/linked").symlink_to("../elsewhere")
+        (self.folder / "elsewhere/back").symlink_to("../side")
         self.assertEqual(self.verdicts("side", "side", status=0), [("linked/x", "match")])
 
     def test_raw_dumps(self):
@@ -207,6 +277,7 @@ First to diverge: second (atol 1e-05, rtol 0.001)
   [1, 0]       0     0.5
 
 3 tensors: 1 match, 1 mismatch, 1 missing
+"First" means by name, which may not be the order of the run: give that with --order.
 """
         self.assertEqual((result.stdout, result.stderr), (expected, ""))
 
@@ -245,6 +316,29 @@ First to diverge: second (atol 1e-05, rtol 0.001)
 
 
 class Trouble(CompareTest):
+    def test_safetensors_cover_their_data_exactly(self):
+        def file_of(size, **spans):
+            header = {name: {"dtype": "U8", "shape": [b - a], "data_offsets": [a, b]} for name, (a, b) in spans.items()}
+            return self.save("x.safetensors", safetensors_bytes(header, bytes(size)))
+
+        self.call("compare", file_of(4, b=(2, 4), a=(0, 2), none=(2, 2), last=(4, 4)), "x.safetensors")
+        for size, spans, cause in (
+            (4, {"a": (0, 3), "b": (2, 4)}, "'a' and 'b' overlap"),
+            (4, {"a": (0, 4), "b": (0, 4)}, "'a' and 'b' overlap"),
+            (4, {"a": (0, 4), "b": (2, 2)}, "'a' and 'b' overlap"),
+            (5, {"a": (0, 1), "b": (3, 5)}, "hole: the 2 bytes before 'b'"),
+            (4, {"a": (2, 4)}, "hole: the 2 bytes before 'a'"),
+            (7, {"a": (0, 4)}, "trailing data: the last 3 bytes"),
+        ):
+            with self.subTest(spans):
+                self.refuses(cause, "compare", file_of(size, **spans), "x.safetensors")
+
+    def test_a_safetensors_header_may_be_padded_at_both_ends(self):
+        header = b' \n\t {"t": {"dtype": "I8", "shape": [], "data_offsets": [0, 1]}}  '
+        self.call(
+            "compare", self.save("x.safetensors", safetensors_bytes(header, b"\3")), self.save("x.npy", np.array(3))
+        )
+
     def test_bad_safetensors(self):
         def one(**fields):
             return safetensors_bytes({"t": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]} | fields}, bytes(4))
@@ -266,7 +360,8 @@ class Trouble(CompareTest):
             (one(shape=[2]), "does not take the 4 bytes"),
             (one(shape=[1] * 65), "more than 64"),
             (one(shape=[1] * 70000), "65536 tokens"),
-            (one(dtype="F8_E8M0"), "unsupported type 'F8_E8M0'"),
+            (one(dtype="F4", shape=[7]), "does not take the 4 bytes"),
+            (one(dtype="F9"), "unsupported type 'F9'"),
         ):
             with self.subTest(cause):
                 self.refuses(cause, "compare", self.save("x.safetensors", content), "x.safetensors")

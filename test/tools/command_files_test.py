@@ -7,21 +7,7 @@ import signal
 import struct
 
 import numpy as np
-from harness import ProgramTest, from_bf16, main, to_bf16
-
-
-def npy_bytes(array, version=None):
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, array, version)
-    return stream.getvalue()
-
-
-def with_header(text, data=b""):
-    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode() + data
-
-
-def with_fields(descr="<f4", shape="(1,)", data=bytes(4)):
-    return with_header(f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n", data)
+from harness import ProgramTest, from_bf16, main, npy_bytes, to_bf16, with_fields, with_header, zip_of
 
 
 class Reading(ProgramTest):
@@ -65,6 +51,34 @@ class Reading(ProgramTest):
         values = self.run_operator("convert", name, "--input-type", "f8e4m3fn", "--output-type", "f32")
         self.assert_same(values, np.array([1, -2], "f4"))
 
+    def test_int4_of_ml_dtypes(self):
+        name = self.save("x.npy", with_fields("<V1", "(3,)", b"\x0d\x07\x08"))
+        self.refuses("s4 or u4 for ml_dtypes'", "run", "dequantize", name, "--scale", 1, "-o", "out.npy")
+        zero_points = self.save("z.npy", with_fields("<V1", "(3,)", b"\x0f\x00\x01"))
+        for type_name, codes, shifted in (("s4", [-3, 7, -8], [-2, 7, -9]), ("u4", [13, 7, 8], [-2, 7, 7])):
+            source = (name, "--input-type", type_name)
+            self.assertEqual(self.run_operator("convert", *source).tolist(), codes)
+            self.assertEqual(self.run_operator("dequantize", *source, "--scale", 1).tolist(), codes)
+            options = ("--scale", 1, "--per", "channel", "--zero-point", zero_points)
+            self.assertEqual(self.run_operator("dequantize", *source, *options).tolist(), shifted)
+        self.call("compare", self.save("g.npy", np.array([-3, 7, -8])), name, "--actual-type", "s4")
+        fp8 = self.save("fp8.npy", with_fields("<V1", "(1,)", b"\x38"))
+        self.refuses("does not fit s4", "run", "convert", fp8, "--input-type", "s4", "-o", "out.npy")
+
+    def test_other_types_get_a_hint_that_works(self):
+        self.save("x.npy", self.normal(4, dtype="f8"))
+        self.save("f32.npy", self.normal(4))
+        hint = "lanewise run convert x.npy --output-type f32 -o NEW.npy"
+        self.call(*hint.split()[1:])
+        for words in (
+            *(f"{name} x.npy" for name in ("gelu", "softmax", "rms_norm", "swiglu f32.npy", "quantize --scale 1")),
+            "dequantize --scale 1 x.npy",
+            "dynamic_quantize --scale-out s.npy x.npy",
+        ):
+            with self.subTest(words):
+                self.refuses(f"`{hint}`", "run", *words.split(), "-o", "out.npy")
+                self.call("run", *words.replace("x.npy", "NEW.npy").split(), "-o", "out.npy")
+
     def test_bad_files(self):
         good = npy_bytes(np.zeros(4, "f4"))
         archive = io.BytesIO()
@@ -73,7 +87,8 @@ class Reading(ProgramTest):
         for content, cause in (
             (b"", "empty"),
             (b"1,2,3\n", "not a .npy file"),
-            (archive.getvalue(), ".npz"),
+            (archive.getvalue(), "a .npz archive, a zip of .npy files; unpack it with `unzip"),
+            (zip_of("x/data.pkl"), "PyTorch pickle"),
             (good[:7], "truncated"),
             (good[:50], "truncated"),
             (good[:-1], "truncated: shape [4] takes 16 bytes, but 15 follow"),
@@ -112,6 +127,21 @@ class Writing(ProgramTest):
         self.call("run", "negate", "x.npy", "-o", "link.npy")
         self.assert_same(self.load("x.npy"), -self.x)
         self.assertEqual((self.folder / "x.npy").stat().st_mode & 0o777, 0o600)
+
+    def test_a_replaced_file_keeps_its_mode_whatever_the_umask(self):
+        for mode, umask in ((0o664, 0o022), (0o755, 0o077), (0o600, 0)):
+            (self.folder / "x.npy").chmod(mode)
+            self.call("run", "negate", "x.npy", "-o", "x.npy", umask=umask)
+            self.assertEqual((self.folder / "x.npy").stat().st_mode & 0o777, mode)
+        self.call("run", "negate", "x.npy", "-o", "new.npy", umask=0o027)
+        self.assertEqual((self.folder / "new.npy").stat().st_mode & 0o777, 0o640)
+
+    def test_a_link_to_a_new_file_stays_a_link(self):
+        (self.folder / "link.npy").symlink_to("new.npy")
+        self.call("run", "negate", "x.npy", "-o", "link.npy")
+        self.assert_same(self.load("new.npy"), -self.x)
+        (self.folder / "loop.npy").symlink_to("loop.npy")
+        self.refuses("loop.npy: cannot write", "run", "negate", "x.npy", "-o", "loop.npy")
 
     def test_into_a_pipe(self):
         os.mkfifo(self.folder / "pipe")

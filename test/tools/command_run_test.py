@@ -141,6 +141,51 @@ class Quantization(ProgramTest):
             self.refuses("not positive and finite in f32", *command, scale)
         self.refuses("outside s8, the default", *command, 0.1, "--zero-point", 128)
 
+    def test_a_zero_point_is_a_code(self):
+        self.save("x.npy", np.zeros(1, "f4"))
+        limits = {
+            "s8": (-128, 127),
+            "u8": (0, 255),
+            "s4": (-8, 7),
+            "u4": (0, 15),
+            "s16": (-32768, 32767),
+            "u16": (0, 65535),
+        }
+        for name, (low, high) in limits.items():
+            for inside, outside in ((low, low - 1), (high, high + 1)):
+                with self.subTest(name, zero_point=outside):
+                    quantize = ("quantize", "x.npy", "--output-type", name, "--scale", 1, "--zero-point")
+                    self.assertEqual(self.run_operator(*quantize, inside), inside)
+                    self.refuses(f"{outside} is outside {name}", "run", *quantize, outside, "-o", "new.npy")
+                    dequantize = ("dequantize", "out.npy", "--input-type", name, "--scale", 1, "--zero-point")
+                    self.refuses(f"{outside} is outside {name}", "run", *dequantize, outside, "-o", "new.npy")
+                    self.assertEqual(self.run_operator(*dequantize, inside), 0)
+
+    def test_scales_of_the_inputs_rank_name_their_axis(self):
+        codes = self.random.integers(-9, 9, (4, 4, 4), "i1")
+        for options, shape in (
+            *(("--per channel", shape) for shape in ((4, 1, 1), (1, 4, 1), (1, 1, 4), (4, 1))),
+            *(("--per token", shape) for shape in ((1, 4, 4), (4, 1, 4), (4, 4, 1))),
+            *(("--per group --group-size 3", shape) for shape in ((2, 4, 4), (4, 2, 4), (4, 4, 2))),
+        ):
+            scales, zero_points = 2.0 ** self.random.integers(-5, 5, shape), self.random.integers(-3, 3, shape)
+            step, zero = (x.repeat(3, shape.index(2))[:4, :4, :4] if 2 in shape else x for x in (scales, zero_points))
+            for given, x in (
+                (("--scale", scales), codes * step),
+                (("--scale", scales, "--zero-point", zero_points), (codes - zero) * step),
+                (("--scale", 1, "--zero-point", zero_points), codes - zero),
+            ):
+                with self.subTest(options, shape=shape):
+                    self.assert_same(self.run_operator("dequantize", codes, *given, *options.split()), x.astype("f4"))
+                    self.assert_same(self.run_operator("quantize", x.astype("f4"), *given, *options.split()), codes)
+
+    def test_axis_overrides_the_shapes_which_must_otherwise_agree(self):
+        command = ["dequantize", self.save("q.npy", np.ones((2, 2), "i1")), "--per", "channel"]
+        command += ["--scale", self.save("s.npy", np.array([[1.0], [2.0]]))]
+        command += ["--zero-point", self.save("z.npy", np.zeros((1, 2), "i1"))]
+        self.refuses("s.npy names axis 0, but that of z.npy axis 1", "run", *command, "-o", "out.npy")
+        self.assertEqual(self.run_operator(*command, "--axis", 1).tolist(), [[1, 2], [1, 2]])
+
     def test_granularities_with_f64_scales_and_s64_zero_points(self):
         x = self.normal(3, 7)
         for options, shape, spread in (

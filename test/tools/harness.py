@@ -1,5 +1,6 @@
 """What the tests of the programs share. Each test script takes the path of its program as its first argument."""
 
+import io
 import json
 import math
 import struct
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -53,14 +55,35 @@ def from_bf16(x):
     return (x["bf16"].astype("u4") << 16).view("f4")
 
 
+def npy_bytes(array, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, version)
+    return stream.getvalue()
+
+
+def with_header(text, data=b""):
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode() + data
+
+
+def with_fields(descr="<f4", shape="(1,)", data=bytes(4)):
+    return with_header(f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n", data)
+
+
+def zip_of(member):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(member, b"data")
+    return stream.getvalue()
+
+
 def safetensors_bytes(header, data=b""):
     text = header if isinstance(header, bytes) else json.dumps(header).encode()
     return struct.pack("<Q", len(text)) + text + data
 
 
-def safetensors_of(tensors):
+def safetensors_of(tensors, **metadata):
     """Nothing is padded, so most tensors are not aligned."""
-    header, data = {"__metadata__": {"format": "np"}}, b""
+    header, data = {"__metadata__": {"format": "np"} | metadata}, b""
     for name, x in tensors.items():
         dtype = SAFETENSORS_TYPES[x.dtype.names[0]] if x.dtype.names else f"{x.dtype.kind.upper()}{8 * x.itemsize}"
         header[name] = {"dtype": dtype, "shape": x.shape, "data_offsets": [len(data), len(data) + x.nbytes]}
@@ -130,6 +153,23 @@ class ProgramTest(unittest.TestCase):
     def assert_close(self, actual, expected, tolerance=2e-6):
         self.assertEqual(actual.shape, expected.shape)
         np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+class CompareTest(ProgramTest):
+    def report(self, *arguments, status, **options):
+        text = self.call("compare", *arguments, "--json", status=status, **options).stdout
+        report = json.loads(text, parse_constant=lambda word: self.fail(f"{word} is not JSON"))
+        self.assertEqual(report["result"], ("same", "different", "trouble")[status])
+        return report
+
+    def verdicts(self, *arguments, status):
+        return [(row["name"], row["verdict"]) for row in self.report(*arguments, status=status)["tensors"]]
+
+    def report_on(self, golden, actual, *options, status):
+        return self.report(self.save("g.npy", golden), self.save("a.npy", actual), *options, status=status)
+
+    def row(self, golden, actual, *options, status):
+        return self.report_on(golden, actual, *options, status=status)["tensors"][0]
 
 
 def main():

@@ -64,6 +64,7 @@ struct CompareOptions {
   lw_datatype raw_type = lw_datatype_undefined;
   std::optional<io::Shape> raw_shape;
   std::optional<double> atol, rtol, ulps;
+  std::optional<std::string> order;
   bool exact = false;
   bool json = false;
   size_t shown_differences = 5;

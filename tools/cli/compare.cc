@@ -13,11 +13,14 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/comparison.h"
 #include "tools/cli/operand.h"
+#include "tools/cli/order.h"
 #include "tools/cli/pairing.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/report.h"
 #include "tools/io/error.h"
+#include "tools/io/foreign.h"
 #include "tools/io/npy.h"
+#include "tools/io/text.h"
 
 namespace lanewise::cli {
 namespace {
@@ -35,7 +38,7 @@ Opened open(const Source& source, const FormatOptions& format) {
     if (!source.problem.empty()) throw io::Error(source.problem);
     if (source.stored) return {source, format, *source.stored};
     const io::Bytes file = io::map_file(source.path);
-    if (!source.is_raw || io::starts_like_npy(file)) return {source, format, io::parse_npy(file)};
+    if (source.kind != FileKind::kRaw || io::starts_like_npy(file)) return {source, format, io::parse_npy(file)};
     Opened raw = {source, format, {}, false};
     raw.stored.bytes = file;
     return raw;
@@ -54,9 +57,33 @@ FormatOptions applicable_format(const Opened& tensor) {
   FormatOptions format = tensor.format;
   if (tensor.source.is_whole_side) return format;
   const bool has_codes = io::can_load_as(tensor.stored, lw_qs8) || io::can_load_as(tensor.stored, lw_qu8);
-  const bool is_for_codes = format.type == lw_qs8 || format.type == lw_qu8;
+  const bool is_for_codes = is_quantized(format.type);
   if (is_for_codes ? !has_codes : !io::can_load_as(tensor.stored, format.type)) format.type = lw_datatype_undefined;
   return has_codes ? format : FormatOptions{format.role, format.type};
+}
+
+// Whether the tensor has a type that Lanewise lacks, and no option reads it as another.
+bool is_opaque(const Opened& tensor) {
+  return tensor.stored.opaque_bits != 0 && applicable_format(tensor).type == lw_datatype_undefined;
+}
+
+std::optional<Description> description_of(const io::StoredTensor& stored) {
+  if (stored.datatype != lw_datatype_undefined) return Description{lw_datatype_name(stored.datatype), stored.dims};
+  if (stored.opaque_bits != 0) return Description{stored.type_in_file, stored.dims};
+  return std::nullopt;
+}
+
+// Bytes with no type of their own, in a raw dump or from ml_dtypes, take the other side's opaque type if they fit it.
+void borrow_opaque_type(Opened& tensor, const Opened& other) {
+  if (!is_opaque(other) || applicable_format(tensor).type != lw_datatype_undefined) return;
+  io::StoredTensor& stored = tensor.stored;
+  const bool fits = tensor.described ? stored.is_untyped_bytes && other.stored.opaque_bits == 8
+                                     : stored.bytes.size == other.stored.bytes.size;
+  if (!fits) return;
+  if (!tensor.described) stored.dims = other.stored.dims;
+  stored.type_in_file = other.stored.type_in_file;
+  stored.opaque_bits = other.stored.opaque_bits;
+  tensor.described = true;
 }
 
 std::vector<std::string> names_of(const FormatOptions& format) {
@@ -73,7 +100,7 @@ std::optional<SqnrDrop> largest_sqnr_drop(const std::vector<Row>& rows) {
   double threshold_db = 6;  // One bit.
   std::optional<double> previous;
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (!rows[i].measurement) continue;
+    if (!rows[i].measurement || !rows[i].measurement->has_values) continue;
     const double sqnr = rows[i].measurement->statistics.sqnr_db;
     if (previous && rows[i].verdict == Verdict::kMismatch && *previous - sqnr > threshold_db) {
       threshold_db = *previous - sqnr;
@@ -141,10 +168,8 @@ class Comparer {
 
   void judge_missing(const Pair& pair, Row& row) {
     const FormatOptions& format = (pair.golden ? options_.golden : options_.actual).format;
-    const io::StoredTensor stored = open(pair.golden ? *pair.golden : *pair.actual, format).stored;
-    if (stored.datatype != lw_datatype_undefined) {
-      (pair.golden ? row.golden : row.actual) = Description{stored.datatype, stored.dims};
-    }
+    const Opened tensor = open(pair.golden ? *pair.golden : *pair.actual, format);
+    (pair.golden ? row.golden : row.actual) = description_of(tensor.stored);
     fail(row, Verdict::kMissing, "only in " + format.role);
   }
 
@@ -153,12 +178,18 @@ class Comparer {
   std::optional<std::string> describe_raw(Opened& raw, const Opened& other) const {
     const lw_datatype type =
         first_defined({raw.format.type, options_.raw_type, other.format.type, other.stored.datatype});
+    const io::Bytes file = raw.stored.bytes;
+    const bool borrows_shape = !options_.raw_shape && other.described;
+    // PyTorch names its pickles .bin too. A dump can start like one by chance, but then it has the expected size.
+    if (const auto foreign = io::foreign_content(file)) {
+      const std::optional<io::Shape> shape = borrows_shape ? other.stored.dims : options_.raw_shape;
+      const bool is_dump = shape ? io::byte_size(type, *shape) == file.size : lw_datatype_bits(type) == 8;
+      if (!is_dump) throw io::Error(raw.source.path + ": is not a raw dump but " + *foreign);
+    }
     if (type == lw_datatype_undefined) throw io::Error(raw.source.path + ": a raw dump needs --type");
     if (raw.source.is_whole_side && raw.format.scale && lw_datatype_bits(type) != 8) {
       throw io::Error(raw.source.path + ": a raw dump with a scale needs --" + raw.format.role + "-type qs8 or qu8");
     }
-    const io::Bytes file = raw.stored.bytes;
-    const bool borrows_shape = !options_.raw_shape && other.described;
     const io::Shape flat = {static_cast<size_t>(uint64_t{file.size} * 8 / lw_datatype_bits(type))};
     try {
       raw.stored = io::parse_raw(file, type, borrows_shape ? other.stored.dims : options_.raw_shape.value_or(flat));
@@ -171,29 +202,54 @@ class Comparer {
   }
 
   void judge_files(Opened golden, Opened actual, Row& row) {
+    if (options_.raw_type == lw_datatype_undefined && !options_.raw_shape) {
+      borrow_opaque_type(golden, actual);
+      borrow_opaque_type(actual, golden);
+    }
     std::optional<std::string> misfit;
     if (!golden.described) misfit = describe_raw(golden, actual);
     if (!actual.described) misfit = describe_raw(actual, golden);
     if (misfit) return fail(row, Verdict::kShape, *misfit);
+    if (is_opaque(golden) || is_opaque(actual)) return judge_bits(golden.stored, actual.stored, row);
     const Operand golden_operand = load(golden);
-    judge_tensors(golden_operand, load(actual), row);
+    judge_values(golden_operand, load(actual), row);
   }
 
-  void judge_tensors(const Operand& golden, const Operand& actual, Row& row) {
-    row.golden = Description{golden.format.datatype, golden.tensor.dims};
-    row.actual = Description{actual.format.datatype, actual.tensor.dims};
-    if (golden.tensor.dims != actual.tensor.dims) {
-      return fail(row, Verdict::kShape,
-                  "golden " + io::shape_text(golden.tensor.dims) + ", actual " + io::shape_text(actual.tensor.dims));
+  bool fails_on_shape(const io::Shape& golden, const io::Shape& actual, Row& row) {
+    if (golden == actual) return false;
+    fail(row, Verdict::kShape, "golden " + io::shape_text(golden) + ", actual " + io::shape_text(actual));
+    return true;
+  }
+
+  void judge_bits(const io::StoredTensor& golden, const io::StoredTensor& actual, Row& row) {
+    row.golden = description_of(golden);
+    row.actual = description_of(actual);
+    if (fails_on_shape(golden.dims, actual.dims, row)) return;
+    if (golden.type_in_file != actual.type_in_file) {
+      const std::string& type = (golden.opaque_bits != 0 ? golden : actual).type_in_file;
+      return fail(row, Verdict::kType, type + " is compared by its bits, which needs equal types");
     }
+    const io::Tensor golden_bits = io::load_opaque(golden);
+    const lw_format format = {golden_bits.datatype, 0, 0};
+    measure({golden_bits, format}, {io::load_opaque(actual), format}, std::nullopt, row);
+    row.measurement->has_values = false;
+  }
+
+  void judge_values(const Operand& golden, const Operand& actual, Row& row) {
+    row.golden = Description{lw_datatype_name(golden.format.datatype), golden.tensor.dims};
+    row.actual = Description{lw_datatype_name(actual.format.datatype), actual.tensor.dims};
+    if (fails_on_shape(golden.tensor.dims, actual.tensor.dims, row)) return;
     if (is_complex(golden.format.datatype) != is_complex(actual.format.datatype)) {
       return fail(row, Verdict::kType, "only one side is complex");
     }
     if (options_.exact && golden.format.datatype != actual.format.datatype) {
       return fail(row, Verdict::kType, "--exact needs equal types");
     }
+    measure(golden, actual, tolerance(golden.format.datatype, actual.format.datatype), row);
+  }
 
-    Comparison comparison(golden, actual, tolerance(golden.format.datatype, actual.format.datatype));
+  void measure(const Operand& golden, const Operand& actual, const std::optional<lw_tolerance>& allowed, Row& row) {
+    Comparison comparison(golden, actual, allowed);
     row.measurement = comparison.measure(progress_);
     row.verdict = Verdict::kMatch;
     if (row.measurement->statistics.mismatches == 0) return;
@@ -216,6 +272,23 @@ class Comparer {
   std::set<std::string> applied_options_;
 };
 
+Ordering order_pairs(Pairing& pairing, const std::optional<std::string>& order_file) {
+  if (!order_file) {
+    // A file's order may name more than the file holds: each shard of a dump may repeat the whole one.
+    return {put_in_order(pairing.pairs, pairing.run_order).placed, {}};
+  }
+  return io::about(*order_file, [&] {
+    const std::vector<std::string> names = lines_of(io::read_text(*order_file, kMaxOrderFileSize));
+    Ordering ordering = put_in_order(pairing.pairs, names);
+    if (ordering.placed == 0) {
+      throw io::Error("names none of the tensors: it needs one name a line, such as " +
+                      io::in_quotes(pairing.pairs[0].name) +
+                      (names.empty() ? "" : ", but starts with " + io::in_quotes(names[0])));
+    }
+    return ordering;
+  });
+}
+
 Report compare_pairs(const std::vector<Pair>& pairs, const CompareOptions& options) {
   Comparer comparer(options, pairs.size());
   for (const Pair& pair : pairs) comparer.add(pair);
@@ -228,15 +301,19 @@ ExitStatus compare(const CompareOptions& options) {
   for (const std::optional<double>& limit : {options.atol, options.rtol, options.ulps}) {
     if (limit && !(*limit >= 0)) throw io::Error("--atol, --rtol and --ulps must be 0 or more");
   }
-  const std::vector<Pair> pairs = pair_tensors(options.golden.path, options.actual.path);
+  Pairing pairing = pair_tensors(options.golden.path, options.actual.path);
+  Ordering ordering = order_pairs(pairing, options.order);
+  const std::vector<Pair>& pairs = pairing.pairs;
   const bool has_raw = std::any_of(pairs.begin(), pairs.end(), [](const Pair& pair) {
-    return (pair.golden && pair.golden->is_raw) || (pair.actual && pair.actual->is_raw);
+    return (pair.golden && pair.golden->kind == FileKind::kRaw) || (pair.actual && pair.actual->kind == FileKind::kRaw);
   });
   if (!has_raw && (options.raw_shape || options.raw_type != lw_datatype_undefined)) {
     throw io::Error("--type and --shape describe raw dumps, and there are none; see --golden-type and --actual-type");
   }
 
-  const Report report = compare_pairs(pairs, options);
+  Report report = compare_pairs(pairs, options);
+  report.ordering = std::move(ordering);
+  report.passed_over = std::move(pairing.passed_over);
   if (report.rows.size() == 1 && report.status == kTrouble) throw io::Error(report.rows[0].note);
   (options.json ? print_json : print_table)(report);
   for (const Row& row : report.rows) {

@@ -92,7 +92,7 @@ void add_format(Command& command, FormatOptions& format, const std::string& type
 }
 
 void add_machine(Command& command, size_t& threads) {
-  add_integer(command, "--threads", threads, 0, 1024, "Default: 0, one a core");
+  add_integer(command, "--threads", threads, 0, 1024, "Default: 0, one for each core that the process may use");
   add_parsed(command, "--isa", "NAME", "One of those that `lanewise info` lists. Default: the best",
              [](const std::string& name) { check(lw_select_isa(name.c_str())); });
 }
@@ -229,7 +229,8 @@ class RunCommand {
     add_type(op, "--input-type", run_.input.format.type, "What the file's integers or bytes stand for: bf16, s4, ...");
     add_choice(op, "--per", quantize_.policy, {"tensor", "channel", "token", "group"},
                "Which elements share a scale. Default: tensor");
-    add_integer(op, "--axis", quantize_.axis, -LW_MAX_RANK, LW_MAX_RANK - 1, "Default: -1, the last");
+    add_integer(op, "--axis", quantize_.axis, -LW_MAX_RANK, LW_MAX_RANK - 1,
+                "Default: the one that the shape of given scales names, or -1");
     add_integer(op, "--group-size", quantize_.group_size, 1, INT32_MAX, "For --per group");
     add_saturate(op);
     return op;
@@ -299,6 +300,8 @@ Command& add_compare(Command& app, CompareOptions& options) {
   add_real(command, "--ulps", options.ulps, "Elements also match within this many steps of actual's type")
       ->excludes(exact);
   command.add_flag_callback("--json", [&] { options.json = true; }, "Print JSON, not a table");
+  add_text(command, "--order", "FILE", options.order,
+           "The tensors' names in the order of the run, one a line. Default: a .safetensors file's own, or by name");
   add_integer(command, "--show", options.shown_differences, 0, 1000, "Differing elements to show. Default: 5");
   add_type(command, "--type", options.raw_type, "The type of raw dumps. Default: the other side's");
   add_parsed(command, "--shape", "D0,D1,...", "The shape of raw dumps. Default: the other side's",

@@ -2,21 +2,28 @@
 
 #include <cstdlib>
 #include <limits>
+#include <string_view>
 
+#include "tools/cli/workers.h"
 #include "tools/io/error.h"
 #include "tools/io/file.h"
 #include "tools/io/npy.h"
 
 namespace lanewise::cli {
 
-void check(lw_status status) {
-  if (status != lw_status_success) throw io::Error(lw_last_error());
+namespace {
+
+// A message starts with the name of the call that failed, which means nothing to the command's user.
+[[noreturn]] void throw_last_error() {
+  const std::string_view message = lw_last_error();
+  const size_t colon = message.find(": ");
+  throw io::Error(colon < message.find(' ') ? message.substr(colon + 2) : message);
 }
 
-ThreadPool make_thread_pool(size_t threads) {
-  ThreadPool pool(pthreadpool_create(threads), pthreadpool_destroy);
-  if (pool == nullptr) throw io::Error("cannot create a thread pool");
-  return pool;
+}  // namespace
+
+void check(lw_status status) {
+  if (status != lw_status_success) throw_last_error();
 }
 
 lw_format resolve_format(const FormatOptions& options, lw_datatype usual) {
@@ -25,7 +32,7 @@ lw_format resolve_format(const FormatOptions& options, lw_datatype usual) {
   if (options.scale && type == lw_u8) type = lw_qu8;
 
   const std::string option = "--" + options.role;
-  const bool quantized = type == lw_qs8 || type == lw_qu8;
+  const bool quantized = is_quantized(type);
   if (!options.scale && (quantized || options.zero_point)) {
     throw io::Error((quantized ? lw_datatype_name(type) : option + "-zero-point") + " needs " + option + "-scale");
   }
@@ -41,7 +48,27 @@ Operand load_operand(const io::StoredTensor& stored, const FormatOptions& option
 }
 
 Operand read_operand(const FileOptions& file) {
-  return io::about(file.path, [&] { return load_operand(io::parse_npy(io::map_file(file.path)), file.format); });
+  Operand operand =
+      io::about(file.path, [&] { return load_operand(io::parse_npy(io::map_file(file.path)), file.format); });
+  operand.tensor = io::unpack_nibbles(operand.tensor);
+  operand.format.datatype = operand.tensor.datatype;
+  return operand;
+}
+
+bool is_quantized(lw_datatype type) { return type == lw_qs8 || type == lw_qu8; }
+
+bool widens_to_f32(lw_datatype type) {
+  return type == lw_f32 || type == lw_f16 || type == lw_bf16 || is_quantized(type);
+}
+
+void require_widens_to_f32(const FileOptions& file, lw_datatype type) {
+  if (widens_to_f32(type)) return;
+  const std::string named_type = file.format.type == lw_datatype_undefined
+                                     ? ""
+                                     : std::string(" --input-type ") + lw_datatype_name(file.format.type);
+  throw io::Error(file.path + ": holds " + lw_datatype_name(type) +
+                  ", but this operator computes in f32; first `lanewise run convert " + file.path + named_type +
+                  " --output-type f32 -o NEW.npy`");
 }
 
 Result::Result(lw_datatype datatype, const io::Shape& dims)
@@ -57,7 +84,7 @@ io::Tensor cast(const Operand& operand, lw_datatype datatype) {
 }
 
 io::Shape shape_of(const std::optional<lw::Layout>& layout) {
-  if (!layout) throw io::Error(lw_last_error());
+  if (!layout) throw_last_error();
   const lw_layout view = layout->get();
   return {view.dims, view.dims + view.rank};
 }
@@ -69,7 +96,7 @@ lw::Range output_range(const RunOptions& run) {
 }
 
 void run_and_save(lw::Operator& op, const Result& result, const RunOptions& run) {
-  check(op.run(make_thread_pool(run.threads).get()));
+  check(op.run(Workers(run.threads).executor()));
   io::write_npy(run.output.path, result.tensor());
 }
 

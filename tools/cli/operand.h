@@ -1,8 +1,6 @@
 // Between files and options on one side, and the library's arguments on the other.
 #pragma once
 
-#include <pthreadpool.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,11 +16,6 @@ namespace lanewise::cli {
 // Throws the library's own message as an io::Error.
 void check(lw_status status);
 
-using ThreadPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
-
-// 0 means one thread a core.
-ThreadPool make_thread_pool(size_t threads);
-
 struct Operand {
   io::Tensor tensor;
   lw_format format;
@@ -33,8 +26,16 @@ lw_format resolve_format(const FormatOptions& options, lw_datatype usual);
 
 Operand load_operand(const io::StoredTensor& stored, const FormatOptions& options);
 
-// A .npy file, in the order in which it is stored.
+// A .npy file, in the order in which it is stored. S4 and U4 codes become S8 and U8.
 Operand read_operand(const FileOptions& file);
+
+bool is_quantized(lw_datatype type);
+
+// F32, F16, BF16, QS8 and QU8: the types of the operators that compute in F32.
+bool widens_to_f32(lw_datatype type);
+
+// Refuses an input of any other type, and says how to convert it.
+void require_widens_to_f32(const FileOptions& file, lw_datatype type);
 
 // A row-major tensor for an operator to fill.
 class Result {

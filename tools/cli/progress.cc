@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "tools/cli/operand.h"
+
 namespace lanewise::cli {
 namespace {
 
@@ -24,7 +26,7 @@ void run_task(void* wave_pointer, size_t index) {
 }  // namespace
 
 Progress::Progress(size_t tensor_count, size_t threads)
-    : pool_(make_thread_pool(threads)), on_terminal_(isatty(STDERR_FILENO) != 0), tensor_count_(tensor_count) {}
+    : workers_(threads), on_terminal_(isatty(STDERR_FILENO) != 0), tensor_count_(tensor_count) {}
 
 Progress::~Progress() {
   if (on_terminal_) std::fputs(kEraseLine, stderr);
@@ -39,15 +41,15 @@ void Progress::run(lw::Operator& op) {
   const auto parallel_for = [](void* self, size_t count, void (*task)(void*, size_t), void* context) {
     static_cast<Progress*>(self)->run_in_waves(count, task, context);
   };
-  check(op.run(lw_executor{parallel_for, this}));
+  check(op.run(on_terminal_ ? lw_executor{parallel_for, this} : workers_.executor()));
 }
 
 // The operator sees the whole tensor, so its report is exact. Only its tasks are cut up, about a percent at a time.
 void Progress::run_in_waves(size_t count, void (*task)(void*, size_t), void* context) {
-  const size_t wave_size = std::max(count / 100, 4 * pthreadpool_get_threads_count(pool_.get()));
+  const size_t wave_size = std::max(count / 100, 4 * workers_.thread_limit());
   for (Wave wave = {task, context, 0}; wave.first < count; wave.first += wave_size) {
     show(static_cast<size_t>(100.0 * static_cast<double>(wave.first) / static_cast<double>(count)));
-    pthreadpool_parallelize_1d(pool_.get(), run_task, &wave, std::min(wave_size, count - wave.first), 0);
+    workers_.parallel_for(std::min(wave_size, count - wave.first), run_task, &wave);
   }
 }
 

@@ -1,11 +1,11 @@
-// Runs operators on a pool and, if standard error is a terminal, shows there how far they are.
+// Runs operators on threads and, if standard error is a terminal, shows there how far they are.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 
 #include "lanewise.hpp"
-#include "tools/cli/operand.h"
+#include "tools/cli/workers.h"
 
 namespace lanewise::cli {
 
@@ -23,7 +23,7 @@ class Progress {
   void run_in_waves(size_t count, void (*task)(void*, size_t), void* context);
   void show(size_t percent);
 
-  ThreadPool pool_;
+  Workers workers_;
   bool on_terminal_;
   size_t tensor_count_;
   size_t tensor_ = 0;

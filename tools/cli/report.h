@@ -10,6 +10,7 @@
 
 #include "lanewise.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/order.h"
 #include "tools/io/tensor.h"
 
 namespace lanewise::cli {
@@ -30,7 +31,7 @@ struct Difference {
 };
 
 struct Description {
-  lw_datatype datatype;
+  std::string type;
   io::Shape dims;
 };
 
@@ -38,6 +39,7 @@ struct Measurement {
   std::optional<lw_tolerance> tolerance;  // None: bit for bit.
   lw_compare_report statistics;
   std::optional<io::Shape> worst;
+  bool has_values = true;  // If not, the elements' type is opaque, and only the counts mean anything.
 };
 
 struct Row {
@@ -59,6 +61,8 @@ struct Report {
   std::optional<size_t> first_divergence;  // An index into rows.
   std::vector<Difference> differences;     // That row's first few.
   std::optional<SqnrDrop> largest_drop;
+  Ordering ordering;
+  std::vector<std::string> passed_over;
   ExitStatus status = kSuccess;
 };
 

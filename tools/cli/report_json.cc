@@ -26,7 +26,7 @@ Json json_of(const Value& value) {
 
 Json json_of(const std::optional<Description>& tensor) {
   if (!tensor) return nullptr;
-  return {{"type", lw_datatype_name(tensor->datatype)}, {"shape", tensor->dims}};
+  return {{"type", tensor->type}, {"shape", tensor->dims}};
 }
 
 Json json_of(const std::optional<lw_tolerance>& tolerance) {
@@ -47,16 +47,19 @@ Json json_of(const Row& row) {
   json["tolerance"] = json_of(row.measurement->tolerance);
   json["elements"] = statistics.elements;
   json["mismatches"] = statistics.mismatches;
-  json["golden_nonfinite"] = statistics.golden_nonfinite;
-  json["actual_nonfinite"] = statistics.actual_nonfinite;
-  json["worst"] = row.measurement->worst ? Json(*row.measurement->worst) : Json();
-  json["max_absolute_error"] = real(statistics.max_absolute_error);
-  json["max_relative_error"] = real(statistics.max_relative_error);
-  json["max_ulp_error"] = real(statistics.max_ulp_error);
-  json["mean_absolute_error"] = real(statistics.mean_absolute_error);
-  json["rmse"] = real(statistics.rmse);
-  json["cosine_similarity"] = real(statistics.cosine_similarity);
-  json["sqnr_db"] = real(statistics.sqnr_db);
+  const auto by_value = [&](const char* key, const Json& value) {
+    json[key] = row.measurement->has_values ? value : Json();
+  };
+  by_value("golden_nonfinite", statistics.golden_nonfinite);
+  by_value("actual_nonfinite", statistics.actual_nonfinite);
+  by_value("worst", row.measurement->worst ? Json(*row.measurement->worst) : Json());
+  by_value("max_absolute_error", real(statistics.max_absolute_error));
+  by_value("max_relative_error", real(statistics.max_relative_error));
+  by_value("max_ulp_error", real(statistics.max_ulp_error));
+  by_value("mean_absolute_error", real(statistics.mean_absolute_error));
+  by_value("rmse", real(statistics.rmse));
+  by_value("cosine_similarity", real(statistics.cosine_similarity));
+  by_value("sqnr_db", real(statistics.sqnr_db));
   return json;
 }
 
@@ -76,6 +79,13 @@ Json largest_drop_of(const Report& report) {
   return {{"name", report.rows[drop->row].name}, {"from_db", real(drop->from_db)}, {"to_db", real(drop->to_db)}};
 }
 
+Json order_of(const Report& report) {
+  const Ordering& ordering = report.ordering;
+  return {{"by", ordering.placed == 0 ? "name" : "run"},
+          {"placed", ordering.placed},
+          {"unknown_names", ordering.unknown_names}};
+}
+
 // ASCII on one line. Bytes of a file's name that are not UTF-8 become U+FFFD.
 std::string text_of(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
@@ -87,6 +97,8 @@ void print_json(const Report& report) {
   std::printf("{\n  \"result\": \"%s\",\n", kResults[report.status]);
   std::printf("  \"first_divergence\": %s,\n", text_of(divergence_of(report)).c_str());
   std::printf("  \"largest_sqnr_drop\": %s,\n", text_of(largest_drop_of(report)).c_str());
+  std::printf("  \"order\": %s,\n", text_of(order_of(report)).c_str());
+  std::printf("  \"passed_over\": %s,\n", text_of(report.passed_over).c_str());
   std::puts("  \"tensors\": [");
   for (const Row& row : report.rows) {
     std::printf("    %s%s\n", text_of(json_of(row)).c_str(), &row == &report.rows.back() ? "" : ",");

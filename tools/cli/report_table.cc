@@ -53,8 +53,8 @@ void print_columns(const std::vector<Cells>& lines, const std::string& alignment
 }
 
 std::string types_text(const Row& row) {
-  const std::string golden = row.golden ? lw_datatype_name(row.golden->datatype) : "-";
-  const std::string actual = row.actual ? lw_datatype_name(row.actual->datatype) : "-";
+  const std::string golden = row.golden ? row.golden->type : "-";
+  const std::string actual = row.actual ? row.actual->type : "-";
   return golden == actual ? golden : golden + "/" + actual;
 }
 
@@ -65,8 +65,12 @@ Cells cells_of(const Row& row) {
     return cells;
   }
   const lw_compare_report& statistics = row.measurement->statistics;
-  cells.insert(cells.end(), {std::to_string(statistics.mismatches) + "/" + std::to_string(statistics.elements),
-                             formatted("%.3g", statistics.max_absolute_error),
+  cells.push_back(std::to_string(statistics.mismatches) + "/" + std::to_string(statistics.elements));
+  if (!row.measurement->has_values) {
+    cells.insert(cells.end(), 4, "-");
+    return cells;
+  }
+  cells.insert(cells.end(), {formatted("%.3g", statistics.max_absolute_error),
                              row.measurement->worst ? io::shape_text(*row.measurement->worst) : "-",
                              formatted("%.6f", statistics.cosine_similarity), formatted("%.1f", statistics.sqnr_db)});
   return cells;
@@ -90,6 +94,38 @@ void print_divergence(const Row& row, const std::vector<Difference>& differences
   print_columns(lines, "<<>>");
 }
 
+std::string counted(size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+// "2 files: a, b", with at most three of them named.
+std::string counted_and_named(const std::vector<std::string>& names, const std::string& noun) {
+  constexpr size_t kMostNamed = 3;
+  std::string text = counted(names.size(), noun);
+  for (size_t i = 0; i < std::min(names.size(), kMostNamed); ++i)
+    text += (i == 0 ? ": " : ", ") + io::in_quotes(names[i]);
+  return io::printable(text) + (names.size() > kMostNamed ? ", ..." : "");
+}
+
+// What the verdicts do not cover, and what "first" rests on.
+void print_caveats(const Report& report) {
+  const Ordering& ordering = report.ordering;
+  const size_t unplaced = report.rows.size() - ordering.placed;
+  if (report.first_divergence && report.rows.size() > 1 && unplaced > 0) {
+    if (ordering.placed == 0) {
+      std::puts("\"First\" means by name, which may not be the order of the run: give that with --order.");
+    } else {
+      std::printf("The order leaves out the last %s%s.\n", counted(unplaced, "tensor").c_str(),
+                  *report.first_divergence >= ordering.placed ? ", where \"first\" means by name" : "");
+    }
+  }
+  if (!ordering.unknown_names.empty()) {
+    std::printf("The order has %s\n", counted_and_named(ordering.unknown_names, "unknown name").c_str());
+  }
+  if (!report.passed_over.empty())
+    std::printf("Passed over %s\n", counted_and_named(report.passed_over, "file").c_str());
+}
+
 void print_totals(const std::vector<Row>& rows) {
   std::map<Verdict, size_t> counts;
   for (const Row& row : rows) ++counts[row.verdict];
@@ -97,7 +133,7 @@ void print_totals(const std::vector<Row>& rows) {
   for (const auto& [verdict, count] : counts) {
     totals += (totals.empty() ? "" : ", ") + std::to_string(count) + " " + verdict_name(verdict);
   }
-  std::printf("\n%zu tensor%s: %s\n", rows.size(), rows.size() == 1 ? "" : "s", totals.c_str());
+  std::printf("\n%s: %s\n", counted(rows.size(), "tensor").c_str(), totals.c_str());
 }
 
 }  // namespace
@@ -112,6 +148,7 @@ void print_table(const Report& report) {
                 drop->from_db, drop->to_db);
   }
   print_totals(report.rows);
+  print_caveats(report);
 }
 
 }  // namespace lanewise::cli

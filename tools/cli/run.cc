@@ -15,7 +15,6 @@ namespace {
 
 // Codes keep their type only if the output has a scale of its own: the input's seldom suits the result.
 lw_format output_format(const RunOptions& run, lw_datatype first_input, lw_datatype computed) {
-  const auto is_quantized = [](lw_datatype type) { return type == lw_qs8 || type == lw_qu8; };
   const lw_datatype real = is_quantized(computed) ? lw_f32 : computed;
   return resolve_format(run.output.format, run.output.format.scale && is_quantized(first_input) ? first_input : real);
 }
@@ -86,16 +85,19 @@ io::Tensor read_channel_vector(const std::optional<std::string>& path, size_t ch
 
 void run_unary(const lw::Function& function, const RunOptions& run) {
   const Rows rows(run);
+  if (function.kind != lw_unary_convert) require_widens_to_f32(run.input, rows.input.format.datatype);
   rows.run_through(lw::Unary(function, rows.input.format, rows.output, output_range(run), run.flags), run);
 }
 
 void run_softmax(float multiplier, const RunOptions& run) {
   const Rows rows(run);
+  require_widens_to_f32(run.input, rows.input.format.datatype);
   rows.run_through(lw::Softmax(rows.input.format, rows.output, multiplier, run.flags), run);
 }
 
 void run_norm(lw_norm_kind kind, const NormOptions& options, const RunOptions& run) {
   const Rows rows(run);
+  require_widens_to_f32(run.input, rows.input.format.datatype);
   const io::Tensor weight = read_channel_vector(options.weight, rows.channels);
   const io::Tensor bias = read_channel_vector(options.bias, rows.channels);
   rows.run_through(lw::Norm(kind, rows.input.format, lw_f32, rows.output, options.epsilon), run, weight.data(),
@@ -105,6 +107,10 @@ void run_norm(lw_norm_kind kind, const NormOptions& options, const RunOptions& r
 void run_binary(lw_binary_kind kind, const BinaryOptions& options, const RunOptions& run) {
   const Operand a = read_operand(options.a);
   const Operand b = read_operand(options.b);
+  if (kind == lw_binary_swiglu || kind == lw_binary_geglu || kind == lw_binary_geglu_tanh) {
+    require_widens_to_f32(options.a, a.format.datatype);
+    require_widens_to_f32(options.b, b.format.datatype);
+  }
   lw_datatype promoted = lw_datatype_undefined;
   check(lw_promote_types(a.format.datatype, b.format.datatype, &promoted));
   const lw_format output = output_format(run, a.format.datatype, promoted);

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
+#include <list>
 #include <set>
 #include <string_view>
 #include <system_error>
 
 #include "tools/io/error.h"
+#include "tools/io/foreign.h"
+#include "tools/io/signals.h"
 
 namespace lanewise::io {
 namespace {
@@ -40,7 +44,7 @@ constexpr NpyType kTypes[] = {
     {lw_bf16, "u2", true},
     {lw_f8e4m3fn, "u1", true},
     {lw_f8e5m2, "u1", true},
-    // What ml_dtypes saves. All its other 8-bit types are V1.
+    // What ml_dtypes saves. All its other types of a byte or less are V1.
     {lw_bf16, "V2"},
     {lw_f8e5m2, "f1"},
     {lw_datatype_undefined, "V1"},
@@ -182,11 +186,11 @@ std::string header_of(const Tensor& tensor) {
 
 }  // namespace
 
-bool starts_like_npy(const Bytes& file) { return file.text().substr(0, kMagic.size()) == kMagic; }
+bool starts_like_npy(const Bytes& file) { return file.starts_with(kMagic); }
 
 StoredTensor parse_npy(const Bytes& file) {
   if (file.size == 0) throw Error("the file is empty");
-  if (file.text().substr(0, 2) == "PK") throw Error("is a zip archive (.npz or a PyTorch pickle), not a .npy file");
+  if (const auto foreign = foreign_content(file)) throw Error("is not a .npy file: it is " + *foreign);
   if (!starts_like_npy(file)) throw Error("is not a .npy file: it does not start with \\x93NUMPY");
   const auto require_header_bytes = [&](uint64_t size) {
     if (file.size < size) throw Error("truncated: the file ends inside its header");
@@ -222,16 +226,23 @@ Tensor read_npy(const std::string& path, lw_datatype as) {
   return about(path, [&] { return row_major(load(parse_npy(map_file(path)), as)); });
 }
 
-void write_npy(OutputFile& file, const Tensor& tensor) {
-  const Tensor plain = row_major(unpack_nibbles(tensor));
-  file.write(header_of(plain));
-  file.write(plain.bytes.text());
-}
+void write_npy(const std::string& path, const Tensor& tensor) { write_npy({{path, tensor}}); }
 
-void write_npy(const std::string& path, const Tensor& tensor) {
-  OutputFile file(path);
-  write_npy(file, tensor);
-  file.commit();
+void write_npy(const NamedTensors& outputs) {
+  std::set<std::filesystem::path> targets;
+  std::list<OutputFile> files;
+  for (const auto& [path, tensor] : outputs) {
+    OutputFile& file = files.emplace_back(path);
+    std::error_code unresolved;  // As for /dev/stdout, which may lead to a pipe without a name.
+    const auto target = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+    if (!unresolved && !targets.insert(target).second) throw Error(path + ": is named for two outputs");
+    const Tensor plain = row_major(unpack_nibbles(tensor));
+    file.write(header_of(plain));
+    file.write(plain.bytes.text());
+    file.sync();
+  }
+  const DeferredSignals until_all_are_replaced;
+  for (OutputFile& file : files) file.commit();
 }
 
 }  // namespace lanewise::io

@@ -1,5 +1,6 @@
 #include "tools/io/safetensors.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "tools/io/error.h"
+#include "tools/io/foreign.h"
 
 namespace lanewise::io {
 namespace {
@@ -20,6 +22,19 @@ constexpr std::pair<std::string_view, lw_datatype> kTypes[] = {
     {"I8", lw_s8},   {"U8", lw_u8},     {"I16", lw_s16},          {"U16", lw_u16},
     {"I32", lw_s32}, {"U32", lw_u32},   {"I64", lw_s64},          {"U64", lw_u64},
 };
+
+// The format's other types, with their sizes in bits.
+constexpr std::pair<std::string_view, size_t> kOpaqueTypes[] = {
+    {"F8_E8M0", 8}, {"F8_E4M3FNUZ", 8}, {"F8_E5M2FNUZ", 8}, {"F6_E2M3", 6}, {"F6_E3M2", 6}, {"F4", 4},
+};
+
+// Whether the tensor's bytes are exactly its elements. Of a type that is not the format's, nothing is known.
+bool fills_its_bytes(const StoredTensor& tensor) {
+  if (tensor.datatype != lw_datatype_undefined) return byte_size(tensor.datatype, tensor.dims) == tensor.bytes.size;
+  if (tensor.opaque_bits == 0) return true;
+  const uint64_t bits = uint64_t{tensor.bytes.size} * 8;
+  return bits % tensor.opaque_bits == 0 && bits / tensor.opaque_bits == element_count(tensor.dims);
+}
 
 Shape sizes_in(const Json& entry, const std::string& key) {
   const auto list = entry.find(key);
@@ -44,6 +59,9 @@ StoredTensor parse_entry(const std::string& name, const Json& entry, const Bytes
   for (const auto& [type_name, datatype] : kTypes) {
     if (type_name == tensor.type_in_file) tensor.datatype = datatype;
   }
+  for (const auto& [type_name, bits] : kOpaqueTypes) {
+    if (type_name == tensor.type_in_file) tensor.opaque_bits = bits;
+  }
   tensor.dims = sizes_in(entry, "shape");
 
   const Shape offsets = sizes_in(entry, "data_offsets");
@@ -53,11 +71,46 @@ StoredTensor parse_entry(const std::string& name, const Json& entry, const Bytes
                 " bytes of data; is it truncated?");
   }
   tensor.bytes = data.slice(offsets[0], offsets[1] - offsets[0]);
-  if (tensor.datatype != lw_datatype_undefined && byte_size(tensor.datatype, tensor.dims) != tensor.bytes.size) {
+  if (!fills_its_bytes(tensor)) {
     throw Error(tensor.type_in_file + " " + shape_text(tensor.dims) + " does not take the " +
                 std::to_string(tensor.bytes.size) + " bytes of its data_offsets");
   }
   return tensor;
+}
+
+std::string order_in(const Json& metadata) {
+  const auto order = metadata.find("order");
+  if (order == metadata.end()) return "";
+  if (!order->is_string()) throw Error("the order in __metadata__ must be a string, with one name a line");
+  return order->get<std::string>();
+}
+
+void require_exact_cover(const std::vector<StoredTensor>& tensors, const Bytes& data) {
+  const auto span_of = [&](const StoredTensor* tensor) {
+    const auto begin = static_cast<size_t>(tensor->bytes.data.get() - data.data.get());
+    return std::pair(begin, begin + tensor->bytes.size);
+  };
+  std::vector<const StoredTensor*> by_offset;
+  by_offset.reserve(tensors.size());
+  for (const StoredTensor& tensor : tensors) by_offset.push_back(&tensor);
+  std::sort(by_offset.begin(), by_offset.end(),
+            [&](auto* a, auto* b) { return std::pair(span_of(a), a) < std::pair(span_of(b), b); });
+
+  size_t covered = 0;
+  for (size_t i = 0; i < by_offset.size(); ++i) {
+    const auto [begin, end] = span_of(by_offset[i]);
+    const std::string& name = by_offset[i]->name;
+    if (begin < covered)
+      throw Error("tensors " + in_quotes(by_offset[i - 1]->name) + " and " + in_quotes(name) + " overlap");
+    if (begin > covered) {
+      throw Error("a hole: the " + std::to_string(begin - covered) + " bytes before " + in_quotes(name) +
+                  " belong to no tensor");
+    }
+    covered = end;
+  }
+  if (covered < data.size) {
+    throw Error("trailing data: the last " + std::to_string(data.size - covered) + " bytes belong to no tensor");
+  }
 }
 
 // Takes each entry from the JSON parser as soon as it is complete, so that the header never becomes a tree in memory
@@ -84,28 +137,37 @@ class HeaderReader {
       if (!names_.insert(name_).second) throw Error("the header repeats " + in_quotes(name_));
       return true;
     }
-    if (name_ != "__metadata__") {
-      tensors_.push_back(about("tensor " + in_quotes(name_), [&] { return parse_entry(name_, value, data_); }));
+    if (name_ == "__metadata__") {
+      file_.order = order_in(value);
+    } else {
+      file_.tensors.push_back(about("tensor " + in_quotes(name_), [&] { return parse_entry(name_, value, data_); }));
     }
     return false;
   }
 
-  std::vector<StoredTensor> take_tensors() { return std::move(tensors_); }
+  Safetensors finish() && {
+    require_exact_cover(file_.tensors, data_);
+    return std::move(file_);
+  }
 
  private:
   Bytes data_;
   std::string name_;
   size_t entry_tokens_ = 0;
   std::set<std::string> names_;
-  std::vector<StoredTensor> tensors_;
+  Safetensors file_;
 };
 
 }  // namespace
 
-std::vector<StoredTensor> parse_safetensors(const Bytes& file) {
+Safetensors parse_safetensors(const Bytes& file) {
   constexpr size_t kHeaderStart = 8;
   if (file.size <= kHeaderStart) throw Error("truncated: the file ends before its header");
-  if (file.text()[kHeaderStart] != '{') throw Error("is not a .safetensors file: no JSON object starts at byte 8");
+  const std::string_view start = file.text().substr(kHeaderStart, kMaxSafetensorsHeaderSize);
+  if (const size_t first = start.find_first_not_of(" \t\r\n"); first == std::string_view::npos || start[first] != '{') {
+    const auto foreign = foreign_content(file);
+    throw Error("is not a .safetensors file: " + (foreign ? "it is " + *foreign : "no JSON object follows byte 8"));
+  }
   const uint64_t claimed_size = file.little_endian(0, kHeaderStart);
   if (claimed_size > kMaxSafetensorsHeaderSize) {
     throw Error("the header claims " + std::to_string(claimed_size) + " bytes; the limit is " +
@@ -124,7 +186,7 @@ std::vector<StoredTensor> parse_safetensors(const Bytes& file) {
   } catch (const Json::exception& error) {
     throw Error("the header is not valid JSON: " + in_quotes(error.what()));
   }
-  return reader.take_tensors();
+  return std::move(reader).finish();
 }
 
 }  // namespace lanewise::io

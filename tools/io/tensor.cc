@@ -54,15 +54,17 @@ std::vector<ptrdiff_t> column_major_strides(const Shape& dims) {
   return strides;
 }
 
-Tensor pack_nibbles(const Tensor& codes, lw_datatype packed_type) {
+// int8 fills a negative code's high nibble with its sign. ml_dtypes, whose files are `untyped`, leaves it zero.
+Tensor pack_nibbles(const Tensor& codes, lw_datatype packed_type, bool untyped) {
   const Tensor dense = row_major(codes);
   const size_t size = byte_size(packed_type, dense.dims);
   const auto packed = allocate_scratch(size);
   const int lowest = packed_type == lw_s4 ? -8 : 0;
+  const int highest = untyped ? 15 : lowest + 15;
   for (size_t i = 0; i < dense.bytes.size; ++i) {
     const uint8_t byte = dense.bytes.data.get()[i];
     const int code = packed_type == lw_s4 && byte >= 128 ? byte - 256 : byte;
-    if (code < lowest || code > lowest + 15) {
+    if (code < lowest || code > highest) {
       throw Error("element " + std::to_string(i) + " is " + std::to_string(code) + ", which does not fit " +
                   lw_datatype_name(packed_type) + " (4-bit codes are stored one to a byte)");
     }
@@ -109,7 +111,7 @@ Tensor view(lw_datatype datatype, Shape dims, const void* data) {
 bool can_load_as(const StoredTensor& stored, lw_datatype as) {
   const lw_datatype own = stored.datatype;
   if (own == lw_datatype_undefined) {
-    return stored.is_untyped_bytes && lw_datatype_bits(as) == 8;
+    return stored.is_untyped_bytes ? lw_datatype_bits(as) == 8 || is_4bit(as) : stored.opaque_bits == 8 && as == lw_u8;
   }
   switch (as) {
     case lw_qs8:
@@ -135,16 +137,26 @@ Tensor load(const StoredTensor& stored, lw_datatype as) {
       throw Error(std::string("holds ") + lw_datatype_name(stored.datatype) + ", which cannot be read as " +
                   lw_datatype_name(datatype));
     }
-    if (stored.is_untyped_bytes) throw Error("holds untyped bytes (V1): name their 8-bit type with an option");
+    if (stored.is_untyped_bytes) {
+      throw Error(
+          "holds untyped bytes (V1): name their type with an option: f8e4m3fn, s4 or u4 for ml_dtypes' float8_e4m3fn, "
+          "int4 or uint4");
+    }
     throw Error("unsupported type " + in_quotes(stored.type_in_file));
   }
   const bool needs_packing = is_4bit(datatype) && !is_4bit(stored.datatype);
-  Tensor tensor = {needs_packing ? stored.datatype : datatype, stored.dims, {}, {}};
+  Tensor tensor = {needs_packing ? lw_u8 : datatype, stored.dims, {}, {}};
   tensor.bytes = native_bytes(stored, scalar_size(datatype));
   if (stored.column_major && stored.dims.size() > 1 && stored.bytes.size > 0) {
     tensor.strides = column_major_strides(stored.dims);
   }
-  return needs_packing ? pack_nibbles(tensor, datatype) : tensor;
+  return needs_packing ? pack_nibbles(tensor, datatype, stored.is_untyped_bytes) : tensor;
+}
+
+Tensor load_opaque(const StoredTensor& stored) {
+  if (stored.opaque_bits == 8) return load(stored, lw_u8);
+  if (stored.opaque_bits == 4) return {lw_u4, stored.dims, {}, stored.bytes};
+  return {lw_u8, {stored.bytes.size}, {}, stored.bytes};
 }
 
 Tensor row_major(const Tensor& tensor) {

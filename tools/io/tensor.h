@@ -37,7 +37,8 @@ struct StoredTensor {
   bool column_major = false;
   bool big_endian = false;
   Bytes bytes;
-  bool is_untyped_bytes = false;  // NumPy's V1, which any 8-bit type may stand for.
+  bool is_untyped_bytes = false;  // NumPy's V1, which any type of 8 or 4 bits may stand for.
+  size_t opaque_bits = 0;         // The size of an element, if its type is one of the format's that Lanewise lacks.
 };
 
 // The type that lw_datatype_name calls `name`.
@@ -56,13 +57,16 @@ std::vector<ptrdiff_t> strides_of(const Tensor& tensor);
 // A row-major tensor over memory that the caller keeps alive.
 Tensor view(lw_datatype datatype, Shape dims, const void* data);
 
-// Whether `as` is a way to read stored elements: the same type; QS8, QU8, S4 or U4 for one code a byte; or BF16 or
-// FP8 for integers or untyped bytes of their size.
+// Whether `as` is a way to read stored elements: the same type; QS8, QU8, S4 or U4 for one code a byte; BF16 or FP8
+// for integers of their size; any type of 8 or 4 bits for untyped bytes; or U8 for an opaque type of 8 bits.
 bool can_load_as(const StoredTensor& stored, lw_datatype as);
 
 // Reads stored elements as `as`, or as their own type if that is undefined. Copies them only to swap bytes, to align
 // them or to pack 4-bit codes.
 Tensor load(const StoredTensor& stored, lw_datatype as = lw_datatype_undefined);
+
+// The bits of an opaque type's elements, as U8 or U4. Others, whose packing is not specified, give a vector of bytes.
+Tensor load_opaque(const StoredTensor& stored);
 
 // The same values in row-major order.
 Tensor row_major(const Tensor& tensor);

@@ -35,6 +35,10 @@ void read_every_way(const StoredTensor& stored, const Bytes& file) {
   const std::string name = printable(stored.name);
   require(std::none_of(name.begin(), name.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }));
 
+  if (stored.opaque_bits != 0) {
+    const Tensor bits = load_opaque(stored);
+    require(bits.bytes.size == byte_size(bits.datatype, bits.dims));
+  }
   for (const lw_datatype as : {lw_datatype_undefined, lw_bf16, lw_s4, lw_u4, lw_f8e4m3fn}) {
     if (as != lw_datatype_undefined && !can_load_as(stored, as)) continue;
     allow_refusal([&] {
@@ -52,7 +56,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const io::Bytes file = io::view(lw_u8, {size}, data).bytes;
   io::allow_refusal([&] { io::read_every_way(io::parse_npy(file), file); });
   io::allow_refusal([&] {
-    for (const io::StoredTensor& tensor : io::parse_safetensors(file)) io::read_every_way(tensor, file);
+    for (const io::StoredTensor& tensor : io::parse_safetensors(file).tensors) io::read_every_way(tensor, file);
   });
   if (size >= 2) {
     // The first two bytes choose a raw dump's type and length.
