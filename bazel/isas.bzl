@@ -49,19 +49,19 @@ def isa_definitions():
     return definitions
 
 def per_isa_library(name, srcs, deps, overrides = None):
-    """Compiles `srcs` once for each full ISA that is built.
+    """Compiles `srcs` once for each ISA that is built.
 
     Args:
       name: the library of all the objects.
       srcs: the sources.
       deps: their dependencies.
-      overrides: the folder in which each other ISA has a subfolder of sources.
+      overrides: a folder in which each extension has a subfolder of sources, to compile in place of `srcs`.
     """
     sources = {"scalar": srcs}
     for isa, spec in _VECTOR_ISAS.items():
-        if spec.full:
+        if spec.full or not overrides:
             sources[isa] = _if_built(isa, srcs)
-        elif overrides:
+        else:
             sources[isa] = _if_built(isa, native.glob(["%s/%s/*.cc" % (overrides, isa)], allow_empty = True))
     for isa, files in sources.items():
         cc_library(

@@ -2,16 +2,23 @@
 // workers may each be in another.
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
 
-#if !defined(__x86_64__) && !defined(__aarch64__) && !(defined(__arm__) && defined(__ARM_FP))
+// Range reduction and rounding by addition rely on each float operation rounding to a float; with the x87 unit's extra
+// digits, cos(0) would be 0. Method 16 differs from 0 for _Float16 alone.
+#if FLT_EVAL_METHOD != 0 && FLT_EVAL_METHOD != 16
+#error "Lanewise needs floats without excess precision: on 32-bit x86, compile with -msse2 -mfpmath=sse"
+#endif
+
+#if !defined(__x86_64__) && !defined(__i386__) && !defined(__aarch64__) && !(defined(__arm__) && defined(__ARM_FP))
 #include <cfenv>
 #endif
 
 namespace lanewise {
 namespace float_mode {
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 using Mode = uint32_t;
 inline Mode get() {
   Mode mxcsr;

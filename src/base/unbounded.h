@@ -36,7 +36,20 @@ class Unbounded {
 
   friend Unbounded abs(Unbounded x) { return x.significand_ < 0 ? -x : x; }
   friend Unbounded sqrt(Unbounded x) { return {std::sqrt(x.scaled_to(x.exponent_ / 2 * 2)), x.exponent_ / 2}; }
-  friend double log10(Unbounded x) { return std::log10(x.significand_) + x.exponent_ * 0.30102999566398120; }
+
+  // For x >= 0. The C library's log10 would give each platform its own last bits.
+  friend double log10(Unbounded x) {
+    if (x.is_zero()) return -HUGE_VAL;
+    // Bring the significand m within a factor of sqrt(2) of 1. Then t = (m - 1) / (m + 1) is below 0.172, and eleven
+    // terms of ln(m) = 2 (t + t^3 / 3 + t^5 / 5 + ...) reach a double's precision.
+    x.normalize();
+    if (x.significand_ * x.significand_ < 0.5) x = {2 * x.significand_, x.exponent_ - 1};
+    const double t = (x.significand_ - 1) / (x.significand_ + 1);
+    double series = 0;
+    for (int power = 21; power > 0; power -= 2) series = series * t * t + 1.0 / power;
+    constexpr double kLog10OfE = 0.43429448190325183, kLog10Of2 = 0.30102999566398120;
+    return 2 * t * series * kLog10OfE + x.exponent_ * kLog10Of2;
+  }
 
  private:
   [[gnu::noinline, gnu::cold]] void normalize() {

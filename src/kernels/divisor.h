@@ -9,6 +9,7 @@
 // +-1 modulo 2^(24 - bits), so they differ by +-S to that modulus. Where that is small, the divider is used.
 #pragma once
 
+#include "src/simd/exact_fma.h"
 #include "src/simd/vec.h"
 
 namespace lanewise::LW_ISA {
@@ -19,7 +20,7 @@ class Divisor {
   LW_INLINE explicit Divisor(float scale) : scale_(scale) {
     const float inverse = 1 / scale;
     high_ = bit_cast<float>(bit_cast<uint32_t>(inverse) - 1);
-    low_ = __builtin_fmaf(-high_, scale, 1) * inverse;
+    low_ = exact_fma(-high_, scale, 1.0f) * inverse;
 
     constexpr uint32_t kModulus = 1 << (24 - 8 * sizeof(Code)), kMargin = 25;
     const uint32_t residue = bit_cast<uint32_t>(scale) % kModulus;

@@ -4,6 +4,7 @@
 #include <fp16.h>
 
 #include "src/simd/common.h"
+#include "src/simd/exact_fma.h"
 
 namespace lanewise::LW_ISA::native {
 
@@ -82,18 +83,24 @@ LW_INLINE void stream(uint8_t* p, uint8_t value) { *p = value; }
 inline constexpr bool kHasStreams = false;
 LW_INLINE void finish_streams() {}
 
-LW_INLINE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-LW_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+LW_INLINE float fma(float a, float b, float c) { return exact_fma(a, b, c); }
+LW_INLINE double fma(double a, double b, double c) { return exact_fma(a, b, c); }
 LW_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
 LW_INLINE float estimate_rsqrt(float x) { return 1 / sqrt(x); }
 LW_INLINE float estimate_reciprocal(float x) { return 1 / x; }
 inline constexpr int kEstimateBits = 22;
 
+// Floats from 2^23 up are integers, so adding 2^23 rounds the fraction away. nearbyintf would be a call on most CPUs.
+LW_INLINE float nearest_integer(float x) {
+  const float size = __builtin_fabsf(x);
+  return size < 0x1p23f ? __builtin_copysignf(size + 0x1p23f - 0x1p23f, x) : x;
+}
+
 template <Rounding kDirection>
 LW_INLINE float round(float x) {
   switch (kDirection) {
     case Rounding::kNearestEven:
-      return __builtin_nearbyintf(x);
+      return nearest_integer(x);
     case Rounding::kDown:
       return __builtin_floorf(x);
     case Rounding::kUp:
@@ -136,7 +143,7 @@ LW_INLINE float to_float(int32_t x) { return static_cast<float>(x); }
 
 inline constexpr bool kToIntSaturates = true;
 LW_INLINE int32_t to_int(float x) {
-  return x != x ? 0 : static_cast<int32_t>(__builtin_nearbyintf(at_most(at_least(x, -0x1p31f), 0x1.fffffep30f)));
+  return x != x ? 0 : static_cast<int32_t>(nearest_integer(at_most(at_least(x, -0x1p31f), 0x1.fffffep30f)));
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,18 +16,16 @@
 namespace lanewise::test {
 namespace {
 
-// An extension shares its base's backend.
-Probes probes_of([[maybe_unused]] const std::string& isa) {
-#ifdef LW_HAVE_AVX2
-  if (isa == "avx2") return avx2::probes();
-#endif
-#ifdef LW_HAVE_AVX512
-  if (isa.rfind("avx512", 0) == 0) return avx512::probes();
-#endif
-#ifdef LW_HAVE_NEON
-  if (isa.rfind("neon", 0) == 0) return neon::probes();
-#endif
-  return scalar::probes();
+// An ISA that is built but has no probes fails to link. This is a template so that the others need none.
+template <class Result = Probes>
+Result probes_of(const std::string& isa) {
+#define LW_TRY_ISA(id, name, ...)            \
+  if constexpr (kIsBuilt<Isa::id>) {         \
+    if (isa == #name) return name::probes(); \
+  }
+  LW_ISAS(LW_TRY_ISA)
+#undef LW_TRY_ISA
+  throw std::invalid_argument("the library offers " + isa + ", which this test was built without");
 }
 
 float draw(Random& random) {
@@ -48,9 +47,18 @@ bool allows(Domain domain, float a, float b, float c) {
       return b < c || (b == c && (std::signbit(b) || !std::signbit(c)));
     case Domain::kBelow2To31:
       return !(a >= 0x1p31F);
+    case Domain::kZeroInfinityOrNan:
+      return a == 0 || !std::isfinite(a);
+    case Domain::kModerate:
+      return std::fabs(a) >= FLT_MIN && std::fabs(a) < 0x1p125F;
     default:
       return true;
   }
+}
+
+bool is_nan_at(const GuardedBuffer& output, size_t element_size, size_t index) {
+  return (element_size == sizeof(float) && std::isnan(output.as<float>()[index])) ||
+         (element_size == sizeof(double) && std::isnan(output.as<double>()[index]));
 }
 
 using Backend = IsaTest;
@@ -79,7 +87,7 @@ TEST_P(Backend, AgreesWithScalarAtEveryLength) {
       probe.run(count, a, b, c, want.data());
       actual.first[p].run(count, a, b, c, got.data());
       for (size_t i = 0; i < count; i++) {
-        if (size == 4 && std::isnan(want.as<float>()[i]) && std::isnan(got.as<float>()[i])) continue;
+        if (is_nan_at(want, size, i) && is_nan_at(got, size, i)) continue;
         ASSERT_EQ(std::memcmp(want.data() + i * size, got.data() + i * size, size), 0)
             << probe.name << " of " << a[i] << ", " << b[i] << ", " << c[i] << " at " << i << " of " << count;
       }

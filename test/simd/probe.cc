@@ -19,6 +19,17 @@ namespace {
 // NOLINTEND(bugprone-macro-parentheses)
 #define LW_PROBE(DOMAIN, EXPRESSION) LW_PROBE_STORE(#EXPRESSION, DOMAIN, float, store(y, EXPRESSION, step))
 
+// The same for steps of doubles. Their thirds and sevenths fill the mantissas.
+#define LW_PROBE_F64(EXPRESSION)                                                                       \
+  {"F64 " #EXPRESSION, Domain::kAnything, sizeof(double),                                              \
+   [](size_t count, const float* pa, const float* pb, const float* pc, void* out) {                    \
+     for_each_step<double>(count, [&](auto step) {                                                     \
+       [[maybe_unused]] const auto a = load_as_double(pa, step) / 3, b = load_as_double(pb, step) / 7, \
+                                   c = load_as_double(pc, step);                                       \
+       store(static_cast<double*>(out), EXPRESSION, step);                                             \
+     });                                                                                               \
+   }}
+
 template <class T, class Step>
 auto extend(const float* bytes, Step step) {
   return to_float(load_extended(reinterpret_cast<const T*>(bytes), step));
@@ -31,13 +42,64 @@ V recombine(V x) {
   return fma(exponent, 4, mantissa);
 }
 
+// 1 where an estimate is as close to the true value as the backend says, else 0.
+template <class V>
+V is_close(V estimate, V exact) {
+  return select(abs(estimate / exact - 1) > 1.0F / (1 << kEstimateBits), V(0), V(1));
+}
+
+template <class Table, size_t kEntries>
 void look_up(size_t count, const float* a, const float*, const float*, void* output) {
-  uint8_t entries[256];
-  for (size_t i = 0; i < 256; ++i) entries[i] = static_cast<uint8_t>(i * 167 + 13);
-  const ByteTable table(entries);
+  uint8_t entries[kEntries];
+  for (size_t i = 0; i < kEntries; ++i) entries[i] = static_cast<uint8_t>(i * 167 + 13);
+  const Table table(entries);
   for_each_step<uint8_t>(count, [&](auto step) {
-    store(static_cast<uint8_t*>(output), table[load(reinterpret_cast<const uint8_t*>(a), step)], step);
+    const auto index = load(reinterpret_cast<const uint8_t*>(a), step) & (kEntries - 1);
+    store(static_cast<uint8_t*>(output), table[index], step);
   });
+}
+
+void narrow(size_t count, const float* a, const float* b, const float*, void* output) {
+  for_each_step<double>(count, [&](auto step) {
+    store_as_float(static_cast<float*>(output), load_as_double(a, step) * load_as_double(b, step), step);
+  });
+}
+
+// Operations across lanes get the same number of them on every backend, in as many registers as that takes.
+constexpr size_t kWidth = 16;
+using Window = F32<kWidth / kLanes<float>>;
+
+// Output i is a function of the kWidth inputs from i on, wrapping around.
+template <class T, T (*kFunction)(Window)>
+void slide(size_t count, const float* a, const float*, const float*, void* output) {
+  for (size_t i = 0; i < count; ++i) {
+    float window[kWidth];
+    for (size_t lane = 0; lane < kWidth; ++lane) window[lane] = a[(i + lane) % count];
+    static_cast<T*>(output)[i] = kFunction(load(window, Step<Window::kRegisters>{}));
+  }
+}
+
+float sum(Window x) { return sum_of(x); }
+double sum_of_thirds(Window x) { return sum_of(to_double(x) / 3); }
+float largest(Window x) { return largest_of(x) + 0.0F; }  // The sign of a zero is free.
+float least(Window x) { return -largest_of(-least_register(x)) + 0.0F; }
+float first(Window x) { return first_of(slice<0, 1>(x)); }
+float has_huge(Window x) { return any(x > 0x1p100F) ? 1 : 0; }
+
+// Transposes a kWidth x kWidth matrix of the inputs, tile by tile. The outputs sample it, differently for each count.
+void transpose_tiles(size_t count, const float* a, const float*, const float*, void* output) {
+  constexpr size_t kTile = kLanes<int32_t>;
+  int32_t matrix[kWidth * kWidth], transposed[kWidth * kWidth];
+  for (size_t i = 0; i < kWidth * kWidth; ++i) matrix[i] = bit_cast<int32_t>(a[i % count]) ^ static_cast<int32_t>(i);
+  for (size_t row = 0; row < kWidth; row += kTile) {
+    for (size_t column = 0; column < kWidth; column += kTile) {
+      I32<kTile> tile;
+      for (size_t i = 0; i < kTile; ++i) tile.regs[i] = load(matrix, Step<1>{(row + i) * kWidth + column, {}}).regs[0];
+      transpose(tile);
+      repeat<kTile>([&](auto i) { store(transposed, slice<i, 1>(tile), Step<1>{(column + i) * kWidth + row, {}}); });
+    }
+  }
+  for (size_t i = 0; i < count; ++i) static_cast<int32_t*>(output)[i] = transposed[(count + i) % (kWidth * kWidth)];
 }
 
 constexpr Probe kProbes[] = {
@@ -74,7 +136,29 @@ constexpr Probe kProbes[] = {
     LW_PROBE_STORE("offset s8", kAnything, int8_t, store_offset_bytes(y, round_to_int(a), -128, step)),
     LW_PROBE_STORE("offset u8", kAnything, uint8_t, store_offset_bytes(y, round_to_int(a), 255, step)),
     LW_PROBE_STORE("rounded s8", kAnything, int8_t, store_rounded_bytes(y, a, 127, step)),
-    {"ByteTable", Domain::kAnything, 1, look_up},
+    LW_PROBE(kZeroInfinityOrNan, estimate_rsqrt(a)),
+    LW_PROBE(kZeroInfinityOrNan, estimate_reciprocal(a)),
+    LW_PROBE(kModerate, is_close(estimate_rsqrt(abs(a)), 1 / sqrt(abs(a)))),
+    LW_PROBE(kModerate, is_close(estimate_reciprocal(a), 1 / a)),
+    LW_PROBE(kModerate, estimate_rsqrt(-abs(a))),
+    LW_PROBE_F64((a + b) * c - a / b),
+    LW_PROBE_F64(fma(a, b, c)),
+    LW_PROBE_F64(fma(a, b, -(a* b))),
+    LW_PROBE_F64(with_sign(abs(a), flip_sign(b))),
+    LW_PROBE_F64(minimum(a, b)),
+    LW_PROBE_F64(maximum(a, b)),
+    LW_PROBE_F64(select((a < b) | is_nan(c), a, b)),
+    LW_PROBE_F64(select((a >= b) & (b != c), a, c)),
+    {"store_as_float", Domain::kAnything, 4, narrow},
+    {"sum_of", Domain::kAnything, 4, slide<float, sum>},
+    {"F64 sum_of", Domain::kAnything, 8, slide<double, sum_of_thirds>},
+    {"largest_of", Domain::kNumbers, 4, slide<float, largest>},
+    {"least_register", Domain::kNumbers, 4, slide<float, least>},
+    {"first_of", Domain::kAnything, 4, slide<float, first>},
+    {"any", Domain::kAnything, 4, slide<float, has_huge>},
+    {"transpose", Domain::kAnything, 4, transpose_tiles},
+    {"ByteTable", Domain::kAnything, 1, look_up<ByteTable, 256>},
+    {"NibbleTable", Domain::kAnything, 1, look_up<NibbleTable, 16>},
 };
 
 }  // namespace

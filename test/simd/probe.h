@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "src/base/isa_list.h"
+
 namespace lanewise {
 
 // The inputs on which src/simd/vec.h promises that all backends agree.
@@ -12,12 +14,14 @@ enum class Domain {
   kNonzeroLimit,   // b is neither NaN nor zero.
   kOrderedLimits,  // b <= c, with -0 below +0.
   kBelow2To31,
+  kZeroInfinityOrNan,
+  kModerate,  // |a| and its reciprocal are normal numbers.
 };
 
 struct Probe {
   const char* name;
   Domain domain;
-  size_t output_size;  // Of one element. Those of 4 bytes are floats, whose NaN payloads are free.
+  size_t output_size;  // Of one element. Those of 4 and 8 bytes are floats, whose NaN payloads are free.
   void (*run)(size_t count, const float* a, const float* b, const float* c, void* output);
 };
 
@@ -26,11 +30,11 @@ struct Probes {
   size_t count;
 };
 
-// clang-format off
-namespace scalar { Probes probes(); }
-namespace avx2   { Probes probes(); }
-namespace avx512 { Probes probes(); }
-namespace neon   { Probes probes(); }
-// clang-format on
+#define LW_DECLARE(id, name, ...) \
+  namespace name {                \
+  Probes probes();                \
+  }
+LW_ISAS(LW_DECLARE)
+#undef LW_DECLARE
 
 }  // namespace lanewise
