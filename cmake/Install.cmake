@@ -17,22 +17,19 @@ if(TARGET lanewise_cli)
   install(TARGETS lanewise_cli)
 endif()
 
-# A static library leaves its dependencies to the program that links it.
-list(TRANSFORM lanewise_linked_packages PREPEND -l OUTPUT_VARIABLE dependency_flags)
-list(APPEND dependency_flags -lm)
-if(lanewise_linked_packages)
-  list(APPEND dependency_flags -pthread)
-endif()
-list(JOIN dependency_flags " " dependency_flags)
+# A static library leaves its dependencies to the program that links it. Beside a shared one, a program needs only
+# pthreadpool, to create the pools that it passes.
 set(consumer_packages ${lanewise_linked_packages})
-if(BUILD_SHARED_LIBS)
-  list(REMOVE_ITEM consumer_packages cpuinfo) # Programs create pools, but have no use for cpuinfo.
-  set(private_flags ${dependency_flags})
-  set(public_flags "")
-else()
-  set(private_flags "")
-  set(public_flags ${dependency_flags})
+set(system_flags -lm)
+if(lanewise_linked_packages)
+  list(APPEND system_flags -pthread)
 endif()
+if(BUILD_SHARED_LIBS)
+  list(REMOVE_ITEM consumer_packages cpuinfo)
+  set(system_flags "")
+endif()
+list(TRANSFORM consumer_packages PREPEND -l OUTPUT_VARIABLE dependency_flags)
+string(JOIN " " dependency_flags ${dependency_flags} ${system_flags})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lanewise)
 set(staging ${PROJECT_BINARY_DIR}/package)
@@ -44,8 +41,10 @@ install(FILES ${staging}/lanewise-config.cmake ${staging}/lanewise-config-versio
 install(DIRECTORY cmake/modules DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/lanewise.pc.in ${staging}/lanewise.pc @ONLY)
-install(FILES ${staging}/lanewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package lanewise lanewise-xnnpack-compat)
+  configure_file(cmake/${package}.pc.in ${staging}/${package}.pc @ONLY)
+  install(FILES ${staging}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)
