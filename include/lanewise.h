@@ -15,6 +15,12 @@
  * lw_last_error says which and why. A field or pointer that does not apply must be zero or NULL. A failed call
  * writes no output, and a failed create sets *op_out to NULL. The library never aborts, throws or prints.
  *
+ * The first call
+ * The first call that needs an ISA examines the CPU. That allocates and prints nothing, except on AArch64 Linux and
+ * Android in a build with LANEWISE_WITH_CPUINFO: there cpuinfo allocates once, and may log an error if /proc or /sys is
+ * hidden. Call lw_isa_name first to choose when. In a library loaded by dlopen, and on Android before API 29, the C
+ * library may allocate a thread's storage for lw_last_error at that thread's first failure.
+ *
  * Memory
  * Buffers need only their element's alignment: no byte outside a tensor's elements is read or written. Empty tensors
  * are valid, are checked in full, and may have NULL data. Inputs may overlap each other, and an output may be an
@@ -24,6 +30,7 @@
  * Threads
  * One operator serves one call at a time; different operators may run on different threads at once. Results do not
  * depend on the ISA, the thread count or the caller's floating-point mode, which every call leaves as it found it.
+ * The floating-point exception flags are unspecified after a call: unused lanes, for one, may raise any of them.
  *
  * Releases
  * Names, signatures, struct layouts and enum values stay, and exact results never change. A refused call may succeed
@@ -136,7 +143,8 @@ typedef struct lw_layout {
 } lw_layout;
 
 /* Runs an operator that is set up. A NULL threadpool, or a small job, runs on the calling thread. Do not call this
- * from a task of the same pool: pthreadpool deadlocks on a nested call. */
+ * from a task of the same pool: pthreadpool deadlocks on a nested call. A build without
+ * LANEWISE_WITH_PTHREADPOOL refuses any threadpool but NULL, here and in every other call that takes one. */
 LW_API lw_status lw_run_operator(lw_operator_t op, struct pthreadpool* threadpool);
 
 /* For runtimes that own their threads. parallel_for must equal, in any order and on any threads,

@@ -29,7 +29,7 @@ class Heap : public testing::Test {
  protected:
   void SetUp() override {
     if (!can_watch_heap()) GTEST_SKIP() << "malloc cannot be replaced here";
-    lw_isa_name();  // cpuinfo allocates once, when the CPU is first examined.
+    lw_isa_name();  // On Arm, cpuinfo allocates once, when the CPU is first examined.
   }
 };
 
