@@ -406,7 +406,8 @@ LW_API lw_status lw_create_precision_compare_nd(lw_format golden, lw_format actu
 /* The shapes must be equal: nothing broadcasts. */
 LW_API lw_status lw_reshape_precision_compare_nd(lw_operator_t op, const lw_layout* golden, const lw_layout* actual);
 
-/* Each run writes LW_COMPARE_MATCH or LW_COMPARE_MISMATCH to *verdict_out, and fills *report_out unless it is NULL. */
+/* Each run writes LW_COMPARE_MATCH or LW_COMPARE_MISMATCH to *verdict_out, and fills *report_out unless it is NULL.
+ * Each must be aligned as its type is, and apart from the other and from the tensors. */
 LW_API lw_status lw_setup_precision_compare_nd(lw_operator_t op, const void* golden, const void* actual,
                                                uint32_t* verdict_out, lw_compare_report* report_out);
 

@@ -7,7 +7,8 @@ namespace lanewise {
 
 class Unbounded {
  public:
-  // A double of this size can be squared, and ordinary arithmetic on it is already right.
+  // Whether x is so far from the ends of F64 that sums of products of such values neither overflow nor underflow.
+  // The significand is always moderate, and is rescaled only when it ceases to be.
   static bool is_moderate(double x) { return (std::fabs(x) <= 0x1p400 && std::fabs(x) >= 0x1p-400) || x == 0; }
 
   // significand * 2^exponent, for a finite significand.
@@ -15,7 +16,7 @@ class Unbounded {
     if (!is_moderate(significand)) normalize();
   }
 
-  double rounded() const { return scaled_to(0); }
+  explicit operator double() const { return scaled_to(0); }  // May overflow or underflow.
   bool is_zero() const { return significand_ == 0; }
 
   Unbounded operator-() const { return {-significand_, exponent_}; }
@@ -35,6 +36,7 @@ class Unbounded {
   bool operator>(Unbounded other) const { return (*this - other).significand_ > 0; }
 
   friend Unbounded abs(Unbounded x) { return x.significand_ < 0 ? -x : x; }
+  // The exponent is made even, so that it can be halved.
   friend Unbounded sqrt(Unbounded x) { return {std::sqrt(x.scaled_to(x.exponent_ / 2 * 2)), x.exponent_ / 2}; }
 
   // For x >= 0. The C library's log10 would give each platform its own last bits.
@@ -58,6 +60,7 @@ class Unbounded {
     exponent_ += shift;
   }
 
+  // The significand that gives this value with another exponent.
   double scaled_to(int exponent) const {
     return exponent == exponent_ ? significand_ : std::ldexp(significand_, exponent_ - exponent);
   }

@@ -1,6 +1,6 @@
-// A comparison's sums in F32 lanes, for twice the speed of F64 ones. It gives up where F32 could miss the report's
-// accuracy or decide a match otherwise: for extreme values, errors as large as the values, and errors at the very edge
-// of the tolerance.
+// A comparison's sums in F32 lanes, for twice the speed of F64 ones. It gives up, and leaves the pairs to F64, where
+// F32 could miss the report's accuracy or decide a match otherwise: for extreme values, errors as large as the values,
+// and errors at the very edge of the tolerance.
 #pragma once
 
 #include "src/kernels/sum.h"
@@ -17,23 +17,26 @@ class FloatPairs {
   bool try_sum(PairSums& result) const {
     PairSums sums = {};
     find_sums(sums);
+    if (!(sums.golden_squared + sums.actual_squared < kInfinity)) {
+      result = sums;  // The caller looks for infinities and NaN, which would spoil F64 sums too.
+      return true;
+    }
+    // The product comes from the three sums of squares, and would cancel if the errors outweighed the values.
     const double least_square = smaller(sums.golden_squared, sums.actual_squared);
-    if (!(sums.golden_squared + sums.actual_squared < kInfinity &&
-          least_square >= larger(sums.error_squared, 0x1p-80))) {
-      return false;
-    }
-    const bool misses_a_zero = find_maxima(sums);
-    if (!(sums.max_relative_error + sums.max_ulp_error < kInfinity) ||
-        (sums.max_error > 0 && sums.max_error < 0x1p-50)) {
-      return false;
-    }
+    if (least_square < larger(sums.error_squared, kLeastSumOfSquares)) return false;
 
+    const bool misses_a_zero = find_maxima(sums);
+    if (!(sums.max_relative_error + sums.max_ulp_error < kInfinity)) return false;
+    if (sums.max_error > 0 && sums.max_error < kLeastError) return false;
+
+    // If a maximum is within its tolerance by more than F32's rounding errors, there are no mismatches to count.
     constexpr double kSurely = 1 - 0x1p-20;
     const bool all_match = sums.max_error <= rule_.absolute * kSurely || sums.max_ulp_error <= rule_.ulps * kSurely ||
                            (!misses_a_zero && sums.max_relative_error <= rule_.relative * kSurely);
     if (!all_match && !count_mismatches(sums)) return false;
 
-    // The exact error decides which element is the worst. Floats within a factor of two have an exact difference.
+    // The report names the pair with the largest error, so an error that may be the largest must be exact. It already
+    // is if the relative error is below a half, since floats within a factor of two have an exact difference.
     if (sums.max_relative_error >= 0.5 && sums.max_error >= static_cast<float>(result.max_error)) {
       sums.max_error = exact_max_error();
     }
@@ -42,6 +45,9 @@ class FloatPairs {
   }
 
  private:
+  // Below these, squares that underflow F32 could be a noticeable part of their sum.
+  static constexpr double kLeastSumOfSquares = 0x1p-80, kLeastError = 0x1p-50;
+
   // Calls visit(|golden|, the error, golden's power of two within the rule's limits).
   template <class Visit>
   LW_INLINE void for_each_pair(Visit visit) const {
@@ -75,7 +81,7 @@ class FloatPairs {
 
   // Returns whether a golden zero has an error, which no relative error shows.
   bool find_maxima(PairSums& sums) const {
-    // None is negative, so their bits are in order too, and integer maxima leave the multipliers free.
+    // Floats that are not negative have the order of their bits, and integer maxima leave the multipliers free.
     I32<1> error = 0, relative = 0, per_power = 0;
     F32<1> error_at_zero = 0;
     for_each_pair([&](F32<1> size, F32<1> distance, F32<1> power) LW_INLINE_LAMBDA {
@@ -90,7 +96,8 @@ class FloatPairs {
     return any(error_at_zero > 0);
   }
 
-  // Counts with a tolerance a few steps of F32 wider, and a few narrower. Returns whether the two agree.
+  // The tolerance is rounded here, so this counts twice: with it a few ULPs wider, and a few narrower. Returns whether
+  // the two counts agree, and so are the true one.
   bool count_mismatches(PairSums& sums) const {
     constexpr int32_t kMargin = 8;
     const auto relative = static_cast<float>(rule_.relative), absolute = static_cast<float>(rule_.absolute);

@@ -1,5 +1,6 @@
-// Precision compare. Blocks and tiles are fixed ranges of row-major indices, and their sums are added in order, so the
-// report does not depend on strides or threads.
+// Precision compare. A block is what a kernel sums in one call, and a tile is the run of blocks that a thread takes.
+// Both are fixed ranges of row-major indices, and their sums are added in order, so the report does not depend on
+// strides or threads.
 #include <atomic>
 
 #include "src/operators/compare_blocks.h"
@@ -61,6 +62,7 @@ class Compare : public lw_operator {
     LW_TRY(read_layout("actual", actual, blocks_.type(1), Access::kRead, &actual_));
     LW_TRY(check_same_shape(actual_, golden_));
     blocks_.plan(golden_, actual_);
+    // A smaller tile would not repay a thread's wake-up, and the cap on their number keeps the scratch constant.
     constexpr size_t kLeastTile = size_t{1} << 15, kMostTiles = 256;
     tile_size_ = round_up(larger(kLeastTile, divide_round_up(golden_.count, kMostTiles)), blocks_.block_size());
     tile_count_ = divide_round_up(golden_.count, tile_size_);
@@ -72,17 +74,23 @@ class Compare : public lw_operator {
     verdict_ = verdict;
     report_ = report;
     if (verdict == nullptr) return missing("verdict_out");
-    const auto check_result = [&](const char* name, const void* result, size_t bytes) {
-      const lw_layout layout = {1, &bytes, nullptr};
-      Tensor tensor;
+    const auto check_result = [&](const char* name, const auto* result, Tensor& tensor) {
+      constexpr size_t kBytes = sizeof(*result), kAlignment = alignof(decltype(*result));
+      if (reinterpret_cast<uintptr_t>(result) % kAlignment != 0) {
+        return refuse("%s is at %p: must be aligned to %zu bytes", name, static_cast<const void*>(result), kAlignment);
+      }
+      const lw_layout layout = {1, &kBytes, nullptr};
       LW_TRY(read_layout(name, &layout, lw_u8, Access::kWrite, &tensor));
       LW_TRY(check_overlap(tensor, result, golden_, golden, /*may_coincide=*/false));
       return check_overlap(tensor, result, actual_, actual, /*may_coincide=*/false);
     };
     LW_TRY(check_data(golden_, golden));
     LW_TRY(check_data(actual_, actual));
-    LW_TRY(check_result("verdict_out", verdict, sizeof(*verdict)));
-    return report != nullptr ? check_result("report_out", report, sizeof(*report)) : kOk;
+    Tensor verdict_bytes, report_bytes;
+    LW_TRY(check_result("verdict_out", verdict, verdict_bytes));
+    if (report == nullptr) return kOk;
+    LW_TRY(check_result("report_out", report, report_bytes));
+    return check_overlap(verdict_bytes, verdict, report_bytes, report, /*may_coincide=*/false);
   }
 
   void compute(const Threads& threads) const {
@@ -135,8 +143,7 @@ class Compare : public lw_operator {
   lw_compare_report make_report(const Tile& whole) const {
     const Statistics& total = whole.statistics;
     lw_compare_report report = {};
-    total.describe(report);
-    report.elements = golden_.count;
+    total.describe(golden_.count, report);
     report.first_mismatch = report.worst = UINT64_MAX;
     if (total.mismatches != 0) {
       report.first_mismatch = locate(whole.first_mismatch, [](const Statistics& part) { return part.mismatches != 0; });

@@ -26,19 +26,27 @@ class BlockComparer {
   // Any number of elements.
   bool bits_differ(size_t begin, size_t end) const;
 
-  // At most one block. The records of earlier blocks spare the kernel work.
+  // At most one block. What earlier blocks showed spares the kernels work, and changes no count or maximum of the
+  // whole.
   Statistics measure(size_t begin, size_t count, const Statistics& earlier = {}) const;
 
  private:
+  // One block of both sides: as stored, and as the type `widened_`.
+  struct Pairs {
+    size_t count;
+    const void *stored[kSides], *widened[kSides];
+  };
+
   bool is_contiguous(size_t side, const Rectangle& rectangle) const;
   const void* fetch(size_t side, size_t begin, size_t count, Block& buffer) const;
-  bool can_trust(const PairSums& sums) const;
-  Value value_at(size_t side, const void* stored, const void* widened, size_t index) const;
+  bool try_kernel(CompareKernels::Sum sum, const Pairs& pairs, const Statistics& earlier, Statistics& result) const;
+  Statistics measure_reals(Pairs pairs, Block (&buffers)[kSides], const Statistics& earlier) const;
 
   const CompareKernels* kernels_;
   MatchRule rule_;
   bool is_bitwise_;
-  lw_datatype widened_;  // F32, F64 or C128.
+  lw_datatype widened_;  // F32, F64 or a complex type.
+  double mask_;          // The finite value that models put in masked attention scores: their type's lowest.
   size_t block_size_;
   Port ports_[kSides];
   const void* data_[kSides];

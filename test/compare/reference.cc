@@ -38,6 +38,9 @@ class Wide {
   int exponent_ = 0;
 };
 
+bool is_finite(const Number& x) { return std::isfinite(x.real) && std::isfinite(x.imaginary); }
+bool is_same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
 struct Sums {
   double pairs = 0;
   Wide largest_error, error, error_squared, golden_squared, actual_squared, product;
@@ -64,22 +67,24 @@ void mark_broken(uint64_t first_pair, lw_compare_report& report) {
 // Adds a finite pair to the statistics, and returns whether it is within the tolerance.
 bool add_pair(size_t index, const Number& golden, const Number& actual, double step, const lw_tolerance& tolerance,
               Sums& sums, lw_compare_report& report) {
-  const Wide g = golden.real;
-  const Wide a = actual.real;
-  const Wide error = ((a - g) + (actual.residue - golden.residue)).abs();
+  const auto modulus = [](Wide x, Wide y) { return y.is_zero() ? x.abs() : (x * x + y * y).sqrt(); };
+  const Wide g = modulus(golden.real, golden.imaginary);
+  const Wide a = modulus(actual.real, actual.imaginary);
+  const Wide error = modulus((Wide(actual.real) - golden.real) + (actual.residue - golden.residue),
+                             Wide(actual.imaginary) - golden.imaginary);
   if (!(error <= sums.largest_error)) {
     sums.largest_error = error;
     report.worst = index;
   }
-  if (!g.is_zero()) report.max_relative_error = std::max(report.max_relative_error, (error / g.abs()).value());
+  if (!g.is_zero()) report.max_relative_error = std::max(report.max_relative_error, (error / g).value());
   report.max_ulp_error = std::max(report.max_ulp_error, (error / step).value());
   sums.pairs++;
   sums.error = sums.error + error;
   sums.error_squared = sums.error_squared + error * error;
   sums.golden_squared = sums.golden_squared + g * g;
   sums.actual_squared = sums.actual_squared + a * a;
-  sums.product = sums.product + g * a;
-  return error <= tolerance.absolute + tolerance.relative * g.abs() || error <= Wide(tolerance.ulps) * step;
+  sums.product = sums.product + Wide(golden.real) * actual.real + Wide(golden.imaginary) * actual.imaginary;
+  return error <= tolerance.absolute + tolerance.relative * g || error <= Wide(tolerance.ulps) * step;
 }
 
 }  // namespace
@@ -94,11 +99,13 @@ lw_compare_report reference_report(const Tensor& golden, const Tensor& actual,
   for (size_t i = 0; i < golden.size(); i++) {
     const Number g = golden.number(i);
     const Number a = actual.number(i);
-    report.golden_nonfinite += std::isfinite(g.real) ? 0 : 1;
-    report.actual_nonfinite += std::isfinite(a.real) ? 0 : 1;
-    bool matches = g.real == a.real || (std::isnan(g.real) && std::isnan(a.real));
-    if (std::isfinite(g.real) && std::isfinite(a.real)) {
-      const double step = is_quantized(actual.type()) ? actual.format().scale : ulp(actual.type(), g.real);
+    report.golden_nonfinite += is_finite(g) ? 0 : 1;
+    report.actual_nonfinite += is_finite(a) ? 0 : 1;
+    bool matches = is_same(g.real, a.real) && is_same(g.imaginary, a.imaginary);
+    if (is_finite(g) && is_finite(a)) {
+      const double part = std::max(std::fabs(g.real), std::fabs(g.imaginary));
+      const double step =
+          is_quantized(actual.type()) ? actual.format().scale : ulp(component_type(actual.type()), part);
       matches = add_pair(i, g, a, step, tolerance.value_or(lw_tolerance{}), sums, report);
     } else if (!matches) {
       first_broken = std::min<uint64_t>(first_broken, i);

@@ -101,6 +101,25 @@ TEST_F(CompareRefusal, AVerdictInsideAnInput) {
   EXPECT_TRUE(invalid(setup(data_, data_, &data_[2]), {kSetup, "overlap"}));
 }
 
+TEST_F(CompareRefusal, MisalignedOrNestedResults) {
+  ASSERT_TRUE(succeeds(reshape(four_, four_)));
+  alignas(lw_compare_report) char memory[2 * sizeof(lw_compare_report)] = {};
+  const auto setup_at = [&](size_t verdict, size_t report) {
+    return lw_setup_precision_compare_nd(op_, data_, data_, reinterpret_cast<uint32_t*>(memory + verdict),
+                                         reinterpret_cast<lw_compare_report*>(memory + report));
+  };
+  constexpr size_t kEnd = 8 + sizeof(lw_compare_report);
+  for (const size_t verdict : {1, 2, 3}) EXPECT_TRUE(invalid(setup_at(verdict, 8), {kSetup, "verdict_out", "aligned"}));
+  for (size_t report = 9; report < 8 + alignof(lw_compare_report); report++) {
+    EXPECT_TRUE(invalid(setup_at(0, report), {kSetup, "report_out", "aligned"}));
+  }
+  for (const size_t verdict : {size_t{8}, size_t{20}, kEnd - 4}) {
+    EXPECT_TRUE(invalid(setup_at(verdict, 8), {kSetup, "verdict_out", "overlaps", "report_out"}));
+  }
+  EXPECT_TRUE(succeeds(setup_at(4, 8)));
+  EXPECT_TRUE(succeeds(setup_at(kEnd, 8)));
+}
+
 TEST_F(CompareRefusal, StepsOutOfOrder) {
   EXPECT_TRUE(out_of_order(setup(data_, data_, &verdict_), {kSetup, "reshape"}));
   ASSERT_TRUE(succeeds(reshape(four_, four_)));
