@@ -33,6 +33,8 @@ constexpr Cliff kCliffs[] = {
     {"half_zeros", [](double u) { return u < 0.5 ? 0 : 12 * u - 6; }, 0},
     {"large_negative", [](double u) { return -std::pow(10.0, 1 + 3 * u); }, 0},
     {"masked", [](double u) { return u < 0.5 ? -HUGE_VAL : 12 * u - 6; }, 0},
+    {"half_negative", [](double u) { return 4 * u - 2; }, 0},
+    {"tiny", [](double u) { return 4e-20 * u - 2e-20; }, 0},  // Their squares are subnormal.
     {"unaligned", nullptr, 1},
 };
 

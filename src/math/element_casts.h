@@ -51,7 +51,9 @@ LW_INLINE To cast(From x) {
   }
 }
 
-// Rounds an inexact value to whichever neighbour is odd. That keeps it off every tie of a narrower format.
+// The first of two roundings on the way to a narrow float. Rounding to nearest might land on a tie of the narrow
+// format, and the second rounding then go the wrong way. So an inexact value goes to its odd neighbour, which is never
+// a tie.
 template <class From>
 LW_INLINE float to_odd_float(From x) {
   const double exact = to_sticky_double(x);

@@ -4,8 +4,9 @@
 
 namespace lanewise::LW_ISA {
 
-// alpha (e^x - 1) below zero, as in Expm1. One step of reduction is enough: its error grows with n, but counts 2^n.
-// Worst: 0.96 ULP, at -0x1.904b78p-2.
+// alpha (e^x - 1) below zero, formed as in Expm1, and x from there up. One step of range reduction is enough: it leaves
+// an error of |n| 2^-29 in r, but n is not positive, and r reaches the result multiplied by 2^n.
+// Bound: 4 ULP. Worst: 0.96 ULP, at -0x1.904b78p-2.
 template <Precision kPrecision>
 struct Elu {
   float alpha;
@@ -13,9 +14,9 @@ struct Elu {
 
   template <class V>
   LW_INLINE V operator()(V x) const {
-    const V bounded = at_least(x, kExpm1Lowest);
-    auto [n, scale] = nearest_octave<0>(bounded, V(kLog2E));
-    const V q = expm1_near_zero<kPrecision>(fma(n, -kLn2, bounded));
+    x = at_least(x, kExpm1Lowest);
+    auto [n, scale] = nearest_octave<0>(x, V(kLog2E));
+    const V q = expm1_near_zero<kPrecision>(fma(n, -kLn2, x));
     return select(x < 0, fma(scale, q, scale - 1) * alpha, x);
   }
 };

@@ -4,10 +4,10 @@
 
 namespace lanewise::LW_ISA {
 
-// erf(a) = 1 - p^8, where p, the eighth root of erfc(a), is close to a polynomial. To stay accurate near zero the
-// squarings work on w = 1 - p, and make it 2 w - w^2, which cannot exceed 1. w starts 8 times too large, in place of
-// the three doublings, so that a subnormal loses no bits.
-// Worst: 3.41 ULP, at 0x1.c3a7fp-5.
+// erf(a) = 1 - p^8 for a = |x|, where p, the eighth root of erfc(a), is close to a polynomial. Near zero that
+// difference would cancel, so the three squarings work on w = 1 - p: squaring p turns w into 2 w - w^2, which cannot
+// exceed 1. The three doublings are done first, within the polynomial, so that a subnormal x loses no bits.
+// Bound: 4 ULP. Worst: 3.41 ULP, at 0x1.c3a7fp-5.
 template <Precision kPrecision>
 struct Erf {
   template <class V>

@@ -10,7 +10,9 @@ namespace lanewise::LW_ISA {
 template <Precision kPrecision>
 inline constexpr bool kEstimateSuffices = kPrecision == Precision::kHalf || kEstimateBits >= 22;
 
-// A Newton step. It gives NaN where the estimate is zero or infinite, and then the estimate stands.
+// One Newton step from the estimate y: y + y (1 - x y^2) / 2. It gives NaN where y is zero or infinite, and there y is
+// already right.
+// Bound: 6 ULP. Worst on AVX2 (Zen 3): 1.74 ULP, at 0x1.391f8ap-125.
 template <Precision kPrecision>
 struct FastRsqrt {
   template <class V>
@@ -22,7 +24,9 @@ struct FastRsqrt {
   }
 };
 
-// Two estimates in a row are right at zero and infinity, where x / sqrt(x) and its Newton step give NaN.
+// sqrt(x) = x y, where y estimates 1 / sqrt(x), and one Newton step. At zero and infinity that product is NaN, but the
+// estimate of 1 / y is exact.
+// Bound: 6 ULP. Worst on AVX2 (Zen 3): 2.18 ULP, at 0x1.df2d3cp-125.
 template <Precision kPrecision>
 struct FastSqrt {
   template <class V>

@@ -4,14 +4,14 @@
 
 namespace lanewise::LW_ISA {
 
-// x = n ln 2 + r, with |r| <= ln(2) / 2.
+// The range reduction of the exponentials: x = n ln 2 + r, with an integer n and |r| <= ln(2) / 2.
 template <class V>
 struct Reduced {
   V r;
   V half_scale;  // 2^(n - 1), which is finite for the largest x whose e^x is.
 };
 
-// ln 2 as one F32 costs r an error of n * 2^-29; the second step removes it.
+// kLn2 is 2^-29 from ln 2, so one step leaves an error of n * 2^-29 in r. The second step removes it.
 template <bool kTwoSteps, class V>
 LW_INLINE Reduced<V> reduce_by_ln2(V x) {
   auto [n, half_scale] = nearest_octave<-1>(x, V(kLog2E));
@@ -19,7 +19,8 @@ LW_INLINE Reduced<V> reduce_by_ln2(V x) {
   return {kTwoSteps ? fma(n, -kLn2Rest, r) : r, half_scale};
 }
 
-// Here the scale is exactly 0 and exactly infinity. So results below 1.7e-38 are zero, and none is subnormal.
+// At these limits half_scale comes out as exactly 0 and exactly infinity, so clamping x also settles underflow and
+// overflow. Results below 1.7e-38 are zero, and none is subnormal.
 inline constexpr float kExpLowest = -87.5f;
 inline constexpr float kExpHighest = 89.5f;
 
@@ -32,7 +33,7 @@ LW_INLINE V exp_in_range(V x) {
   return half_scale * (kTight ? polynomial(r, C::kExpTight) : polynomial(r, C::kExp));
 }
 
-// Worst: 1.91 ULP, at 0x1.2e92e4p+5.
+// Bound: 2 ULP. Worst: 1.91 ULP, at 0x1.2e92e4p+5.
 template <Precision kPrecision>
 struct Exp {
   template <class V>

@@ -7,15 +7,15 @@ namespace lanewise::LW_ISA {
 // Below this, e^x - 1 rounds to -1.
 inline constexpr float kExpm1Lowest = -17.5f;
 
-// e^r - 1, for |r| <= ln(2) / 2.
+// e^r - 1 = r + r^2 P(r), for |r| <= ln(2) / 2.
 template <Precision kPrecision, class V>
 LW_INLINE V expm1_near_zero(V r) {
-  return fma(r * r, polynomial(r, Coefficients<kPrecision>::kExpm1), r);
+  return fma(flushed_square(r), polynomial(r, Coefficients<kPrecision>::kExpm1), r);
 }
 
-// e^x - 1 = s (e^r - 1) + (s - 1), with s = 2^n. It is formed at half size, as s itself may overflow; but not for
-// n = 0, where halving could lose a subnormal.
-// Worst: 1.52 ULP, at 0x1.0fb9d8p+4.
+// e^x - 1 = s (e^r - 1) + (s - 1), with x = n ln 2 + r and s = 2^n. s may overflow where the result does not, so half
+// the result is formed, and doubled. For n = 0 it is e^r - 1 itself, as halving a subnormal would lose a bit.
+// Bound: 4 ULP. Worst: 1.52 ULP, at 0x1.0fb9d8p+4.
 template <Precision kPrecision>
 struct Expm1 {
   template <class V>

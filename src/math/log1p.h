@@ -4,8 +4,8 @@
 
 namespace lanewise::LW_ISA {
 
-// log(1 + x) = log(u) + lost / u, where u is 1 + x rounded and lost is what that rounding dropped.
-// Worst: 1.61 ULP, at -0x1.f81522p-6.
+// log(1 + x) = log(u) + lost / u, to first order, where u is 1 + x rounded and lost is what that rounding dropped.
+// Bound: 4 ULP. Worst: 1.61 ULP, at -0x1.f81522p-6.
 template <Precision kPrecision>
 struct Log1p {
   template <class V>

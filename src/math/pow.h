@@ -19,7 +19,7 @@ struct PowHalf {
 // pairs of F32 values would take.
 //
 // Before its one rounding to F32 the result is within 0.1 ULP, so it is exact wherever F32 holds the true one.
-// Worst sampled: 0.57 ULP, at a = 0x1.7c1dfp-1 and b = -0x1.1ba11p+8.
+// Bound: below 1 ULP. Worst sampled: 0.57 ULP, at a = 0x1.7c1dfp-1 and b = -0x1.1ba11p+8.
 struct Pow {
   template <class V>
   LW_INLINE V operator()(V a, V b) const {

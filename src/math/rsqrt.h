@@ -1,13 +1,12 @@
 #pragma once
 
-#include "src/math/coefficients.h"
 #include "src/math/polynomial.h"
 #include "src/simd/exponent.h"
 
 namespace lanewise::LW_ISA {
 
-// For a positive normal x. Halving and negating the bits gives a y that is exact at powers of 4 and at most 9% high
-// between them; then 1 / sqrt(x) = y (1 - e)^(-1/2), with e = 1 - x y^2.
+// For a positive normal x. A float's bits are roughly its logarithm, so halving and negating them gives a y that is
+// exact at powers of 4 and at most 9% high between them; then 1 / sqrt(x) = y (1 - e)^(-1/2), with e = 1 - x y^2.
 template <Precision kPrecision, class V>
 LW_INLINE V rsqrt_of_normal(V x) {
   const V y = as<float>(bit_cast<int32_t>(1.0f) / 2 * 3 - (bits_of(x) >> 1));
@@ -15,15 +14,17 @@ LW_INLINE V rsqrt_of_normal(V x) {
   return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
 }
 
-// Worst: 1.49 ULP, at 0x1.0197fp-128.
+// 1 / sqrt(x), with no use of the slow divider unless a lane is subnormal.
+// Bound: 2 ULP. Worst: 1.49 ULP, at 0x1.0197fp-128.
 template <Precision kPrecision>
 struct Rsqrt {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    const V y = rsqrt_of_normal<kPrecision>(x);
-    if (likely(all_positive_normal(x))) return y;
+    if (likely(all_positive_normal(x))) return rsqrt_of_normal<kPrecision>(x);
+    // The lanes of a negative x are replaced below, but from its own bits they would pass through slow subnormals.
+    const V y = rsqrt_of_normal<kPrecision>(abs(x));
     if (unlikely(any_subnormal(abs(x)))) return select((x >= 0x1p-126f) & (x < kInfinity), y, 1 / sqrt(x));
-    // The estimate is used only where it is exact: at zero, at infinity and for NaN.
+    // x * estimate is NaN just where the estimate is exact: for zero, infinity, NaN and negative numbers.
     const V estimate = estimate_rsqrt(x);
     return select(is_nan(x * estimate), estimate, y);
   }

@@ -4,8 +4,8 @@
 
 namespace lanewise::LW_ISA {
 
-// x sigmoid(x). The bound on x makes -inf give zero.
-// Worst: 3.59 ULP, at -0x1.9f1f3p+3.
+// x sigmoid(x). x is clamped for the product too, since -inf times a sigmoid of zero would be NaN.
+// Bound: 4 ULP. Worst: 3.59 ULP, at -0x1.9f1f3p+3.
 template <Precision kPrecision>
 struct Silu {
   template <class V>

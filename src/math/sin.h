@@ -17,8 +17,9 @@ inline constexpr float kHugeAngle = 0x1p16f;
   }
 }
 
-// sin(x) = (-1)^k sin(x - k pi), and cos(x) = (-1)^k sin(|x| - (k - 1/2) pi), with k chosen to leave at most pi / 2.
-// Worst: sin 2.25 ULP, at 0x1.4f6f52p+34; cos 2.25 ULP, at 0x1.4ba028p+35.
+// sin(x) = (-1)^k sin(x - k pi), and cos(x) = (-1)^k sin(|x| - (k - 1/2) pi), with the integer k that leaves an r of at
+// most pi / 2. Then sin(r) = r + r^3 P(r^2).
+// Bound: 4 ULP. Worst: sin 2.25 ULP, at 0x1.4f6f52p+34; cos 2.25 ULP, at 0x1.4ba028p+35.
 template <Precision kPrecision, bool kCosine>
 struct Sinusoid {
   template <class V>
@@ -27,9 +28,10 @@ struct Sinusoid {
     const V a = abs(x);
     const V shifted = kCosine ? fma(a, kInversePi, 0.5f) + kRoundingShift : fma(x, kInversePi, kRoundingShift);
     const V n = kCosine ? shifted - kRoundingShift - 0.5f : shifted - kRoundingShift;
+    // pi is subtracted in parts, each what the ones before lack. 16-bit results need only two.
     V r = fma(n, 0x1.777a5cp-24f, fma(n, -0x1.921fb6p1f, kCosine ? a : x));
     if constexpr (kPrecision == Precision::kSingle) r = fma(n, 0x1.ee59dap-49f, r);
-    r = as<float>(bits_of(r) ^ (bits_of(shifted) << 31));
+    r = as<float>(bits_of(r) ^ (bits_of(shifted) << 31));  // The lowest bit of `shifted` is that of k.
 
     // An infinity is NaN by now, and need not take the slow path.
     if (unlikely(any(a > kHugeAngle)) && any(select(a < kInfinity, a, 0) > kHugeAngle)) {
@@ -40,7 +42,7 @@ struct Sinusoid {
       reduce_huge_lanes(V::kSize, xs, kCosine, rs);
       r = load(rs, kAll);
     }
-    const V square = r * r;
+    const V square = series_square(r);
     return fma(square * polynomial(square, Coefficients<kPrecision>::kSin), r, r);
   }
 };

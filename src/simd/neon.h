@@ -117,6 +117,7 @@ LW_INLINE Floats estimate_reciprocal(Floats x) {
   return y * Floats(vrecpsq_f32(y, x));
 }
 inline constexpr int kEstimateBits = 15;
+inline constexpr bool kSubnormalsAreSlow = false;
 
 template <Rounding kDirection>
 LW_INLINE Floats round(Floats x) {

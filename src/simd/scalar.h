@@ -89,6 +89,7 @@ LW_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
 LW_INLINE float estimate_rsqrt(float x) { return 1 / sqrt(x); }
 LW_INLINE float estimate_reciprocal(float x) { return 1 / x; }
 inline constexpr int kEstimateBits = 22;
+inline constexpr bool kSubnormalsAreSlow = true;  // It may run on any CPU.
 
 // Floats from 2^23 up are integers, so adding 2^23 rounds the fraction away. nearbyintf would be a call on most CPUs.
 LW_INLINE float nearest_integer(float x) {

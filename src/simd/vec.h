@@ -16,6 +16,9 @@ using native::kLanes;
 using native::kUnroll;
 inline constexpr bool kIsVector = kLanes<float> > 1;
 
+// Intel's CPUs run microcode, for a hundred cycles or more, where a product has a subnormal operand or result.
+using native::kSubnormalsAreSlow;
+
 namespace detail {
 
 template <size_t kIndex, class Op, class... Vecs>

@@ -25,6 +25,8 @@ LW_INLINE R clamp(R x, R low, R high) {
   return R((Bytes(at_most(at_least(x, low), high)) & keep) | set);
 }
 
+inline constexpr bool kSubnormalsAreSlow = true;
+
 inline constexpr bool kHasStreams = true;
 LW_INLINE void finish_streams() { _mm_sfence(); }
 

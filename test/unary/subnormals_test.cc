@@ -1,0 +1,82 @@
+// Intel's CPUs take 20 times as long, or more, over a vector with a subnormal intermediate. Tests assert no time, and
+// AMD's are not slowed, but every x86 CPU records such a value in the sticky flags of MXCSR. So these tests read those.
+#ifdef __x86_64__
+
+#include <gtest/gtest.h>
+#include <lanewise.h>
+#include <xmmintrin.h>
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "test/support/isa.h"
+#include "test/support/random.h"
+#include "test/support/row_operations.h"
+#include "test/support/unary_operation.h"
+
+namespace lanewise::test {
+namespace {
+
+bool meets_a_subnormal(const NcOperation& operation, const std::vector<double>& inputs) {
+  constexpr uint32_t kFlags = _MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW;
+  bool met = false;
+  operation.run(operation.make(), encode_all(operation.input, inputs), {}, [&](lw_operator_t op) {
+    _mm_setcsr(_mm_getcsr() & ~kFlags);
+    const lw_status status = lw_run_operator(op, nullptr);
+    met = (_mm_getcsr() & kFlags) != 0;
+    return status;
+  });
+  return met;
+}
+
+// Where a function's result, or the decaying tail within it, is itself subnormal.
+bool must_be_subnormal(lw_unary_kind kind, double x) {
+  if (kind == lw_unary_square) return x * x < FLT_MIN;
+  if (kind == lw_unary_reciprocal) return 1 / std::fabs(x) < FLT_MIN;
+  if (kind == lw_unary_sigmoid || kind == lw_unary_silu) return x > -88 && x < -87;
+  if (kind == lw_unary_softplus) return std::fabs(x) > 86 && std::fabs(x) < 87.5;
+  return kind == lw_unary_gelu_tanh && x > -10.1 && x < -10;
+}
+
+class NoSubnormals : public IsaTest {
+  void SetUp() override {
+    if (!meets_a_subnormal(UnaryOperation(UnaryFunction(lw_unary_square), kF32, kF32), {1e-20})) {
+      GTEST_SKIP() << "this emulator does not keep the flags";
+    }
+  }
+};
+LANEWISE_ON_EVERY_ISA(NoSubnormals);
+
+TEST_P(NoSubnormals, InAnyUnaryKind) {
+  for (const lw_unary_kind kind : unary_kinds()) {
+    for (const lw_format format : {kF32, kBf16}) {
+      Random random(1);
+      std::vector<double> inputs = {0.0, -0.0, kInfinity, -kInfinity, kNan};
+      for (int exponent = -118; exponent < 127; exponent++) {
+        for (int i = 0; i < 64; i++) {
+          const double x = round_to(format, std::ldexp(random.uniform(1, 2), exponent) * (i % 2 == 0 ? 1 : -1));
+          if (!must_be_subnormal(kind, x)) inputs.push_back(x);
+        }
+      }
+      for (const uint32_t flags : {0U, uint32_t{LW_FLAG_FAST_MATH}}) {
+        EXPECT_FALSE(meets_a_subnormal(UnaryOperation(UnaryFunction(kind), format, format, flags), inputs))
+            << lw_unary_name(kind) << " of " << describe(format) << ", flags " << flags;
+      }
+    }
+  }
+}
+
+// Scores from 80 to 88 below the maximum are left out: their probabilities may be subnormal.
+TEST_P(NoSubnormals, InSoftmax) {
+  std::vector<double> row = {0, -kInfinity, -FLT_MAX};
+  for (int exponent = -118; exponent < 127; exponent++) row.push_back(-std::ldexp(1.1, exponent));
+  EXPECT_FALSE(meets_a_subnormal(Softmax(), row));
+  EXPECT_FALSE(meets_a_subnormal(Softmax(LW_FLAG_LOG_SOFTMAX), row));
+}
+
+}  // namespace
+}  // namespace lanewise::test
+
+#endif
