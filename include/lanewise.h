@@ -9,6 +9,7 @@
  * Reshape, setup and run may each be repeated. A step out of order gives lw_status_invalid_state, and so does a run
  * after a failed reshape or setup, until that step succeeds. There is no initialisation call. Nothing passed to
  * create or reshape is kept by pointer. Setup and run never allocate, and reshape only when its scratch must grow.
+ * Each family but compare also has a one-shot call, lw_run_<family>_nd, which equals all four steps and keeps no state.
  *
  * Errors
  * A missing required pointer gives lw_status_null_pointer, and any other bad argument lw_status_invalid_parameter;
@@ -31,6 +32,8 @@
  * One operator serves one call at a time; different operators may run on different threads at once. Results do not
  * depend on the ISA, the thread count or the caller's floating-point mode, which every call leaves as it found it.
  * The floating-point exception flags are unspecified after a call: unused lanes, for one, may raise any of them.
+ * A call takes at most 100 KB of stack on each thread, a one-shot's operator included, besides the executor's own
+ * frames.
  *
  * Releases
  * Names, signatures, struct layouts and enum values stay, and exact results never change. A refused call may succeed
@@ -142,6 +145,13 @@ typedef struct lw_layout {
   const ptrdiff_t* strides;
 } lw_layout;
 
+/* A tensor of a one-shot call. An input's data is only read. */
+typedef struct lw_tensor {
+  lw_format format;
+  lw_layout layout;
+  void* data;
+} lw_tensor;
+
 /* Runs an operator that is set up. A NULL threadpool, or a small job, runs on the calling thread. Do not call this
  * from a task of the same pool: pthreadpool deadlocks on a nested call. A build without
  * LANEWISE_WITH_PTHREADPOOL refuses any threadpool but NULL, here and in every other call that takes one. */
@@ -157,6 +167,9 @@ typedef struct lw_executor {
 
 /* As lw_run_operator, on the caller's executor. NULL runs on the calling thread. */
 LW_API lw_status lw_run_operator_on(lw_operator_t op, const lw_executor* executor);
+
+/* An executor that runs on the pool, for the one-shot calls. With NULL it runs on the calling thread. */
+LW_API lw_executor lw_pthreadpool_executor(struct pthreadpool* threadpool);
 
 /* Frees an operator. NULL is fine. */
 LW_API void lw_delete_operator(lw_operator_t op);
@@ -252,6 +265,25 @@ LW_API lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* para
                                  size_t input_stride, size_t output_stride, const void* input_data, void* output_data,
                                  struct pthreadpool* threadpool);
 
+/* The same operator as lw_create_unary_nc makes: the steps of the two forms may be mixed, and give the same bits. */
+LW_API lw_status lw_create_unary_nd(lw_unary_kind kind, const lw_unary_params* params, lw_format input,
+                                    lw_format output, const lw_range* output_range, uint32_t flags,
+                                    lw_operator_t* op_out);
+
+/* The input, of at most the output's rank, broadcasts to the output's shape. So lw_unary_convert is also copy,
+ * transpose, slice, concatenate, expand and fill. Between equal formats, with no range or flag, it moves the stored
+ * bits, NaN payloads too; but bool, QS8 and QU8 are converted by value, so copy those as U8. */
+LW_API lw_status lw_reshape_unary_nd(lw_operator_t op, const lw_layout* input, const lw_layout* output);
+
+/* Binds the tensors of the next runs. */
+LW_API lw_status lw_setup_unary_nd(lw_operator_t op, const void* input, void* output);
+
+/* Create, reshape, setup and run in one call. This and the other one-shots allocate nothing once the ISA is chosen,
+ * which lw_isa_name does. A NULL executor runs on the calling thread. */
+LW_API lw_status lw_run_unary_nd(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor* input,
+                                 const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                                 const lw_executor* executor);
+
 /* ---- Binary ---- */
 
 typedef enum lw_binary_kind LW_ENUM_BASE {
@@ -263,11 +295,23 @@ typedef enum lw_binary_kind LW_ENUM_BASE {
   lw_binary_minimum = 5,
   lw_binary_maximum = 6,
   lw_binary_squared_difference = 7,
-  lw_binary_copysign = 8,   /* a's magnitude with b's sign */
-  lw_binary_prelu = 9,      /* a < 0 ? a * b : a */
-  lw_binary_swiglu = 10,    /* silu(a) * b */
-  lw_binary_geglu = 11,     /* gelu(a) * b */
-  lw_binary_geglu_tanh = 12 /* gelu_tanh(a) * b */
+  lw_binary_copysign = 8,    /* a's magnitude with b's sign */
+  lw_binary_prelu = 9,       /* a < 0 ? a * b : a */
+  lw_binary_swiglu = 10,     /* silu(a) * b */
+  lw_binary_geglu = 11,      /* gelu(a) * b */
+  lw_binary_geglu_tanh = 12, /* gelu_tanh(a) * b */
+  lw_binary_pow = 13, /* Below 1 ULP, with the special values of C's powf. The operands promote to F16, BF16 or F32. */
+  /* The comparisons convert their operands as add would. Complex operands take the first two only. */
+  lw_binary_equal = 14,
+  lw_binary_not_equal = 15,
+  lw_binary_less = 16,
+  lw_binary_less_equal = 17,
+  lw_binary_greater = 18,
+  lw_binary_greater_equal = 19,
+  /* The logical kinds test each real operand against zero in its own type. NaN is true. */
+  lw_binary_logical_and = 20,
+  lw_binary_logical_or = 21,
+  lw_binary_logical_xor = 22
 } lw_binary_kind;
 
 /* "add", "rsub" and so on; NULL for an unknown value, so that a loop from 0 lists them all. */
@@ -280,9 +324,10 @@ typedef struct lw_scalar {
   int64_t integer;
 } lw_scalar;
 
-/* Creates output = kind(a, b), for any mix of S8, U8, S16, S32, S64, F16, BF16, F32, F64, C64, C128, QS8 and QU8.
+/* Creates output = kind(a, b), for any mix of bool, S8, U8, S16, S32, S64, F16, BF16, F32, F64, C64, C128, QS8 and QU8.
  * The arithmetic is that of lw_promote_types(a, b). Neither alpha to that type, nor that type to the output, may be
  * a cast from complex to real or from float to integer. Only add, subtract and rsub take alpha; NULL means 1.
+ * Only the comparisons and the logical kinds take two bools or give bool; they give nothing else, and take no range.
  * There are no flags yet. */
 LW_API lw_status lw_create_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b,
                                      lw_format output, const lw_range* output_range, uint32_t flags,
@@ -295,12 +340,76 @@ LW_API lw_status lw_reshape_binary_nd(lw_operator_t op, const lw_layout* a, cons
 /* Binds the tensors of the next runs. */
 LW_API lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, void* output);
 
+/* The one-shot. */
+LW_API lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
+                                  const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                                  const lw_executor* executor);
+
 /* The type in which a binary operator combines a and b, as torch.promote_types gives it. QS8 and QU8 count as F32. */
 LW_API lw_status lw_promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out);
 
 /* The shape to which a and b broadcast. Strides are not read. */
 LW_API lw_status lw_broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_out,
                                      size_t dims_out[LW_MAX_RANK]);
+
+/* ---- Select ---- */
+
+/* Creates output = condition ? a : b, which moves the chosen bits unchanged. condition is bool, and the other three
+ * have this type: any byte-sized or wider one. There are no flags yet. */
+LW_API lw_status lw_create_select_nd(lw_datatype type, uint32_t flags, lw_operator_t* op_out);
+
+/* The three inputs broadcast, and output must have exactly their broadcast shape. */
+LW_API lw_status lw_reshape_select_nd(lw_operator_t op, const lw_layout* condition, const lw_layout* a,
+                                      const lw_layout* b, const lw_layout* output);
+
+/* Binds the tensors of the next runs. */
+LW_API lw_status lw_setup_select_nd(lw_operator_t op, const void* condition, const void* a, const void* b,
+                                    void* output);
+
+/* The one-shot. a, b and output must have equal formats. */
+LW_API lw_status lw_run_select_nd(const lw_tensor* condition, const lw_tensor* a, const lw_tensor* b,
+                                  const lw_tensor* output, uint32_t flags, const lw_executor* executor);
+
+/* ---- Reduce ---- */
+
+/* "Reals" are F32, F16, BF16, QS8 and QU8 here, and "integers" S8, U8, S16, S32 and S64.
+ *
+ *   Kinds            Input to output                                Of no elements
+ *   sum, mean        reals to reals, by way of an F32 result        0; NaN
+ *   sum              integers and bool to S64, wrapping             0
+ *   min, max         reals to reals; an integer type to itself      refused
+ *   any, all         reals, integers and bool to bool               false; true
+ *   argmin, argmax   reals and integers to S64                      refused
+ *
+ * min and max pass NaN on, and put -0 below +0. argmin and argmax give the first extreme, or the first NaN, counting
+ * row-major through the reduced axes. */
+typedef enum lw_reduce_kind LW_ENUM_BASE {
+  lw_reduce_sum = 0,
+  lw_reduce_mean = 1,
+  lw_reduce_min = 2,
+  lw_reduce_max = 3,
+  lw_reduce_any = 4,
+  lw_reduce_all = 5,
+  lw_reduce_argmin = 6,
+  lw_reduce_argmax = 7
+} lw_reduce_kind;
+
+/* "sum", "argmax" and so on; NULL for an unknown value, so that a loop from 0 lists them all. */
+LW_API const char* lw_reduce_name(lw_reduce_kind kind);
+
+/* Creates a reduction. There are no flags yet. */
+LW_API lw_status lw_create_reduce_nd(lw_reduce_kind kind, lw_format input, lw_format output, uint32_t flags,
+                                     lw_operator_t* op_out);
+
+/* output has the input's rank. Each of its dimensions is the input's, or 1 where that axis is reduced. */
+LW_API lw_status lw_reshape_reduce_nd(lw_operator_t op, const lw_layout* input, const lw_layout* output);
+
+/* Binds the tensors of the next runs. They may not overlap. */
+LW_API lw_status lw_setup_reduce_nd(lw_operator_t op, const void* input, void* output);
+
+/* The one-shot. */
+LW_API lw_status lw_run_reduce_nd(lw_reduce_kind kind, const lw_tensor* input, const lw_tensor* output, uint32_t flags,
+                                  const lw_executor* executor);
 
 /* ---- Quantize, dequantize ---- */
 
@@ -372,6 +481,19 @@ LW_API lw_status lw_reshape_dequantize_nd(lw_operator_t op, const lw_layout* inp
 LW_API lw_status lw_setup_dequantize_nd(lw_operator_t op, const void* input, const void* scales,
                                         const void* zero_points, void* output);
 
+/* The one-shots. The scales come from a tensor, so a format's own scale and zero point must be 0. */
+LW_API lw_status lw_run_quantize_nd(const lw_scheme* scheme, lw_convention convention, const lw_tensor* input,
+                                    const lw_layout* scales_layout, const void* scales, const void* zero_points,
+                                    const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                                    const lw_executor* executor);
+LW_API lw_status lw_run_dynamic_quantize_nd(const lw_scheme* scheme, lw_convention convention, const lw_tensor* input,
+                                            const lw_layout* scales_layout, void* scales_out, void* zero_points_out,
+                                            const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                                            const lw_executor* executor);
+LW_API lw_status lw_run_dequantize_nd(const lw_scheme* scheme, const lw_tensor* input, const lw_layout* scales_layout,
+                                      const void* scales, const void* zero_points, const lw_tensor* output,
+                                      uint32_t flags, const lw_executor* executor);
+
 /* The shape of the scales and zero points that scheme gives a tensor. */
 LW_API lw_status lw_scale_shape(const lw_scheme* scheme, const lw_layout* tensor, size_t* rank_out,
                                 size_t dims_out[LW_MAX_RANK]);
@@ -411,7 +533,7 @@ LW_API lw_status lw_reshape_precision_compare_nd(lw_operator_t op, const lw_layo
 LW_API lw_status lw_setup_precision_compare_nd(lw_operator_t op, const void* golden, const void* actual,
                                                uint32_t* verdict_out, lw_compare_report* report_out);
 
-/* ---- Rows ---- */
+/* ---- Softmax and the norms ---- */
 
 /* Creates softmax(x * input_multiplier) along each row, for any pair of F32, F16, BF16, QS8 and QU8. The multiplier
  * is positive and finite. Flags: LW_FLAG_LOG_SOFTMAX, LW_FLAG_ZERO_MASKED_ROWS. */
@@ -424,6 +546,20 @@ LW_API lw_status lw_reshape_softmax_nc(lw_operator_t op, size_t batch_size, size
 
 /* Binds the tensors of the next runs. */
 LW_API lw_status lw_setup_softmax_nc(lw_operator_t op, const void* input, void* output);
+
+/* The same operator as lw_create_softmax_nc makes: the steps of the two forms may be mixed, and give the same bits. */
+LW_API lw_status lw_create_softmax_nd(lw_format input, lw_format output, float input_multiplier, uint32_t flags,
+                                      lw_operator_t* op_out);
+
+/* Rows run along axis, which counts from the end if negative. The shapes must be equal, and rank 0 counts as [1]. */
+LW_API lw_status lw_reshape_softmax_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output);
+
+/* Binds the tensors of the next runs. */
+LW_API lw_status lw_setup_softmax_nd(lw_operator_t op, const void* input, void* output);
+
+/* The one-shot. */
+LW_API lw_status lw_run_softmax_nd(const lw_tensor* input, int axis, const lw_tensor* output, float input_multiplier,
+                                   uint32_t flags, const lw_executor* executor);
 
 typedef enum lw_norm_kind LW_ENUM_BASE {
   lw_norm_layer = 0, /* (x - mean) / sqrt(variance + epsilon) * weight + bias */
@@ -442,6 +578,81 @@ LW_API lw_status lw_reshape_norm_nc(lw_operator_t op, size_t batch_size, size_t 
 /* Binds the tensors. weight and bias are [channels] of weight_type, and either may be NULL. */
 LW_API lw_status lw_setup_norm_nc(lw_operator_t op, const void* input, const void* weight, const void* bias,
                                   void* output);
+
+/* The same operator as lw_create_norm_nc makes: the steps of the two forms may be mixed, and give the same bits. */
+LW_API lw_status lw_create_norm_nd(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
+                                   float epsilon, uint32_t flags, lw_operator_t* op_out);
+
+/* As lw_reshape_softmax_nd, but a row is axis and all later axes together, as in ONNX and PyTorch. */
+LW_API lw_status lw_reshape_norm_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output);
+
+/* Binds the tensors. weight and bias are dense, in the shape of a row. mean_out and inverse_deviation_out, which is
+ * 1 / sqrt(variance + epsilon), get one value a row in row-major order, and overlap nothing. They are NaN for a row of
+ * no elements, and unspecified for one that is not finite. Any of the four may be NULL, and RMS norm has no mean. */
+LW_API lw_status lw_setup_norm_nd(lw_operator_t op, const void* input, const void* weight, const void* bias,
+                                  void* output, float* mean_out, float* inverse_deviation_out);
+
+/* The one-shot. */
+LW_API lw_status lw_run_norm_nd(lw_norm_kind kind, const lw_tensor* input, int axis, lw_datatype weight_type,
+                                const void* weight, const void* bias, const lw_tensor* output, float* mean_out,
+                                float* inverse_deviation_out, float epsilon, uint32_t flags,
+                                const lw_executor* executor);
+
+/* ---- Fused graphs ---- */
+
+#define LW_MAX_GRAPH_NODES 64
+#define LW_MAX_GRAPH_TENSORS 16 /* Inputs and outputs together. */
+
+typedef enum lw_node_kind LW_ENUM_BASE {
+  lw_node_input = 0,    /* Input number `function`. */
+  lw_node_constant = 1, /* params.constant, of rank 0. */
+  lw_node_unary = 2,    /* The lw_unary_kind `function` of a, with params.unary where the kind takes them. */
+  lw_node_binary = 3,   /* The lw_binary_kind `function` of a and b, with alpha 1. True is 1 and false 0. */
+  lw_node_fma = 4,      /* a * b + c, rounded once. */
+  lw_node_select = 5,   /* a != 0 ? b : c */
+  lw_node_round_to = 6, /* a, cast to params.format (F32, F16, BF16, QS8 or QU8) and back. */
+  lw_node_reduce = 7,   /* The sum, mean, min or max `function` of a along its last axis, which keeps size 1. */
+  lw_node_softmax = 8,  /* Of a along its last axis, with params.input_multiplier; `function` holds softmax's flags. */
+  lw_node_norm = 9      /* The lw_norm_kind `function` of a along its last axis, with params.epsilon and no weight. */
+} lw_node_kind;
+
+/* A node has the shape that NumPy would give it. Bytes of params outside the member that applies are not read. */
+typedef struct lw_node {
+  lw_node_kind kind;
+  int32_t function;
+  uint32_t a, b, c; /* Indices of earlier nodes; 0 where unused, as is function. */
+  union {
+    float constant, input_multiplier, epsilon;
+    lw_unary_params unary;
+    lw_format format;
+  } params;
+} lw_node;
+
+/* A graph needs an input and an output. Unused nodes and inputs are valid, and several outputs may store one node. */
+typedef struct lw_graph {
+  size_t input_count, node_count, output_count;
+  const lw_node* nodes;
+  const uint32_t* outputs; /* The node that each output stores. */
+} lw_graph;
+
+/* Creates one pass over memory for a whole graph, with no generated code. It gives the bits of the separate operators
+ * with F32 tensors between them, except that a NaN's sign is free at every node. Inputs are cast to F32, and outputs
+ * from it, as by lw_unary_convert, so they may have any real type that is byte-sized or wider. A message names a node
+ * at fault as nodes[i]. There are no flags yet. */
+LW_API lw_status lw_create_fused_nd(const lw_graph* graph, const lw_format* inputs, const lw_format* outputs,
+                                    uint32_t flags, lw_operator_t* op_out);
+
+/* The graph's shape is the broadcast of all its inputs. An output has that shape or, if its node has rank 0 or a last
+ * dimension of 1, that shape with a last dimension of 1. Rows may have any length. */
+LW_API lw_status lw_reshape_fused_nd(lw_operator_t op, const lw_layout* inputs, const lw_layout* outputs);
+
+/* Copies both arrays of pointers. Results are as if all inputs were read before any output is written. An output may
+ * be an input (same pointer, layout and element size), but shares no element with any other view. */
+LW_API lw_status lw_setup_fused_nd(lw_operator_t op, const void* const* inputs, void* const* outputs);
+
+/* The one-shot. */
+LW_API lw_status lw_run_fused_nd(const lw_graph* graph, const lw_tensor* inputs, const lw_tensor* outputs,
+                                 uint32_t flags, const lw_executor* executor);
 
 #ifdef __cplusplus
 }

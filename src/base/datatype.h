@@ -34,6 +34,7 @@ inline constexpr TypeSet kFloat8s(lw_f8e4m3fn, lw_f8e5m2);
 inline constexpr TypeSet kFloats = kModelFloats | kFloat8s | TypeSet(lw_f64);
 inline constexpr TypeSet kComplexes(lw_c64, lw_c128);
 inline constexpr TypeSet kIntegers(lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64);
+inline constexpr TypeSet kArithmeticIntegers(lw_s8, lw_u8, lw_s16, lw_s32, lw_s64);  // Those that PyTorch computes in.
 inline constexpr TypeSet kQuantizeds(lw_qs8, lw_qu8);
 inline constexpr TypeSet kNibbles(lw_s4, lw_u4);
 inline constexpr TypeSet kActivationTypes = kModelFloats | kQuantizeds;
@@ -54,6 +55,9 @@ inline const DatatypeInfo& info(lw_datatype type) { return kDatatypes[type]; }
 
 // Bytes in one element, with 4-bit codes unpacked.
 inline size_t element_size(lw_datatype type) { return (info(type).bits + 7u) / 8; }
+
+// log2 of that.
+inline size_t size_class(size_t size) { return static_cast<size_t>(__builtin_ctzl(size)); }
 
 constexpr lw_format plain(lw_datatype type) { return {type, 0, 0}; }
 

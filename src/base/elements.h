@@ -17,6 +17,12 @@ struct Boolean {
   uint8_t byte;
 };
 
+// An integer or a Boolean that a kernel casts to and from F32.
+template <class Integer>
+struct AsFloat {
+  Integer value;
+};
+
 // Stands for (code - zero_point) * scale.
 template <class Code>
 struct Quantized {

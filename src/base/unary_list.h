@@ -5,7 +5,7 @@
 
 #include "lanewise.h"
 
-// X(name after lw_unary_, function in src/math/, cost of its arithmetic as in src/runtime/threads.h)
+// X(name after lw_unary_, function in src/math/, cost of its arithmetic as in src/runtime/thresholds.h)
 #define LW_UNARY_KINDS(X)        \
   X(convert, Identity, 0)        \
   X(abs, Abs, 0)                 \

@@ -1,26 +1,26 @@
-// The binary kernels. Nearly all have one type for the three tensors; the pipeline casts the rest.
-#include <initializer_list>
-
+// The binary kernels. Nearly all have one type for both inputs; the engine casts the rest.
+#include "src/kernels/map.h"
 #include "src/kernels/stored_type.h"
 #include "src/kernels/zip.h"
-#include "src/math/arithmetic.h"
 #include "src/math/complex.h"
+#include "src/math/exact.h"
 
 namespace lanewise::LW_ISA {
 namespace {
 
 // For what no ISA has an instruction for.
-template <class T, T (*kFunction)(T, T, T)>
-void element_kernel(Extent extent, const Source* inputs, Target target, [[maybe_unused]] const ZipParams& params) {
+template <class T, auto kFunction>
+void element_kernel(const Tile& tile, const Operand* operands, [[maybe_unused]] const Params& params) {
   T alpha{};
   if constexpr (!std::is_integral_v<T>) {
-    alpha = {static_cast<decltype(T::re)>(params.alpha_real), static_cast<decltype(T::re)>(params.alpha_imaginary)};
+    using Part = decltype(T::re);
+    alpha = {static_cast<Part>(params.binary.alpha), static_cast<Part>(params.binary.imaginary_alpha)};
   }
-  for (size_t row = 0; row < extent.rows; ++row) {
-    const T* a = inputs[0].row<T>(row);
-    const T* b = inputs[1].row<T>(row);
-    T* y = target.row<T>(row);
-    for (size_t i = 0; i < extent.columns; ++i) {
+  for (size_t row = 0; row < tile.rows; ++row) {
+    auto* y = operands[0].row<decltype(kFunction(alpha, alpha, alpha))>(row);
+    const T* a = operands[1].row<T>(row);
+    const T* b = operands[2].row<T>(row);
+    for (size_t i = 0; i < tile.columns; ++i) {
       write_unaligned(y + i, kFunction(read_unaligned<T>(a + i), read_unaligned<T>(b + i), alpha));
     }
   }
@@ -34,68 +34,108 @@ LW_INLINE T integer_divide(T a, T b, T) {
   return static_cast<T>(a / b);
 }
 
-// A 16-bit float needs no widening to have its sign changed.
-template <class T>
-constexpr ZipKernels kCopysign = kElementwiseOnly<Copysign, std::conditional_t<sizeof(T) == 2, int16_t, T>>;
+template <class T, bool kExpected>
+LW_INLINE bool complex_equality_is(T a, T b, T) {
+  return (a.re == b.re && a.im == b.im) == kExpected;
+}
 
-// The types of a model's activations also get the form for a column or a scalar. For the others it is expanded.
-template <class Function, lw_datatype kType>
-constexpr ZipKernels forms() {
-  if constexpr (kIsVector && kActivationTypes.has(kType)) {
-    return kBothForms<Function, Stored<kType>>;
-  } else {
-    return kElementwiseOnly<Function, Stored<kType>>;
+// The SIMD layer narrows only 32-bit lanes to bytes. For lanes of 16 and 64 bits, a fixed count and a private result
+// let compilers find their own way.
+template <class Function, class T>
+void batched_test_kernel(const Tile& tile, const Operand* operands, const Params&) {
+  constexpr size_t kBatch = kLanes<uint8_t>;
+  const size_t columns = tile.columns;
+  for (size_t row = 0; row < tile.rows; ++row) {
+    auto* y = operands[0].row<uint8_t>(row);
+    const T* a = operands[1].row<T>(row);
+    const T* b = operands[2].row<T>(row);
+    const auto test = [=](size_t i) LW_INLINE_LAMBDA -> uint8_t {
+      return Function()(read_unaligned<T>(a + i), read_unaligned<T>(b + i), T{});
+    };
+    size_t i = 0;
+    for (; kIsVector && i + kBatch <= columns; i += kBatch) {
+      uint8_t batch[kBatch];
+      for (size_t j = 0; j < kBatch; ++j) batch[j] = test(i + j);
+      std::memcpy(y + i, batch, kBatch);
+    }
+    LW_KEEP_LOOP
+    for (; i < columns; ++i) y[i] = test(i);
   }
 }
 
-template <ZipKernel kKernel>
-void with_inputs_swapped(Extent extent, const Source* inputs, Target target, const ZipParams& params) {
-  const Source swapped[] = {inputs[1], inputs[0]};
-  ZipParams formats = params;
-  formats.a = params.b;
-  formats.b = params.a;
-  kKernel(extent, swapped, target, formats);
+// The commonest exponents are one operation each, which gives the bits that Pow gives them.
+void power_per_row(const Tile& tile, const Operand* operands, const Params& params) {
+  for (size_t row = 0; row < tile.rows; ++row) {
+    const Operand line[] = {{operands[0].row<char>(row), 0, sizeof(float)},
+                            {operands[1].row<char>(row), 0, sizeof(float)},
+                            {operands[2].row<char>(row), 0, 0}};
+    const float exponent = *line[2].row<float>(0);
+    Kernel kernel = binary_kernel<Power, true, float>;
+    if (exponent == 2) kernel = unary_kernel<Square, float>;
+    if (exponent == -1) kernel = unary_kernel<Reciprocal, float>;
+    if (exponent == 0.5f) kernel = unary_kernel<PowHalf, float>;
+    kernel({1, tile.columns}, line, params);
+  }
 }
 
-template <lw_datatype kType>
-constexpr ZipKernels kReversedAdd = {with_inputs_swapped<forms<Add, kType>().elementwise>,
-                                     forms<ReverseAdd, kType>().per_row};
+// Wrapping arithmetic has no sign, so U8 shares S8's kernels for these.
+template <class Function>
+constexpr bool kIgnoresSign = std::is_same_v<Function, Add> || std::is_same_v<Function, Mirror<Add>> ||
+                              std::is_same_v<Function, Multiply> || std::is_same_v<Function, SquaredDifference> ||
+                              std::is_same_v<Function, Equal> || std::is_same_v<Function, NotEqual>;
+
+// Only the types of a model's activations get the forms for a broadcast input, and only where the function is cheap
+// enough for them to matter.
+template <lw_binary_kind kKind, class Function, lw_datatype kType>
+constexpr Forms forms() {
+  using T = Stored<kType == lw_u8 && kIgnoresSign<Function> ? lw_s8 : kType>;
+  constexpr BinaryKindInfo kInfo = kBinaryKinds[kKind];
+  using Y = std::conditional_t<kInfo.gives_bool(), Boolean, T>;
+  if constexpr (kInfo.gives_bool() && (sizeof(T) == 8 || kType == lw_s16)) {
+    if constexpr (kIsMirrored<Function>) {
+      return {with_inputs_swapped<batched_test_kernel<Mirror<Function>, T>>, nullptr, nullptr};
+    } else {
+      return {batched_test_kernel<Function, T>, nullptr, nullptr};
+    }
+  } else if constexpr (kKind == lw_binary_pow) {
+    return {elementwise_form<Function, T>(), nullptr, power_per_row};
+  } else if constexpr (kKind == lw_binary_copysign) {
+    // A 16-bit float needs no widening to have its sign changed.
+    return kElementwiseOnly<Function, std::conditional_t<sizeof(T) == 2, int16_t, T>>;
+  } else if constexpr (kIsVector && kActivationTypes.has(kType) && kInfo.of_class != BinaryClass::kGated) {
+    return kEveryForm<Function, T, Y>;
+  } else {
+    return kElementwiseOnly<Function, T, Y>;
+  }
+}
+
+template <lw_binary_kind kKind, class Function>
+constexpr void add_kind(BinaryKernels& table) {
+  for_every_type([&](auto type) {
+    if constexpr (kBinaryKinds[kKind].vector_types.has(type))
+      table.function[kKind][type] = forms<kKind, Function, type>();
+  });
+}
 
 template <lw_datatype kA, lw_datatype kB>
 constexpr void add_mixed(BinaryKernels& table) {
-  constexpr ZipKernel kKernel = binary_kernel<Add, float, false, Stored<kA>, Stored<kB>>;
-  table.mixed_add[kA][kB] = kKernel;
-  table.mixed_reverse_add[kB][kA] = with_inputs_swapped<kKernel>;
+  constexpr Kernel kKernel = binary_kernel<Add, false, Stored<kA>, Stored<kB>, float>;
+  table.mixed_add[kA][kB].elementwise = kKernel;
+  table.mixed_reverse_add[kB][kA].elementwise = with_inputs_swapped<kKernel>;
 }
 
 constexpr BinaryKernels make_table() {
   BinaryKernels table{};
+#define LW_ADD_KIND(name, Function, ...) add_kind<lw_binary_##name, Function>(table);
+  LW_BINARY_KINDS(LW_ADD_KIND)
+#undef LW_ADD_KIND
+
   auto& function = table.function;
-  for_types<lw_f32, lw_f16, lw_bf16, lw_f64, lw_qs8, lw_qu8, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
+  for_types<lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
     using T = Stored<type>;
-    function[lw_binary_add][type] = function[lw_binary_subtract][type] = forms<Add, type>();
-    function[lw_binary_rsub][type] = kReversedAdd<type>;
-    function[lw_binary_multiply][type] = forms<Multiply, type>();
-    if constexpr (!kQuantizeds.has(type)) {
-      function[lw_binary_minimum][type] = forms<Minimum, type>();
-      function[lw_binary_maximum][type] = forms<Maximum, type>();
-      function[lw_binary_squared_difference][type] = forms<SquaredDifference, type>();
-    }
-    if constexpr (kFloats.has(type)) {
-      function[lw_binary_divide][type] = forms<Divide, type>();
-      function[lw_binary_copysign][type] = kCopysign<T>;
-    }
-    if constexpr (!kIntegers.has(type)) function[lw_binary_prelu][type] = forms<Prelu, type>();
-    if constexpr (kModelFloats.has(type)) {
-      function[lw_binary_swiglu][type] = kElementwiseOnly<Gated<Silu>, T>;
-      function[lw_binary_geglu][type] = kElementwiseOnly<Gated<Gelu>, T>;
-      function[lw_binary_geglu_tanh][type] = kElementwiseOnly<Gated<GeluTanh>, T>;
-    }
-    if constexpr (kIntegers.has(type)) {
-      function[lw_binary_divide][type].elementwise = element_kernel<T, integer_divide<T>>;
-      table.sum[type] = kElementwiseOnly<Sum, T>;
-      table.difference[type] = kElementwiseOnly<Difference, T>;
-    }
+    function[lw_binary_divide][type].elementwise = element_kernel<T, integer_divide<T>>;
+    table.sum[type] = kElementwiseOnly<Sum, std::make_signed_t<T>>;
+    table.difference[type] = kElementwiseOnly<Difference, std::make_signed_t<T>>;
   });
   if constexpr (kIsVector) {
     for_types<lw_f16, lw_bf16>([&](auto type) {
@@ -103,20 +143,16 @@ constexpr BinaryKernels make_table() {
       add_mixed<lw_f32, type>(table);
     });
   }
-  // Wrapping arithmetic has no sign.
-  for (const auto kind :
-       {lw_binary_add, lw_binary_subtract, lw_binary_rsub, lw_binary_multiply, lw_binary_squared_difference}) {
-    function[kind][lw_u8] = function[kind][lw_s8];
-  }
-  table.sum[lw_u8] = table.sum[lw_s8];
-  table.difference[lw_u8] = table.difference[lw_s8];
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;
-    function[lw_binary_add][type].elementwise = element_kernel<T, complex_add>;
+    using Part = decltype(T::re);
+    function[lw_binary_add][type].elementwise = element_kernel<T, complex_add<Part>>;
     function[lw_binary_subtract][type] = function[lw_binary_add][type];
-    function[lw_binary_rsub][type].elementwise = with_inputs_swapped<element_kernel<T, complex_add>>;
-    function[lw_binary_multiply][type].elementwise = element_kernel<T, complex_multiply>;
-    function[lw_binary_divide][type].elementwise = element_kernel<T, complex_divide>;
+    function[lw_binary_rsub][type].elementwise = with_inputs_swapped<element_kernel<T, complex_add<Part>>>;
+    function[lw_binary_multiply][type].elementwise = element_kernel<T, complex_multiply<Part>>;
+    function[lw_binary_divide][type].elementwise = element_kernel<T, complex_divide<Part>>;
+    function[lw_binary_equal][type].elementwise = element_kernel<T, complex_equality_is<T, true>>;
+    function[lw_binary_not_equal][type].elementwise = element_kernel<T, complex_equality_is<T, false>>;
   });
   return table;
 }

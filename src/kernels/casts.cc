@@ -1,6 +1,7 @@
-// The kernels that every family's pipeline shares: casts, clamps and moves.
+// The kernels that the engine puts around any family's own: casts, clamps and moves.
 #include "src/kernels/map.h"
 #include "src/kernels/move.h"
+#include "src/kernels/nibbles.h"
 #include "src/kernels/stored_type.h"
 #include "src/math/element_casts.h"
 #include "src/math/exact.h"
@@ -9,30 +10,31 @@ namespace lanewise::LW_ISA {
 namespace {
 
 template <class From, class To>
-void codec_kernel(Extent extent, Source source, Target target, const MapParams& params) {
-  map_vectors<From, To>(extent, source, target, Identity(), params.quantization);
+void codec_kernel(const Tile& tile, const Operand* operands, const Params& params) {
+  map_vectors<From, To>(tile, operands, Identity(), params.quantization);
 }
 
 // A fixed count and a private result are what lets compilers vectorise this at -O2.
 template <class From, class To, To (*kCast)(From) = cast<To, From>>
-void element_kernel(Extent extent, Source source, Target target, const MapParams&) {
+void element_kernel(const Tile& tile, const Operand* operands, const Params&) {
   constexpr size_t kBatch = kLanes<uint8_t>;
-  for (size_t row = 0; row < extent.rows; ++row) {
-    const From* x = source.row<From>(row);
-    To* y = target.row<To>(row);
+  const size_t columns = tile.columns;
+  for (size_t row = 0; row < tile.rows; ++row) {
+    const From* x = operands[1].row<From>(row);
+    To* y = operands[0].row<To>(row);
     size_t i = 0;
-    for (; kIsVector && i + kBatch <= extent.columns; i += kBatch) {
+    for (; kIsVector && i + kBatch <= columns; i += kBatch) {
       To batch[kBatch];
       for (size_t j = 0; j < kBatch; ++j) batch[j] = kCast(read_unaligned<From>(x + i + j));
       std::memcpy(y + i, batch, sizeof(batch));
     }
 #pragma GCC unroll 1
-    for (; i < extent.columns; ++i) write_unaligned(y + i, kCast(read_unaligned<From>(x + i)));
+    for (; i < columns; ++i) write_unaligned(y + i, kCast(read_unaligned<From>(x + i)));
   }
 }
 
 template <class T>
-void clamp_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+void clamp_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   using Lane = typename Codec<T>::Lane;
   Lane low, high;
   if constexpr (std::is_integral_v<T>) {
@@ -40,13 +42,12 @@ void clamp_kernel(Extent extent, Source source, Target target, const MapParams& 
   } else {
     low = static_cast<Lane>(params.real_limits.low), high = static_cast<Lane>(params.real_limits.high);
   }
-  map_vectors<T, T>(extent, source, target, [=](auto x) LW_INLINE_LAMBDA { return clamp(x, low, high); });
+  map_vectors<T, T>(tile, operands, [=](auto x) LW_INLINE_LAMBDA { return clamp(x, low, high); });
 }
 
 template <class Real>
-void clamp_parts_kernel(Extent extent, Source source, Target target, const MapParams& params) {
-  clamp_kernel<Real>({extent.rows, 2 * extent.columns}, {source.data, 2 * source.stride},
-                     {target.data, 2 * target.stride}, params);
+void clamp_parts_kernel(const Tile& tile, const Operand* operands, const Params& params) {
+  clamp_kernel<Real>({tile.rows, 2 * tile.columns}, operands, params);
 }
 
 void fence() { finish_streams(); }
@@ -67,14 +68,25 @@ constexpr CastKernels make_table() {
     table.cast[lw_f16][type] = codec_kernel<Half, Stored<type>>;
   });
   for_types<lw_bool, lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64>([&](auto type) {
-    add_cast<type, lw_f32>(table);
-    add_cast<lw_f32, type>(table);
+    using T = Stored<type>;
+    if constexpr (sizeof(T) <= 2 || type == lw_s32) {
+      table.cast[type][lw_f32] = codec_kernel<AsFloat<T>, float>;
+    } else {
+      add_cast<type, lw_f32>(table);
+    }
+    if constexpr (sizeof(T) <= 2) {
+      table.cast[lw_f32][type] = codec_kernel<float, AsFloat<T>>;
+    } else {
+      add_cast<lw_f32, type>(table);
+    }
     add_cast<lw_f64, type>(table);
   });
   for_types<lw_f32, lw_s32, lw_u32, lw_s64, lw_u64>([&](auto type) { add_cast<type, lw_f64>(table); });
   for_types<lw_bool, lw_s8, lw_u8, lw_s16, lw_u16, lw_s64>([&](auto type) { add_cast<type, lw_s32>(table); });
   for_types<lw_s8, lw_s16, lw_s64>([&](auto type) { add_cast<lw_s32, type>(table); });
   add_cast<lw_u32, lw_s64>(table);
+  table.cast[lw_bool][lw_u8] = codec_kernel<Boolean, Boolean>;  // A byte is true if it is not 0, whichever its type.
+  for_types<lw_s16, lw_s32, lw_s64>([&](auto type) { add_cast<type, lw_bool>(table); });
   add_cast<lw_f64, lw_f32>(table);
   add_cast<lw_f32, lw_c64>(table);
   add_cast<lw_f64, lw_c128>(table);
@@ -89,16 +101,13 @@ constexpr CastKernels make_table() {
   table.clamp[lw_c64] = clamp_parts_kernel<float>;
   table.clamp[lw_c128] = clamp_parts_kernel<double>;
 
-  table.copy = copy_kernel;
-  table.stream = kHasStreams ? stream_kernel : copy_kernel;
+  for_types<lw_u8, lw_u16, lw_u32, lw_u64, lw_c128>(
+      [&](auto type) { table.move[__builtin_ctz(sizeof(Stored<type>))] = move_kernel<Stored<type>>; });
+  if constexpr (kHasStreams) table.stream = stream_kernel;
   table.finish_streams = fence;
-  for_types<lw_u8, lw_u16, lw_u32, lw_u64, lw_c128>([&](auto type) {
-    constexpr size_t kSize = sizeof(Stored<type>);
-    table.rearrange[__builtin_ctz(kSize)] = rearrange_kernel<kSize>;
-    table.fill_rows[__builtin_ctz(kSize)] = fill_rows_kernel<Stored<type>>;
-  });
-  table.unpack_nibbles = unpack_nibbles;
-  table.pack_nibbles = pack_nibbles;
+  table.unpack_signed = unpack_kernel<true>;
+  table.unpack_unsigned = unpack_kernel<false>;
+  table.pack = pack_kernel;
   return table;
 }
 

@@ -1,7 +1,7 @@
 // Codec<T> widens stored Ts to the lanes that arithmetic runs on, and narrows results with one rounding.
 #pragma once
 
-#include "src/kernels/tables.h"
+#include "src/kernels/kernel.h"
 #include "src/simd/access.h"
 
 namespace lanewise::LW_ISA {
@@ -64,7 +64,8 @@ template <class Code>
 struct Codec<Quantized<Code>> {
   using Lane = float;
   Quantization format;
-  LW_INLINE explicit Codec(Quantization quantization) : format(quantization) {}
+  float inverse_scale;
+  LW_INLINE explicit Codec(Quantization quantization) : format(quantization), inverse_scale(1 / quantization.scale) {}
 
   template <class Step>
   LW_INLINE auto read(const Quantized<Code>* row, Step step) const {
@@ -72,7 +73,56 @@ struct Codec<Quantized<Code>> {
   }
   template <class V, class Step>
   LW_INLINE void write(Quantized<Code>* row, V x, Step step) const {
-    store_rounded_bytes(reinterpret_cast<Code*>(row), x * format.inverse_scale, format.zero_point, step);
+    store_rounded_bytes(reinterpret_cast<Code*>(row), x * inverse_scale, format.zero_point, step);
+  }
+};
+
+// Reads any byte but 0 as 1. Writes truths, from lanes of 8 or 32 bits.
+template <>
+struct Codec<Boolean> {
+  using Lane = uint8_t;
+  LW_INLINE explicit Codec(Quantization = {}) {}
+
+  template <class Step>
+  LW_INLINE auto read(const Boolean* row, Step step) const {
+    return minimum(load(reinterpret_cast<const uint8_t*>(row), step), 1);
+  }
+  template <class T, size_t N, class Step>
+  LW_INLINE void write(Boolean* row, Vec<T, N> x, Step step) const {
+    if constexpr (sizeof(T) == 1) {
+      store(reinterpret_cast<T*>(row), x, step);
+    } else {
+      store_saturated(reinterpret_cast<int8_t*>(row), x, step);
+    }
+  }
+};
+
+// Reads Boolean and integers that S32 holds. Writes Boolean and integers of up to 16 bits, truncating and saturating.
+template <class T>
+struct Codec<AsFloat<T>> {
+  using Lane = float;
+  static constexpr bool kIsBoolean = std::is_same_v<T, Boolean>;
+  LW_INLINE explicit Codec(Quantization = {}) {}
+
+  template <class Step>
+  LW_INLINE auto read(const AsFloat<T>* row, Step step) const {
+    if constexpr (kIsBoolean) {
+      return to_float(minimum(load_extended(reinterpret_cast<const uint8_t*>(row), step), 1));
+    } else {
+      return to_float(load_extended(reinterpret_cast<const T*>(row), step));
+    }
+  }
+  template <class V, class Step>
+  LW_INLINE void write(AsFloat<T>* row, V x, Step step) const {
+    static_assert(sizeof(T) <= 2);
+    T* const y = reinterpret_cast<T*>(row);
+    if constexpr (kIsBoolean) {
+      Codec<Boolean>().write(y, truths([](auto a, auto b) LW_INLINE_LAMBDA { return a != b; }, x, V(0)), step);
+    } else if constexpr (sizeof(T) == 1) {
+      store_rounded_bytes(y, round<Rounding::kTowardZero>(x), 0, step);
+    } else {
+      store_saturated(y, round_to_int(round<Rounding::kTowardZero>(x)), step);
+    }
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/kernels/codec.h"
+#include "src/kernels/tables.h"
 
 namespace lanewise::LW_ISA {
 
@@ -9,13 +10,14 @@ inline constexpr size_t kPageFloats = 4096 / sizeof(float);
 
 // y = function(x), in vectors.
 template <class In, class Out, class Function>
-LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function function, Quantization format = {},
+LW_INLINE void map_vectors(const Tile& tile, const Operand* operands, Function function, Quantization format = {},
                            [[maybe_unused]] bool streams = false) {
+  const Operand target = operands[0], source = operands[1];  // Copies cannot alias the output, so stay in registers.
   const Codec<In> in(format);
   const Codec<Out> out(format);
   using Lane = typename Codec<In>::Lane;
   const bool may_repeat = target.data != source.data;
-  for_each_row_step<Lane>(extent.rows, extent.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
+  for_each_row_step<Lane>(tile.rows, tile.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
     return [&, x = source.row<In>(row), y = target.row<Out>(row)](auto step) LW_INLINE_LAMBDA {
       auto result = function(in.read(x, step));
       if constexpr (kHasStreams && std::is_same_v<Out, float> && result.kRegisters > 1) {
@@ -31,36 +33,38 @@ LW_INLINE void map_vectors(Extent extent, Source source, Target target, Function
 
 // The kernel of a function from src/math/.
 template <class Function, class T>
-void unary_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+void unary_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   if constexpr (std::is_empty_v<Function>) {
-    map_vectors<T, T>(extent, source, target, Function(), {}, params.streams);
+    map_vectors<T, T>(tile, operands, Function(), {}, tile.streams);
   } else {
-    map_vectors<T, T>(extent, source, target, Function(params.unary), {}, params.streams);
+    map_vectors<T, T>(tile, operands, Function(params.unary), {}, tile.streams);
   }
 }
 
 template <size_t kRegisters, class Function>
-LW_INLINE void map_bytes(Extent extent, Source source, Target target, Function function) {
-  for (size_t row = 0; row < extent.rows; ++row) {
+LW_INLINE void map_bytes(const Tile& tile, const Operand* operands, Function function) {
+  const Operand target = operands[0], source = operands[1];
+  const size_t rows = tile.rows, columns = tile.columns;
+  for (size_t row = 0; row < rows; ++row) {
     const auto* x = source.row<uint8_t>(row);
     auto* y = target.row<uint8_t>(row);
-    for_each_step<uint8_t, kRegisters>(extent.columns,
+    for_each_step<uint8_t, kRegisters>(columns,
                                        [&](auto step) LW_INLINE_LAMBDA { store(y, function(load(x, step)), step); });
   }
 }
 
 template <size_t kRegisters = kUnroll>
-void lookup_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+void lookup_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   const ByteTable table(params.table);
-  map_bytes<kRegisters>(extent, source, target, [&](auto x) LW_INLINE_LAMBDA { return table[x]; });
+  map_bytes<kRegisters>(tile, operands, [&](auto x) LW_INLINE_LAMBDA { return table[x]; });
 }
 
 template <size_t kRegisters>
-void line_kernel(Extent extent, Source source, Target target, const MapParams& params) {
+void line_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   const Line& line = *params.line;
   const NibbleTable rises(line.rise), ranks(line.rank), bases(line.base), thresholds(line.threshold);
   const NibbleTable least(line.least_rise), greatest(line.greatest_rise);
-  map_bytes<kRegisters>(extent, source, target, [&](auto x) LW_INLINE_LAMBDA {
+  map_bytes<kRegisters>(tile, operands, [&](auto x) LW_INLINE_LAMBDA {
     const auto low = x & 15, high = x >> 4;
     const auto minus_carry =
         each<decltype(x)>([](auto a, auto b) LW_INLINE_LAMBDA { return native::Reg<uint8_t>(a > b); },

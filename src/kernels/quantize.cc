@@ -62,19 +62,11 @@ LW_INLINE void store_codes(Code* y, F32<N> scaled, [[maybe_unused]] ZeroPoint ze
 template <lw_convention kConvention>
 using ZeroPointOf = std::conditional_t<kConvention == lw_convention_multiplier, float, int32_t>;
 
-// Calls body(x, scales, zero_points, y) with the start of each row.
-template <class In, class ZeroPoint, class Out, class Body>
-LW_INLINE void for_each_row(size_t rows, const Source* inputs, Target target, Body body) {
-  const Source values = inputs[0], scales = inputs[1], zero_points = inputs[2];
-  for (size_t row = 0; row < rows; ++row) {
-    body(values.row<In>(row), scales.row<float>(row), zero_points.row<ZeroPoint>(row), target.row<Out>(row));
-  }
-}
-
-// The same for a start_row(x, scales, zero_points, y) that returns the body of the row's steps.
-template <bool kPerRow, class In, class ZeroPoint, class Out, class StartRow>
-LW_INLINE void for_each_scaled_step(Extent extent, const Source* inputs, Target target, StartRow start_row) {
-  const Source values = inputs[0], scales = inputs[1], zero_points = inputs[2];
+// start_row(x, scales, zero_points, y) gets the start of each row, and returns the body of that row's steps.
+template <bool kPerRow, class In, class ZeroPoint, class Out, size_t kMost = kUnroll, class StartRow>
+LW_INLINE void for_each_scaled_step(const Tile& tile, const Operand* operands, StartRow start_row) {
+  const Operand target = operands[0], values = operands[1], scales = operands[2], zero_points = operands[3];
+  const size_t rows = tile.rows, columns = tile.columns;
   const auto body_of = [&](size_t row) LW_INLINE_LAMBDA {
     return start_row(values.row<In>(row), scales.row<float>(row), zero_points.row<ZeroPoint>(row),
                      target.row<Out>(row));
@@ -82,18 +74,18 @@ LW_INLINE void for_each_scaled_step(Extent extent, const Source* inputs, Target 
   // The commonest group gets a step of its own where it does not fill the usual one.
   constexpr size_t kGroup = 32;
   if constexpr (kPerRow && kGroup < kUnroll * kLanes<float>) {
-    if (extent.columns == kGroup) {
-      for (size_t row = 0; row < extent.rows; ++row) body_of(row)(Step<kGroup / kLanes<float>>{});
+    if (columns == kGroup) {
+      for (size_t row = 0; row < rows; ++row) body_of(row)(Step<kGroup / kLanes<float>>{});
       return;
     }
   }
-  for_each_row_step<float>(extent.rows, extent.columns, /*may_repeat=*/false, body_of);
+  for_each_row_step<float, kMost>(rows, columns, /*may_repeat=*/false, body_of);
 }
 
 template <lw_convention kConvention, class Code>
-void quantize_elementwise(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+void quantize_elementwise(const Tile& tile, const Operand* operands, const Params&) {
   for_each_scaled_step<false, float, ZeroPointOf<kConvention>, Code>(
-      extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+      tile, operands, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
         return [=](auto step) LW_INLINE_LAMBDA {
           const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
           store_codes<kConvention>(y, scaled, load(zero_points, step), step);
@@ -102,31 +94,31 @@ void quantize_elementwise(Extent extent, const Source* inputs, Target target, co
 }
 
 template <lw_convention kConvention, class Code>
-void quantize_per_row(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+void quantize_per_row(const Tile& tile, const Operand* operands, const Params&) {
   for_each_scaled_step<true, float, ZeroPointOf<kConvention>, Code>(
-      extent, inputs, target, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
+      tile, operands, [](auto* x, auto* scales, auto* zero_points, Code* y) LW_INLINE_LAMBDA {
         return [=, scale = scaler<kConvention, Code>(*scales), zero_point = *zero_points](auto step)
                    LW_INLINE_LAMBDA { store_codes<kConvention>(y, scale(load(x, step)), zero_point, step); };
       });
 }
 
 template <lw_convention kConvention>
-void quantize_wide(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_row<float, float, int32_t>(
-      extent.rows, inputs, target, [&](auto* x, auto* scales, auto* zero_points, int32_t* y) LW_INLINE_LAMBDA {
-        for_each_step<float, 1>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
+void quantize_wide(const Tile& tile, const Operand* operands, const Params&) {
+  for_each_scaled_step<false, float, float, int32_t, 1>(
+      tile, operands, [](auto* x, auto* scales, auto* zero_points, int32_t* y) LW_INLINE_LAMBDA {
+        return [=](auto step) LW_INLINE_LAMBDA {
           const auto scaled = apply_scale<kConvention>(load(x, step), load(scales, step));
           const auto rounded = round<Rounding::kNearestEven>(prepare_rounding<kConvention>(scaled));
           store(y, round_to_int(add_zero_point(rounded, load(zero_points, step))), step);
-        });
+        };
       });
 }
 
 // Both terms are exact in F32, so their difference is rounded once.
 template <class Code, bool kPerRow>
-void dequantize(Extent extent, const Source* inputs, Target target, const ZipParams&) {
+void dequantize(const Tile& tile, const Operand* operands, const Params&) {
   for_each_scaled_step<kPerRow, Code, float, float>(
-      extent, inputs, target, [](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
+      tile, operands, [](const Code* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
         return [=, scale = *scales, zero_point = *zero_points](auto step) LW_INLINE_LAMBDA {
           decltype(load(y, step)) x;
           if constexpr (std::is_same_v<Code, float>) {
@@ -149,27 +141,39 @@ LW_INLINE Vec<double, N> odd_sum(Vec<double, N> a, Vec<double, N> b) {
   return select(abs(lost) > 0, as<double>(toward_zero | 1), sum);
 }
 
-void dequantize_wide(Extent extent, const Source* inputs, Target target, const ZipParams&) {
-  for_each_row<double, double, float>(
-      extent.rows, inputs, target, [&](auto* q, auto* scales, auto* zero_points, float* y) LW_INLINE_LAMBDA {
-        for_each_step<double>(extent.columns, [&](auto step) LW_INLINE_LAMBDA {
-          store_as_float(y, odd_sum(load(q, step), -load(zero_points, step)), step);
-        });
-        for_each_step<float>(extent.columns,
-                             [&](auto step) LW_INLINE_LAMBDA { store(y, load(y, step) * load(scales, step), step); });
+// Steps of F64 and of F32 cover different elements, so the differences wait in a buffer. They may not wait in the
+// output, which could be the scales.
+void dequantize_wide(const Tile& tile, const Operand* operands, const Params&) {
+  constexpr size_t kBatch = 256;
+  float differences[kBatch];
+  for (size_t row = 0; row < tile.rows; ++row) {
+    for (size_t first = 0; first < tile.columns; first += kBatch) {
+      const size_t count = smaller(kBatch, tile.columns - first);
+      float* y = operands[0].row<float>(row) + first;
+      const double* q = operands[1].row<double>(row) + first;
+      const float* scales = operands[2].row<float>(row) + first;
+      const double* zero_points = operands[3].row<double>(row) + first;
+      for_each_step<double>(count, [&](auto step) LW_INLINE_LAMBDA {
+        store_as_float(differences, odd_sum(load(q, step), -load(zero_points, step)), step);
       });
+      for_each_step<float>(
+          count, [&](auto step) LW_INLINE_LAMBDA { store(y, load(differences, step) * load(scales, step), step); });
+    }
+  }
 }
 
 template <lw_convention kConvention>
 constexpr void add_convention(QuantizeKernels& table) {
   for_types<lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
-    table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>,
+    table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>, nullptr,
                                          quantize_per_row<kConvention, Stored<type>>};
   });
   // FP8 is not rounded to an integer, so it matters only whether the scale divides.
   constexpr lw_convention kAlike = kDivides<kConvention> ? lw_convention_onnx : lw_convention_pytorch;
-  table.quantize[kConvention][lw_f32] = {quantize_elementwise<kAlike, float>, quantize_per_row<kAlike, float>};
-  if constexpr (kConvention != lw_convention_multiplier) table.quantize_wide[kConvention] = quantize_wide<kConvention>;
+  table.quantize[kConvention][lw_f32] = {quantize_elementwise<kAlike, float>, nullptr, quantize_per_row<kAlike, float>};
+  if constexpr (kConvention != lw_convention_multiplier) {
+    table.quantize_wide[kConvention].elementwise = quantize_wide<kConvention>;
+  }
 }
 
 constexpr QuantizeKernels make_table() {
@@ -178,12 +182,15 @@ constexpr QuantizeKernels make_table() {
   add_convention<lw_convention_pytorch>(table);
   add_convention<lw_convention_tflite>(table);
   add_convention<lw_convention_multiplier>(table);
-  for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>(
-      [&](auto type) { table.dequantize[type] = {dequantize<Stored<type>, false>, dequantize<Stored<type>, true>}; });
-  table.dequantize_wide = dequantize_wide;
+  for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
+    table.dequantize[type] = {dequantize<Stored<type>, false>, nullptr, dequantize<Stored<type>, true>};
+  });
+  table.dequantize_wide.elementwise = dequantize_wide;
   table.reciprocal = unary_kernel<Reciprocal, float>;
-  table.bound_rows = bound_rows;
-  table.bound_columns = bound_columns;
+  for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
+    using Bounds = FiniteBounds<Stored<type>>;
+    if constexpr (kIsVector || type == lw_f32) table.bounds[type] = reduction_of<Bounds>(Bounds::across_rows);
+  });
   return table;
 }
 

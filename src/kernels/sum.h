@@ -2,12 +2,22 @@
 // lanes folded in halves. A lane takes only 8 terms in F32, so the error does not grow with the length.
 #pragma once
 
+#include "src/kernels/kernel.h"
 #include "src/simd/access.h"
 
 namespace lanewise::LW_ISA {
 
 inline constexpr size_t kSumRegisters = 16 / kLanes<float>;
 inline constexpr size_t kSumBlock = 128;
+static_assert(kPieceGrain % kSumBlock == 0, "A piece of a row must end where a block does");
+
+// Softmax and the norms finish their lanes after each chunk of this many elements, and add up the chunks' totals.
+inline constexpr size_t kSumChunk = 2048;
+
+// A RunningSum between two blocks.
+struct SavedSum {
+  double lanes[16];
+};
 
 class RunningSum {
  public:
@@ -27,7 +37,12 @@ class RunningSum {
   // The last block is folded in F32, which is all the work that a short row needs.
   LW_INLINE double total(size_t size) const { return sum_of(block_) + (size > kSumBlock ? sum_of(blocks_) : 0); }
 
+  LW_INLINE void save(SavedSum& saved) const { store(saved.lanes, blocks_, kAllLanes); }
+  LW_INLINE void restore(const SavedSum& saved) { blocks_ = load(saved.lanes, kAllLanes); }
+
  private:
+  static constexpr Step<16 / kLanes<double>> kAllLanes = {};
+
   template <size_t kIndex, class V>
   LW_INLINE static F32<kSumRegisters> part(V x) {
     return slice<kIndex * kSumRegisters, kSumRegisters>(x);
@@ -58,6 +73,48 @@ LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {
     for (size_t i = 0; i < size; i += kSumRegisters) {
       if (i != 0 && i % kSumBlock == 0) (sums.end_block(), ...);
       body(Step<kSumRegisters, size_t>{i, smaller(kSumRegisters, size - i)});
+    }
+  }
+}
+
+// Walks a whole row chunk by chunk, with two fresh sums for each. body(step, first, second) adds to the sums, and
+// end_chunk(first total, second total) takes their results.
+template <class Body, class EndChunk>
+LW_INLINE void sum_row(size_t size, Body body, EndChunk end_chunk) {
+  for (size_t done = 0; done < size; done += kSumChunk) {
+    const size_t count = smaller(kSumChunk, size - done);
+    RunningSum first, second;
+    for_each_sum_step(
+        count,
+        [&](auto step) LW_INLINE_LAMBDA {
+          step.index += done;
+          body(step, first, second);
+        },
+        first, second);
+    end_chunk(first.total(count), second.total(count));
+  }
+}
+
+// The same for a piece of a row, which may begin or end inside a chunk.
+template <class Body, class EndChunk>
+LW_INLINE void sum_piece(const Tile& tile, SavedSum (&saved)[2], Body body, EndChunk end_chunk) {
+  for (size_t done = 0; done < tile.columns;) {
+    const size_t before = (tile.start + done) % kSumChunk, count = smaller(kSumChunk - before, tile.columns - done);
+    RunningSum first, second;
+    if (before != 0) first.restore(saved[0]), second.restore(saved[1]);
+    for_each_sum_step(
+        count,
+        [&](auto step) LW_INLINE_LAMBDA {
+          step.index += done;
+          body(step, first, second);
+        },
+        first, second);
+    done += count;
+    if (before + count == kSumChunk || tile.is_last) {
+      end_chunk(first.total(before + count), second.total(before + count));
+    } else {
+      first.end_block(), second.end_block();
+      first.save(saved[0]), second.save(saved[1]);
     }
   }
 }

@@ -1,52 +1,40 @@
-// What the rest of the library knows of the microkernels: their signatures, and one table for each family and ISA.
-//
-// Every kernel takes rows and columns, so that narrow rows do not pay for a call each. Columns are contiguous. A
-// kernel reads a step of its inputs before it writes that step, so it may work in place.
+// What the rest of the library knows of the microkernels: one table for each family and ISA.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "lanewise.h"
+#include "src/base/binary_list.h"
 #include "src/base/datatype.h"
-#include "src/base/inline.h"
 #include "src/base/isa_list.h"
 #include "src/base/unary_list.h"
+#include "src/kernels/instructions.h"
+#include "src/kernels/kernel.h"
 
 namespace lanewise {
 
-struct Extent {
-  size_t rows, columns;
+// Arrays of these lengths are indexed by an lw_datatype, or by log2 of an element's size.
+inline constexpr size_t kUpToBf16 = lw_bf16 + 1, kUpToU16 = lw_u16 + 1, kUpToS64 = lw_s64 + 1, kUpToQu8 = lw_qu8 + 1;
+inline constexpr size_t kSizeClasses = 5;
+
+// ---- What the engine itself calls ----
+
+struct CastKernels {
+  Kernel cast[kDatatypeCount][kDatatypeCount];  // Mostly to and from F32, F64 and S32; see src/engine/casts.cc.
+  Kernel to_odd_f32[kDatatypeCount];  // From the wide types: rounds to odd, so that a second rounding is right.
+  Kernel clamp[kDatatypeCount];
+
+  Kernel move[kSizeClasses];  // Copies between any strides, so it also gathers, scatters, transposes and fills.
+  Kernel stream;              // Copies past the cache. Null where the CPU sees to that itself.
+  void (*finish_streams)();
+
+  // Between 4-bit codes and one code to a byte. A code has no address, so its operand is laid out as if each took a
+  // byte, and a third operand gives the tensor's true start. Packing keeps the other nibble of a byte.
+  Kernel unpack_signed, unpack_unsigned, pack;
 };
 
-// stride leads from one row to the next, in elements.
-struct Source {
-  const void* data;
-  ptrdiff_t stride;
-
-  template <class T>
-  LW_INLINE const T* row(size_t index) const {
-    return static_cast<const T*>(data) + static_cast<ptrdiff_t>(index) * stride;
-  }
-};
-
-struct Target {
-  void* data;
-  ptrdiff_t stride;
-
-  template <class T>
-  LW_INLINE T* row(size_t index) const {
-    return static_cast<T*>(data) + static_cast<ptrdiff_t>(index) * stride;
-  }
-  LW_INLINE operator Source() const { return {data, stride}; }
-};
-
-struct Quantization {
-  float scale, inverse_scale;
-  int32_t zero_point;
-};
-
-// ---- One input: unary functions and casts ----
+// ---- Elementwise families ----
 
 // A rounded line over bytes, as the sum of a part for each nibble of the input:
 //   y = base + clamp(rise + (rank > threshold), least_rise, greatest_rise), modulo 256.
@@ -56,136 +44,71 @@ struct Line {
   uint8_t base[16], threshold[16], least_rise[16], greatest_rise[16];  // By the high one.
 };
 
-struct MapParams {
-  union {
-    lw_unary_params unary;
-    Quantization quantization;  // Of whichever side of a cast is quantized.
-    struct {
-      double low, high;
-    } real_limits;
-    struct {
-      uint64_t low, high;  // Cut to the kernel's type.
-    } integer_limits;
-    const uint8_t* table;
-    const Line* line;
-    size_t element_size;
-  };
-  bool streams = false;  // For an F32 function on one row: its output is aligned to 64 bytes, and bypasses the cache.
-};
-
-using MapKernel = void (*)(Extent, Source, Target, const MapParams&);
-
-inline constexpr size_t kModelFloatSlots = lw_bf16 + 1;
-
 struct UnaryKernels {
-  MapKernel function[kUnaryKindCount][kModelFloatSlots];   // By kind, then by the type of input and output.
-  MapKernel fast_math[kUnaryKindCount][kModelFloatSlots];  // Null where nothing is gained.
-  MapKernel lookup;                                        // Bytes through params.table.
-  MapKernel follow_line;                                   // Bytes along params.line. Null for scalars.
+  Kernel function[kUnaryKindCount][kUpToBf16];   // By kind, then by the type of input and output.
+  Kernel fast_math[kUnaryKindCount][kUpToBf16];  // Null where nothing is gained.
+  Kernel lookup;                                 // Bytes through params.table.
+  Kernel follow_line;                            // Bytes along params.line. Null for scalars.
 };
-
-struct Steps {
-  ptrdiff_t row, column;
-};
-
-struct CastKernels {
-  MapKernel cast[kDatatypeCount][kDatatypeCount];  // Mostly to and from F32, F64 and S32; see src/runtime/casts.cc.
-  MapKernel to_odd_f32[kDatatypeCount];  // From the wide types: rounds to odd, so that a second rounding is right.
-  MapKernel clamp[kDatatypeCount];
-  MapKernel copy, stream;  // Elements of params.element_size. stream bypasses the cache.
-  void (*finish_streams)();
-
-  // Copies between any strides, by log2 of the element size.
-  void (*rearrange[5])(Extent, const void* from, Steps from_steps, void* to, Steps to_steps);
-  // Fills dense rows with one value each. It may write up to kFillSlack bytes past the last row.
-  void (*fill_rows[5])(Extent, Source values, void* to);
-  // Between 4-bit codes, counted from `first` in their tensor, and one code to a byte. Packing keeps other nibbles.
-  void (*unpack_nibbles)(size_t count, const uint8_t* tensor, size_t first, bool is_signed, uint8_t* codes);
-  void (*pack_nibbles)(size_t count, const uint8_t* codes, uint8_t* tensor, size_t first);
-};
-
-inline constexpr size_t kFillSlack = 64;
-
-// ---- Several inputs: binary functions, quantize and dequantize ----
-
-struct ZipParams {
-  double alpha_real, alpha_imaginary;
-  int64_t alpha_integer;
-  Quantization a, b, output;
-};
-
-using ZipKernel = void (*)(Extent, const Source* inputs, Target, const ZipParams&);
-
-struct ZipKernels {
-  ZipKernel elementwise;
-  ZipKernel per_row;  // Inputs after the first hold one value for each row. May be null.
-
-  LW_INLINE explicit operator bool() const { return elementwise != nullptr; }
-};
-
-inline constexpr size_t kBinaryKindCount = lw_binary_geglu_tanh + 1;
 
 struct BinaryKernels {
-  // By kind, then by the type of all three tensors. Subtract and rsub expect alpha negated.
-  ZipKernels function[kBinaryKindCount][lw_qu8 + 1];
-  ZipKernels sum[lw_qu8 + 1], difference[lw_qu8 + 1];  // a + b and a - b, where they beat a multiplication by 1.
+  // By kind, then by the type of the inputs, which the output has too unless it is bool. Subtract and rsub expect
+  // alpha negated.
+  Forms function[kBinaryKindCount][kUpToQu8];
+  Forms sum[kUpToQu8], difference[kUpToQu8];  // a + b and a - b, where they beat a multiplication by 1.
   // To F32, by the types of a and b: only for a 16-bit float with F32, as in a residual stream.
-  ZipKernel mixed_add[kModelFloatSlots][kModelFloatSlots], mixed_reverse_add[kModelFloatSlots][kModelFloatSlots];
+  Forms mixed_add[kUpToBf16][kUpToBf16], mixed_reverse_add[kUpToBf16][kUpToBf16];
+};
+
+struct SelectKernels {
+  Forms select[kSizeClasses];
 };
 
 inline constexpr size_t kConventionCount = lw_convention_multiplier + 1;
 
-// The least and greatest of some values and zero.
-struct Bounds {
-  float low, high;
-};
-
-// Inputs are values, F32 scales, and zero points. The pytorch convention takes 1 / scale.
+// The inputs are values, F32 scales, and zero points. The pytorch convention takes 1 / scale.
 struct QuantizeKernels {
   // From F32 to the codes' storage type, or to F32 for FP8. Zero points are S32 values of that type, or F32 for the
   // multiplier convention.
-  ZipKernels quantize[kConventionCount][lw_u16 + 1];
-  ZipKernel quantize_wide[kConventionCount];  // From F32 to S32 codes, with any F32 zero points.
-  ZipKernels dequantize[lw_u16 + 1];          // From F32 or codes to F32, with F32 zero points.
-  ZipKernel dequantize_wide;                  // From F64 to F32, with F64 zero points.
-  MapKernel reciprocal;
-  // Widen one Bounds for each row, or for each column, by the finite F32 values.
-  void (*bound_rows)(Extent, Source, float* lows, float* highs);
-  void (*bound_columns)(Extent, Source, float* lows, float* highs);
+  Forms quantize[kConventionCount][kUpToU16];
+  Forms quantize_wide[kConventionCount];  // From F32 to S32 codes, with any F32 zero points.
+  Forms dequantize[kUpToU16];             // From F32 or codes to F32, with F32 zero points.
+  Forms dequantize_wide;                  // From F64 to F32, with F64 zero points.
+  Kernel reciprocal;
+  Reduction bounds[kUpToBf16];  // The least and the greatest of zero and a row's finite values, as F32. May be null.
 };
 
-// ---- Rows ----
-
-// What the passes over one row hand to each other.
-struct RowState {
-  double sum, sum_of_squares;
-  float center, correction, scale;
+struct InterpreterKernels {
+  Kernel interpret;  // Runs params.code. An input may hold one F32 for each row.
+  bool handles[opcodes::kCount];
 };
 
-struct RowParams {
-  float multiplier;
-  ptrdiff_t next_rows;  // How far ahead the source has rows that are worth fetching early.
-  const float* weight;  // Either may be null.
-  const float* bias;
+// ---- Families that work along rows ----
+
+// By the type of the input.
+struct ReduceKernels {
+  Reduction sum[kUpToS64];                         // Floats to F32, which also gives their mean; S64 to itself.
+  Reduction minimum[kUpToS64], maximum[kUpToS64];  // Each type to itself.
+  Reduction argmin[kUpToS64], argmax[kUpToS64];    // F32 and S64 to S64.
 };
 
-using RowKernel = void (*)(Extent, Source, Target, RowState*, const RowParams&);
+// On F32. The arrays are indexed by whether the result is a logarithm.
+struct SoftmaxKernels {
+  Kernel whole_rows[2];
 
-// Here and below, d = x - center.
+  // The same in three passes, for rows that come in pieces.
+  Reduction maximum;     // Of x.
+  Reduction divisor[2];  // Of x and the maximum: the reciprocal of the exponentials' sum, or its logarithm.
+  Kernel finish[2];      // Of x, the maximum and that.
+};
+
+// What a norm finds for each row. It normalizes as fma(fma(x, prescale, offset), scale, shift).
+enum NormStatistic : size_t { kPrescale, kOffset, kScale, kShift, kMean, kInverseDeviation, kNormStatistics };
+
+// By the type of the rows. Those for 16-bit floats are null where a cast would do as well.
 struct NormKernels {
-  RowKernel sum_squares;     // sum_of_squares += x^2
-  RowKernel sum_deviations;  // sum += d; sum_of_squares += d^2
-  RowKernel normalize;       // y = fma((d - correction) * scale, weight, bias)
-};
-
-// Softmax's passes are on F32.
-struct RowKernels {
-  RowKernel find_maximum;               // center = max(center, x)
-  RowKernel exponentiate;               // y = exp(d * multiplier); sum += y
-  RowKernel sum_exponentials;           // sum += exp(d * multiplier), for a logarithm
-  RowKernel rescale;                    // y = x / sum
-  RowKernel subtract_log_sum;           // y = d * multiplier - log(sum)
-  NormKernels norms[kModelFloatSlots];  // By the type of input and output. Null where a cast would do as well.
+  Reduction measure[lw_norm_rms + 1][kUpToBf16];  // Gives the last two statistics only if params.norm asks.
+  Kernel normalize[kUpToBf16];  // Of x, the first four statistics, and those of an F32 weight and bias that there are.
 };
 
 // ---- Precision compare ----

@@ -3,11 +3,40 @@
 
 #include "src/math/gelu.h"
 #include "src/math/gelu_tanh.h"
+#include "src/math/pow.h"
 #include "src/math/silu.h"
 
 namespace lanewise::LW_ISA {
 
-// Subtraction is Add with -alpha, and rsub is ReverseAdd with -alpha.
+// The function with its arguments exchanged.
+template <class Function>
+struct Mirrored {
+  template <class V>
+  LW_INLINE auto operator()(V a, V b, V alpha) const {
+    return Function()(b, a, alpha);
+  }
+};
+
+// A base for the functions that are their own mirror image, and so need no kernels for it.
+struct Commutative {};
+
+template <class Function>
+struct MirrorOf {
+  using Type = std::conditional_t<std::is_base_of_v<Commutative, Function>, Function, Mirrored<Function>>;
+};
+template <class Function>
+struct MirrorOf<Mirrored<Function>> {
+  using Type = Function;
+};
+template <class Function>
+using Mirror = typename MirrorOf<Function>::Type;
+
+template <class Function>
+inline constexpr bool kIsMirrored = false;
+template <class Function>
+inline constexpr bool kIsMirrored<Mirrored<Function>> = true;
+
+// Subtraction is Add with -alpha, and rsub is its mirror image.
 struct Add {
   template <class V>
   LW_INLINE V operator()(V a, V b, V alpha) const {
@@ -19,14 +48,7 @@ struct Add {
   }
 };
 
-struct ReverseAdd {
-  template <class V>
-  LW_INLINE V operator()(V a, V b, V alpha) const {
-    return Add()(b, a, alpha);
-  }
-};
-
-struct Sum {
+struct Sum : Commutative {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return a + b;
@@ -40,7 +62,7 @@ struct Difference {
   }
 };
 
-struct Multiply {
+struct Multiply : Commutative {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return a * b;
@@ -54,21 +76,21 @@ struct Divide {
   }
 };
 
-struct Minimum {
+struct Minimum : Commutative {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return minimum(a, b);
   }
 };
 
-struct Maximum {
+struct Maximum : Commutative {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return maximum(a, b);
   }
 };
 
-struct SquaredDifference {
+struct SquaredDifference : Commutative {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return (a - b) * (a - b);
@@ -94,6 +116,75 @@ struct Gated {
   template <class V>
   LW_INLINE V operator()(V a, V b, V) const {
     return Activation<Precision::kSingle>()(a) * b;
+  }
+};
+
+struct Power {
+  template <class V>
+  LW_INLINE V operator()(V a, V b, V) const {
+    return Pow()(a, b);
+  }
+};
+
+// A function that gives 1 or 0: in signed lanes of the arguments' size for vectors, and as a bool for plain numbers.
+template <class Derived>
+struct Test {
+  template <class V>
+  LW_INLINE auto operator()(V a, V b, V) const {
+    if constexpr (std::is_arithmetic_v<V>) {
+      return Derived::holds(a, b);
+    } else {
+      return truths([](auto x, auto y) LW_INLINE_LAMBDA { return Derived::holds(x, y); }, a, b);
+    }
+  }
+};
+
+struct Equal : Test<Equal>, Commutative {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return a == b;
+  }
+};
+
+struct NotEqual : Test<NotEqual>, Commutative {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return a != b;
+  }
+};
+
+struct Less : Test<Less> {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return a < b;
+  }
+};
+
+struct LessEqual : Test<LessEqual> {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return a <= b;
+  }
+};
+
+struct LogicalAnd : Test<LogicalAnd>, Commutative {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return (a != T{}) & (b != T{});
+  }
+};
+
+struct LogicalOr : Test<LogicalOr>, Commutative {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return (a != T{}) | (b != T{});
+  }
+};
+
+struct LogicalXor : Test<LogicalXor>, Commutative {
+  template <class T>
+  LW_INLINE static auto holds(T a, T b) {
+    return (a != T{}) ^ (b != T{});
   }
 };
 

@@ -1,29 +1,19 @@
-// Binary operators: a kernel of one type, between the casts of the pipeline.
-#include <cmath>
-#include <iterator>
+// Binary operators: a kernel of one type, between the casts of its operands and of its result.
+#include <utility>
 
+#include "src/operators/nodes.h"
+#include "src/operators/planned_operator.h"
 #include "src/operators/promotion.h"
-#include "src/runtime/operator.h"
-#include "src/runtime/pipeline.h"
 
 namespace lanewise {
 namespace {
 
-struct BinaryKind {
-  const char* name;
-  size_t cost;  // For each element, beyond moving it.
-};
-
-constexpr BinaryKind kBinaryKinds[] = {
-    {"add", 0},         {"subtract", 0},           {"rsub", 0},     {"multiply", 0}, {"divide", 4},  {"minimum", 0},
-    {"maximum", 0},     {"squared_difference", 0}, {"copysign", 0}, {"prelu", 0},    {"swiglu", 10}, {"geglu", 10},
-    {"geglu_tanh", 10},
-};
-static_assert(std::size(kBinaryKinds) == kBinaryKindCount);
+constexpr lw_scalar kOne = {lw_s64, 0, 0, 1};
 
 lw_status check_alpha(lw_binary_kind kind, const lw_scalar* alpha, lw_datatype promoted) {
   if (alpha == nullptr) return kOk;
-  if (kind > lw_binary_rsub) return refuse("alpha is given: must be NULL for %s", lw_binary_name(kind));
+  if (kBinaryKinds[kind].of_class != BinaryClass::kScaledSum)
+    return refuse("alpha is given: must be NULL for %s", lw_binary_name(kind));
   const lw_datatype type = alpha->datatype;
   LW_TRY(check_datatype("alpha", type, TypeSet(lw_s64, lw_f64, lw_c128), ".datatype"));
   constexpr const char* kUnread = "alpha.%s is not 0: it must be, as alpha.datatype is %s";
@@ -35,132 +25,127 @@ lw_status check_alpha(lw_binary_kind kind, const lw_scalar* alpha, lw_datatype p
                 info(promoted).name);
 }
 
+lw_status check_output(lw_binary_kind kind, lw_datatype promoted, lw_format output) {
+  const bool gives_bool = kBinaryKinds[kind].gives_bool();
+  if (gives_bool != (output.datatype == lw_bool)) {
+    return refuse("output.datatype is %s: %s gives %s", info(output.datatype).name, lw_binary_name(kind),
+                  gives_bool ? "only bool" : "no bool");
+  }
+  if (gives_bool || category_of(output.datatype) >= category_of(promoted)) return kOk;
+  return refuse("output.datatype is %s: the operands give %s, which cannot be cast to it", info(output.datatype).name,
+                info(promoted).name);
+}
+
 // Subtract and rsub add a negated alpha.
-ZipParams params_for(lw_binary_kind kind, lw_scalar alpha, lw_datatype computed) {
+Params params_for(lw_binary_kind kind, lw_scalar alpha, lw_datatype computed) {
   if (alpha.datatype == lw_s64) {
     const bool is_double = info(computed).storage == lw_f64;
     alpha.real = is_double ? static_cast<double>(alpha.integer) : static_cast<float>(alpha.integer);
   }
-  if (kind == lw_binary_add) return {alpha.real, alpha.imaginary, alpha.integer, {}, {}, {}};
-  return {-alpha.real, -alpha.imaginary, static_cast<int64_t>(0 - static_cast<uint64_t>(alpha.integer)), {}, {}, {}};
-}
-
-ZipKernels find_function(Isa isa, lw_binary_kind kind, lw_datatype type, bool has_unit_alpha) {
-  if (has_unit_alpha && kind <= lw_binary_subtract) {
-    const ZipKernels plain_form = find_kernel<BinaryKernels>(
-        isa, [&](auto& table) { return kind == lw_binary_add ? table.sum[type] : table.difference[type]; });
-    if (plain_form) return plain_form;
+  const bool negates = kind != lw_binary_add;
+  Params params = {};
+  if (kIntegers.has(computed)) {
+    params.binary.integer_alpha =
+        negates ? static_cast<int64_t>(0 - static_cast<uint64_t>(alpha.integer)) : alpha.integer;
+  } else {
+    params.binary.alpha = negates ? -alpha.real : alpha.real;
+    params.binary.imaginary_alpha = negates ? -alpha.imaginary : alpha.imaginary;
   }
-  return find_kernel<BinaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; });
+  return params;
 }
 
-ZipKernel find_mixed(Isa isa, lw_binary_kind kind, lw_datatype a, lw_datatype b) {
-  if (kind > lw_binary_rsub || !kModelFloats.has(a) || !kModelFloats.has(b)) return nullptr;
+// Null if the kind has no kernel for the type.
+const Forms* find_forms(Isa isa, lw_binary_kind kind, lw_datatype type, bool has_unit_alpha) {
+  const auto find = [&](auto entry) {
+    return find_kernel<BinaryKernels>(isa, [&](const BinaryKernels& table) {
+      const Forms& forms = entry(table)[type];
+      return forms.elementwise != nullptr ? &forms : nullptr;
+    });
+  };
+  if (has_unit_alpha && (kind == lw_binary_add || kind == lw_binary_subtract)) {
+    const Forms* unscaled = find([&](auto& table) { return kind == lw_binary_add ? table.sum : table.difference; });
+    if (unscaled != nullptr) return unscaled;
+  }
+  return find([&](auto& table) { return table.function[kind]; });
+}
+
+const Forms* find_mixed_forms(Isa isa, lw_binary_kind kind, lw_datatype a, lw_datatype b) {
+  if (kBinaryKinds[kind].of_class != BinaryClass::kScaledSum || !kModelFloats.has(a) || !kModelFloats.has(b))
+    return nullptr;
   const BinaryKernels& table = kernels_of<BinaryKernels>(isa);
-  return (kind == lw_binary_rsub ? table.mixed_reverse_add : table.mixed_add)[a][b];
+  const Forms& forms = (kind == lw_binary_rsub ? table.mixed_reverse_add : table.mixed_add)[a][b];
+  return forms.elementwise != nullptr ? &forms : nullptr;
 }
 
-lw_status broadcast(const Shape& a, const Shape& b, Shape* shape) {
-  shape->rank = larger(a.rank, b.rank);
-  for (size_t back = 1; back <= shape->rank; ++back) {
-    const size_t a_size = back <= a.rank ? a.dims[a.rank - back] : 1;
-    const size_t b_size = back <= b.rank ? b.dims[b.rank - back] : 1;
-    if (a_size != b_size && a_size != 1 && b_size != 1) {
-      return refuse("a has shape %s and b has %s: they do not broadcast, as %zu and %zu differ and neither is 1",
-                    a.text().c_str(), b.text().c_str(), a_size, b_size);
-    }
-    shape->dims[shape->rank - back] = a_size == 1 ? b_size : a_size;
-  }
-  return kOk;
-}
-
-class Binary : public lw_operator {
+class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
  public:
   lw_status configure(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
                       const lw_range* output_range, uint32_t flags) {
     LW_TRY(check_enum("kind", kind, kBinaryKindCount));
-    LW_TRY(check_format("a", a, kOperandTypes));
-    LW_TRY(check_format("b", b, kOperandTypes));
+    const BinaryKindInfo& about = kBinaryKinds[kind];
+    const TypeSet types = about.of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
+    LW_TRY(check_format("a", a, types));
+    LW_TRY(check_format("b", b, types));
     LW_TRY(check_format("output", output, kOperandTypes));
     LW_TRY(check_flags(flags, 0));
-    if (kind >= lw_binary_swiglu) {
-      LW_TRY(check_datatype("a", a.datatype, kActivationTypes, ".datatype"));
-      LW_TRY(check_datatype("b", b.datatype, kActivationTypes, ".datatype"));
-    }
     const lw_datatype promoted = promote(a.datatype, b.datatype);
     LW_TRY(check_alpha(kind, alpha, promoted));
-    if (category_of(output.datatype) < category_of(promoted)) {
-      return refuse("output.datatype is %s: the operands give %s, which cannot be cast to it",
-                    info(output.datatype).name, info(promoted).name);
-    }
+    LW_TRY(check_output(kind, promoted, output));
     Limits limits;
     LW_TRY(find_limits(output_range, 0, output.datatype, &limits));
     limits.is_set |= output_range != nullptr && kIntegers.has(output.datatype);  // Without limits a cast wraps.
 
     const Isa isa = current_isa();
-    const lw_scalar factor = alpha != nullptr ? *alpha : lw_scalar{lw_s64, 0, 0, 1};
+    const lw_scalar factor = alpha != nullptr ? *alpha : kOne;
     const bool has_unit_alpha = factor.integer == 1 || (factor.real == 1 && factor.imaginary == 0);
     // A kernel of the tensors' own type widens and narrows in registers.
     lw_datatype computed = a.datatype;
-    const bool is_one_type = b.datatype == computed && output.datatype == computed;
-    if (!is_one_type || !find_function(isa, kind, computed, has_unit_alpha)) {
+    const bool is_one_type = b.datatype == computed && (output.datatype == computed || about.gives_bool());
+    const Forms* forms = is_one_type ? find_forms(isa, kind, computed, has_unit_alpha) : nullptr;
+    if (forms == nullptr) {
       computed = kModelFloats.has(promoted) ? lw_f32 : promoted;
+      if (about.of_class == BinaryClass::kLogical && !kComplexes.has(promoted)) computed = lw_bool;
+      forms = find_forms(isa, kind, computed, has_unit_alpha);
     }
-    pipeline_.kernels = find_function(isa, kind, computed, has_unit_alpha);
-    if (!pipeline_.kernels) {
-      return refuse("kind is %s: it does not take %s, the type of the operands", lw_binary_name(kind),
+    if (forms == nullptr) {
+      return refuse("kind is %s: it does not take %s, the type of the operands a and b", about.name,
                     info(promoted).name);
     }
-    pipeline_.params = params_for(kind, factor, computed);
-    pipeline_.params.a = quantization_of(a);
-    pipeline_.params.b = quantization_of(b);
-    pipeline_.params.output = quantization_of(output);
-    pipeline_.input_count = 2;
-    const ZipKernel mixed = find_mixed(isa, kind, a.datatype, b.datatype);
-    if (mixed != nullptr) pipeline_.kernels = {mixed, nullptr};
-    pipeline_.inputs[0].open_input(isa, a, mixed != nullptr ? a.datatype : computed);
-    pipeline_.inputs[1].open_input(isa, b, mixed != nullptr ? b.datatype : computed);
-    pipeline_.output.open_output(isa, computed, output, limits);
-    cost_ = larger(element_size(computed), element_size(promoted)) * 3 / 2 + kBinaryKinds[kind].cost;
+
+    Params params = params_for(kind, factor, computed);
+    if (kQuantizeds.has(computed)) {
+      for (const auto& [index, format] : {std::pair(kOutput, output), std::pair(kA, a), std::pair(kB, b)}) {
+        params.binary.formats[index] = quantization_of(format);
+      }
+    }
+    program_.start(isa);
+    Value x = program_.load(kA, a.datatype), y = program_.load(kB, b.datatype);
+    if (const Forms* mixed = is_one_type ? nullptr : find_mixed_forms(isa, kind, a.datatype, b.datatype)) {
+      forms = mixed;
+    } else {
+      x = add_conversion(program_, x, a, plain(computed));
+      y = add_conversion(program_, y, b, plain(computed));
+    }
+    store_as(program_, kOutput, output, program_.map(*forms, params, about.gives_bool() ? lw_bool : computed, {x, y}),
+             limits);
+    program_.cost = larger(element_size(computed), element_size(promoted)) * 3 / 2 + about.cost;
     return kOk;
   }
 
   lw_status plan(const lw_layout* a, const lw_layout* b, const lw_layout* output) {
-    LW_TRY(read_layout("a", a, pipeline_.inputs[0].stored, Access::kRead, &a_));
-    LW_TRY(read_layout("b", b, pipeline_.inputs[1].stored, Access::kRead, &b_));
-    LW_TRY(read_layout("output", output, pipeline_.output.stored, Access::kWrite, &output_));
-    Shape shape;
-    LW_TRY(broadcast(a_.shape, b_.shape, &shape));
-    if (!(output_.shape == shape)) {
-      return refuse("output has shape %s: must have the broadcast shape of a and b, %s", output_.shape.text().c_str(),
-                    shape.text().c_str());
-    }
-    const Tensor* const operands[] = {&output_, &a_, &b_};
-    nest_.assign(operands, std::size(operands));
-    nest_.plan(LoopNest::Order::kFastest);
-    pipeline_.stream_if_large(nest_, output_);
-    return kOk;
+    LW_TRY(read(kA, "a", a));
+    LW_TRY(read(kB, "b", b));
+    LW_TRY(read(kOutput, "output", output));
+    Shape shape = tensors_[kA].shape;
+    LW_TRY(broadcast("a", &shape, "b", tensors_[kB].shape));
+    LW_TRY(check_broadcast_shape(tensors_[kOutput], "a and b", shape));
+    return plan_.resolve_elementwise(program_, tensors_, 3);
   }
 
-  lw_status bind(const void* a, const void* b, void* output) {
-    data_ = {{a, b}, output};
-    LW_TRY(check_data(a_, a));
-    LW_TRY(check_binding(b_, b, output_, output));
-    return check_overlap(output_, output, a_, a);
-  }
-
-  void compute(const Threads& threads) const {
-    threads.split(nest_, cost_, [&](size_t begin, size_t end) {
-      nest_.for_each_rectangle(begin, end, PipelineTask(pipeline_, data_));
-    });
-  }
+  lw_status bind(const void* a, const void* b, void* output) { return bind_all({output, a, b}); }
 
  private:
-  Pipeline pipeline_;
-  PipelineData data_;
-  size_t cost_;
-  LoopNest nest_;
-  Tensor a_, b_, output_;
+  static constexpr size_t kA = 1, kB = 2;
 };
 
 lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
@@ -172,14 +157,24 @@ lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out)
 }
 
 lw_status broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_out, size_t* dims_out) {
-  Shape a_shape, b_shape, shape;
-  LW_TRY(read_shape("a", a, &a_shape));
+  Shape shape, b_shape;
+  LW_TRY(read_shape("a", a, &shape));
   LW_TRY(read_shape("b", b, &b_shape));
-  LW_TRY(broadcast(a_shape, b_shape, &shape));
+  LW_TRY(broadcast("a", &shape, "b", b_shape));
   return write_shape(shape, rank_out, dims_out);
 }
 
 }  // namespace
+
+Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
+  const BinaryKindInfo& about = kBinaryKinds[kind];
+  const lw_datatype computed = about.of_class == BinaryClass::kLogical ? lw_bool : lw_f32;
+  a = add_conversion(program, a, computed);
+  b = add_conversion(program, b, computed);
+  return program.map(*find_forms(program.isa(), kind, computed, /*has_unit_alpha=*/true),
+                     params_for(kind, kOne, computed), about.gives_bool() ? lw_bool : lw_f32, {a, b});
+}
+
 }  // namespace lanewise
 
 using namespace lanewise;
@@ -200,6 +195,19 @@ lw_status lw_reshape_binary_nd(lw_operator_t op, const lw_layout* a, const lw_la
 
 lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, void* output) {
   return setup<Binary>(__func__, Family::kBinary, op, [&](Binary& binary) { return binary.bind(a, b, output); });
+}
+
+lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
+                           const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                           const lw_executor* executor) {
+  return run_once<Binary>(__func__, executor, [&](Binary& op) {
+    LW_TRY(check_given("a", a));
+    LW_TRY(check_given("b", b));
+    LW_TRY(check_given("output", output));
+    LW_TRY(op.configure(kind, alpha, a->format, b->format, output->format, output_range, flags));
+    LW_TRY(op.plan(&a->layout, &b->layout, &output->layout));
+    return op.bind(a->data, b->data, output->data);
+  });
 }
 
 lw_status lw_promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {

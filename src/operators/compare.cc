@@ -1,4 +1,4 @@
-// Precision compare. A block is what a kernel sums in one call, and a tile is the run of blocks that a thread takes.
+// Precision compare. A block is what a kernel sums in one call, and a stretch is the run of blocks that a thread takes.
 // Both are fixed ranges of row-major indices, and their sums are added in order, so the report does not depend on
 // strides or threads.
 #include <atomic>
@@ -12,11 +12,11 @@ namespace {
 constexpr size_t kNone = SIZE_MAX;
 
 // The statistics of some blocks, and the start of the block that holds each element which the report names.
-struct Tile {
+struct Stretch {
   Statistics statistics;
   size_t first_mismatch = kNone, first_broken = kNone, worst = kNone;
 
-  void append(const Tile& next) {
+  void append(const Stretch& next) {
     if (statistics.mismatches == 0) first_mismatch = next.first_mismatch;
     if (statistics.broken_pairs == 0) first_broken = next.first_broken;
     if (next.statistics.max_error > statistics.max_error) worst = next.worst;
@@ -53,8 +53,7 @@ class Compare : public lw_operator {
       LW_TRY(check_tolerance("relative", tolerance->relative));
       LW_TRY(check_tolerance("ulps", tolerance->ulps));
     }
-    blocks_.configure(golden, actual, tolerance);
-    return kOk;
+    return blocks_.configure(golden, actual, tolerance);
   }
 
   lw_status plan(const lw_layout* golden, const lw_layout* actual) {
@@ -62,11 +61,12 @@ class Compare : public lw_operator {
     LW_TRY(read_layout("actual", actual, blocks_.type(1), Access::kRead, &actual_));
     LW_TRY(check_same_shape(actual_, golden_));
     blocks_.plan(golden_, actual_);
-    // A smaller tile would not repay a thread's wake-up, and the cap on their number keeps the scratch constant.
-    constexpr size_t kLeastTile = size_t{1} << 15, kMostTiles = 256;
-    tile_size_ = round_up(larger(kLeastTile, divide_round_up(golden_.count, kMostTiles)), blocks_.block_size());
-    tile_count_ = divide_round_up(golden_.count, tile_size_);
-    return reserve_scratch(*this, tile_count_ * sizeof(Tile));
+    // A smaller stretch would not repay a thread's wake-up, and the cap on their number keeps the scratch constant.
+    constexpr size_t kLeastStretch = size_t{1} << 15, kMostStretches = 256;
+    stretch_size_ =
+        round_up(larger(kLeastStretch, divide_round_up(golden_.count, kMostStretches)), blocks_.block_size());
+    stretch_count_ = divide_round_up(golden_.count, stretch_size_);
+    return reserve_scratch(*this, stretch_count_ * sizeof(Stretch));
   }
 
   lw_status bind(const void* golden, const void* actual, uint32_t* verdict, lw_compare_report* report) {
@@ -108,24 +108,25 @@ class Compare : public lw_operator {
   }
 
   bool compare_values(const Threads& threads) const {
-    auto* tiles = static_cast<Tile*>(scratch);
-    threads.for_each(tile_count_, [&](size_t index) { new (tiles + index) Tile(measure_tile(index * tile_size_)); });
-    Tile whole;
+    auto* stretches = static_cast<Stretch*>(scratch);
+    threads.for_each(stretch_count_,
+                     [&](size_t index) { new (stretches + index) Stretch(measure_stretch(index * stretch_size_)); });
+    Stretch whole;
     in_default_float_mode([&] {
-      for (size_t index = 0; index < tile_count_; ++index) whole.append(tiles[index]);
+      for (size_t index = 0; index < stretch_count_; ++index) whole.append(stretches[index]);
       if (report_ != nullptr) *report_ = make_report(whole);
     });
     return whole.statistics.mismatches != 0;
   }
 
-  Tile measure_tile(size_t begin) const {
-    Tile tile;
-    const size_t end = begin + smaller(tile_size_, golden_.count - begin);
+  Stretch measure_stretch(size_t begin) const {
+    Stretch stretch;
+    const size_t end = begin + smaller(stretch_size_, golden_.count - begin);
     for (size_t at = begin; at < end; at += blocks_.block_size()) {
       const size_t count = smaller(blocks_.block_size(), end - at);
-      tile.append({blocks_.measure(at, count, tile.statistics), at, at, at});
+      stretch.append({blocks_.measure(at, count, stretch.statistics), at, at, at});
     }
-    return tile;
+    return stretch;
   }
 
   // The kernels keep no indices. The first element of a block that has some property is found by halving.
@@ -140,7 +141,7 @@ class Compare : public lw_operator {
     return begin;
   }
 
-  lw_compare_report make_report(const Tile& whole) const {
+  lw_compare_report make_report(const Stretch& whole) const {
     const Statistics& total = whole.statistics;
     lw_compare_report report = {};
     total.describe(golden_.count, report);
@@ -158,7 +159,7 @@ class Compare : public lw_operator {
 
   BlockComparer blocks_;
   Tensor golden_, actual_;
-  size_t tile_size_, tile_count_;
+  size_t stretch_size_, stretch_count_;
   uint32_t* verdict_;
   lw_compare_report* report_;
 };

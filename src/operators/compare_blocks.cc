@@ -29,16 +29,16 @@ MatchRule make_rule(lw_format golden, lw_format actual, lw_tolerance tolerance) 
 
 bool fits_f32(lw_datatype type) { return type == lw_f32 || element_size(type) < 4; }
 
-// One pair at a time, for what the kernels cannot take. value_at(side, index) gives a Value.
+// One pair at a time, for what the kernels cannot take. value_at(side, index) gives a Number.
 template <class ValueAt>
 Statistics measure_each(size_t count, const MatchRule& rule, ValueAt value_at) {
-  const auto is_moderate = [](Value x) {
+  const auto is_moderate = [](Number x) {
     return Unbounded::is_moderate(x.real) && Unbounded::is_moderate(x.imaginary);
   };
   Statistics statistics;
   PairSums moderate = {};
   for (size_t index = 0; index < count; ++index) {
-    const Value golden = value_at(0, index), actual = value_at(1, index);
+    const Number golden = value_at(0, index), actual = value_at(1, index);
     if (likely(is_moderate(golden) && is_moderate(actual))) {
       add_finite_pair(moderate, golden, actual, rule);
     } else {
@@ -53,12 +53,12 @@ template <class Part>
 Statistics measure_complex(size_t count, const void* const* sides, const MatchRule& rule) {
   return measure_each(count, rule, [&](size_t side, size_t index) LW_INLINE_LAMBDA {
     const Part* parts = static_cast<const Part*>(sides[side]) + 2 * index;
-    return Value{read_unaligned<Part>(parts), read_unaligned<Part>(parts + 1), 0};
+    return Number{read_unaligned<Part>(parts), read_unaligned<Part>(parts + 1), 0};
   });
 }
 
 // An element that was widened to F64, with the bits that a 64-bit integer lost on the way.
-LW_INLINE Value real_at(lw_datatype type, const void* stored, const void* widened, size_t index) {
+LW_INLINE Number real_at(lw_datatype type, const void* stored, const void* widened, size_t index) {
   const auto real = read_unaligned<double>(static_cast<const double*>(widened) + index);
   if (!kLongIntegers.has(type)) return {real, 0, 0};
   // The integer is high * 2^11 + low. A double holds each part, and each step below, exactly.
@@ -69,40 +69,67 @@ LW_INLINE Value real_at(lw_datatype type, const void* stored, const void* widene
 
 }  // namespace
 
-void BlockComparer::configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance) {
-  const Isa isa = current_isa();
-  kernels_ = &kernels_of<CompareKernels>(isa);
+lw_status BlockComparer::configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance) {
+  kernels_ = &kernels_of<CompareKernels>(current_isa());
   is_bitwise_ = tolerance == nullptr;
   rule_ = make_rule(golden, actual, is_bitwise_ ? lw_tolerance{} : *tolerance);
   widened_ = fits_f32(golden.datatype) && fits_f32(actual.datatype) ? lw_f32 : lw_f64;
   if (kComplexes.has(golden.datatype)) widened_ = golden.datatype;
   mask_ = -info(golden.datatype).highest;
   block_size_ = kBlockBytes / element_size(widened_);
-  ports_[0].open_input(isa, golden, widened_);
-  ports_[1].open_input(isa, actual, widened_);
+  LW_TRY(plan_widening(0, golden));
+  return plan_widening(1, actual);
+}
+
+// 4-bit codes are unpacked as they are fetched.
+lw_status BlockComparer::plan_widening(size_t side, lw_format format) {
+  types_[side] = format.datatype;
+  if (kNibbles.has(format.datatype)) format.datatype = info(format.datatype).storage;
+  auto& [program, plan, is_needed] = widenings_[side];
+  is_needed = format.datatype != widened_;
+  program.start(current_isa());
+  program.cost = 1;
+  program.store(0, widened_, load_as(program, 1, format, widened_));
+  Tensor blocks[2];
+  LW_TRY(read_rows("widened", widened_, 1, block_size_, block_size_, &blocks[0]));
+  LW_TRY(read_rows("stored", format.datatype, 1, block_size_, block_size_, &blocks[1]));
+  plan.grid.cover_elements(blocks[0].shape, blocks, 2);
+  return plan.resolve(program, blocks);
 }
 
 void BlockComparer::plan(const Tensor& golden, const Tensor& actual) {
-  const Tensor* const operands[] = {&golden, &actual};
-  nest_.assign(operands, kSides);
-  nest_.plan(LoopNest::Order::kLogical);
+  nest_.start(kSides);
+  for (size_t axis = golden.shape.rank; axis-- != 0;) {
+    nest_.add_outer(golden.shape.dims[axis], [&](size_t side) {
+      return (side == 0 ? golden : actual).strides[axis] * static_cast<ptrdiff_t>(element_size(type(side)));
+    });
+  }
+  nest_.merge();
 }
 
 bool BlockComparer::is_contiguous(size_t side, const Rectangle& rectangle) const {
-  return rectangle.extent.rows == 1 && rectangle.operands[side].steps.column == 1 && !kNibbles.has(type(side));
+  return rectangle.rows == 1 && nest_[0].strides[side] == static_cast<ptrdiff_t>(element_size(type(side))) &&
+         !kNibbles.has(type(side));
 }
 
 // The stored elements, side by side: in the tensor if they lie so, and else in the buffer.
 const void* BlockComparer::fetch(size_t side, size_t begin, size_t count, Block& buffer) const {
+  char* const data = static_cast<char*>(const_cast<void*>(data_[side]));
+  Rectangle first;
+  nest_.find_rectangle(begin, begin + count, &first);
+  if (first.columns == count && is_contiguous(side, first)) return data + first.offsets[side];
+
   const size_t size = element_size(type(side));
-  const Rectangle first = nest_.rectangle_at(begin, begin + count);
-  if (first.extent.columns == count && is_contiguous(side, first)) {
-    return static_cast<const char*>(data_[side]) + first.operands[side].offset * static_cast<ptrdiff_t>(size);
-  }
-  unsigned char* next = buffer.bytes;
+  const CastKernels& casts = widenings_[side].program.casts();
+  const Kernel unpack = type(side) == lw_s4 ? casts.unpack_signed : casts.unpack_unsigned;
+  const Kernel gather = kNibbles.has(type(side)) ? unpack : casts.move[size_class(size)];
+  char* next = buffer.bytes;
   nest_.for_each_rectangle(begin, begin + count, [&](const Rectangle& rectangle) {
-    gather(ports_[side], data_[side], rectangle.operands[side], rectangle.extent, next);
-    next += rectangle.extent.rows * rectangle.extent.columns * size;
+    const Operand operands[] = {{next, static_cast<ptrdiff_t>(rectangle.columns * size), static_cast<ptrdiff_t>(size)},
+                                {data + rectangle.offsets[side], nest_[1].strides[side], nest_[0].strides[side]},
+                                {data, 0, 0}};
+    gather({rectangle.rows, rectangle.columns}, operands, {});
+    next += rectangle.rows * rectangle.columns * size;
   });
   return buffer.bytes;
 }
@@ -111,8 +138,9 @@ bool BlockComparer::bits_differ(size_t begin, size_t end) const {
   Block golden, actual;
   for (size_t count = 0; begin < end; begin += count) {
     count = smaller(block_size_, end - begin);
-    const Rectangle rest = nest_.rectangle_at(begin, end);
-    if (is_contiguous(0, rest) && is_contiguous(1, rest)) count = larger(count, rest.extent.columns);
+    Rectangle rest;
+    nest_.find_rectangle(begin, end, &rest);
+    if (is_contiguous(0, rest) && is_contiguous(1, rest)) count = larger(count, rest.columns);
     if (kernels_->differ(count * element_size(type(0)), fetch(0, begin, count, golden),
                          fetch(1, begin, count, actual))) {
       return true;
@@ -175,8 +203,9 @@ Statistics BlockComparer::measure(size_t begin, size_t count, const Statistics& 
   Pairs pairs = {count, {}, {}};
   for (size_t side = 0; side < kSides; ++side) {
     pairs.widened[side] = pairs.stored[side] = fetch(side, begin, count, stored_buffers[side]);
-    if (ports_[side].cast.is_identity()) continue;
-    ports_[side].cast.run({1, count}, {pairs.stored[side], 0}, {widened_buffers[side].bytes, 0});
+    if (!widenings_[side].is_needed) continue;
+    const void* const data[] = {widened_buffers[side].bytes, pairs.stored[side]};
+    widenings_[side].plan.run_steps(data, 0, count);
     pairs.widened[side] = widened_buffers[side].bytes;
   }
 
@@ -187,7 +216,7 @@ Statistics BlockComparer::measure(size_t begin, size_t count, const Statistics& 
     const size_t size = element_size(type(0));
     const void *golden = pairs.stored[0], *actual = pairs.stored[1];
     const bool differ = kernels_->differ(count * size, golden, actual);
-    statistics.mismatches = differ ? kernels_->count_unequal[__builtin_ctzl(size)](count, golden, actual) : 0;
+    statistics.mismatches = differ ? kernels_->count_unequal[size_class(size)](count, golden, actual) : 0;
   }
   return statistics;
 }

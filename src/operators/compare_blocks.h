@@ -1,8 +1,9 @@
 // Comparing one block of consecutive row-major elements, whatever the types and strides.
 #pragma once
 
+#include "src/engine/casts.h"
+#include "src/engine/plan.h"
 #include "src/operators/compare_statistics.h"
-#include "src/runtime/staging.h"
 
 namespace lanewise {
 
@@ -12,14 +13,14 @@ class BlockComparer {
   static constexpr size_t kSides = 2;
 
   // With no tolerance, the stored bits decide what is a mismatch.
-  void configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance);
+  lw_status configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance);
   void plan(const Tensor& golden, const Tensor& actual);
   void bind(const void* golden, const void* actual) {
     data_[0] = golden;
     data_[1] = actual;
   }
 
-  lw_datatype type(size_t side) const { return ports_[side].stored; }
+  lw_datatype type(size_t side) const { return types_[side]; }
   bool is_bitwise() const { return is_bitwise_; }
   size_t block_size() const { return block_size_; }
 
@@ -31,12 +32,25 @@ class BlockComparer {
   Statistics measure(size_t begin, size_t count, const Statistics& earlier = {}) const;
 
  private:
+  static constexpr size_t kBlockBytes = 8192;  // At the widened type. The four buffers then fit L1.
+  struct Block {
+    alignas(kCacheLine) char bytes[kBlockBytes];
+  };
+
+  // The cast of a block's stored elements to the type `widened_`.
+  struct Widening {
+    ProgramOf<2 + kMostCastNodes> program;
+    PlanOf<1 + kMostCastNodes> plan;
+    bool is_needed;
+  };
+
   // One block of both sides: as stored, and as the type `widened_`.
   struct Pairs {
     size_t count;
     const void *stored[kSides], *widened[kSides];
   };
 
+  lw_status plan_widening(size_t side, lw_format format);
   bool is_contiguous(size_t side, const Rectangle& rectangle) const;
   const void* fetch(size_t side, size_t begin, size_t count, Block& buffer) const;
   bool try_kernel(CompareKernels::Sum sum, const Pairs& pairs, const Statistics& earlier, Statistics& result) const;
@@ -48,7 +62,8 @@ class BlockComparer {
   lw_datatype widened_;  // F32, F64 or a complex type.
   double mask_;          // The finite value that models put in masked attention scores: their type's lowest.
   size_t block_size_;
-  Port ports_[kSides];
+  lw_datatype types_[kSides];
+  Widening widenings_[kSides];
   const void* data_[kSides];
   LoopNest nest_;
 };

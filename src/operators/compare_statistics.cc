@@ -5,7 +5,7 @@
 namespace lanewise {
 namespace {
 
-bool is_finite(Value x) { return std::isfinite(x.real) && std::isfinite(x.imaginary); }
+bool is_finite(Number x) { return std::isfinite(x.real) && std::isfinite(x.imaginary); }
 
 bool is_same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
@@ -48,7 +48,7 @@ void Statistics::add(const PairsAside& aside, double mask) {
   product += squares;
 }
 
-void Statistics::add(Value golden, Value actual, const MatchRule& rule) {
+void Statistics::add(Number golden, Number actual, const MatchRule& rule) {
   if (is_finite(golden) && is_finite(actual)) return add_finite_pair(*this, golden, actual, rule);
   const bool differs = !is_same(golden.real, actual.real) || !is_same(golden.imaginary, actual.imaginary);
   add(PairsAside{is_finite(golden) ? 0U : 1U, is_finite(actual) ? 0U : 1U, differs ? 1U : 0U, 0}, 0);

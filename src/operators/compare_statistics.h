@@ -7,7 +7,7 @@
 namespace lanewise {
 
 // real + residue + i * imaginary. The residue is what a double drops from a 64-bit integer.
-struct Value {
+struct Number {
   double real, imaginary, residue;
 };
 
@@ -22,7 +22,7 @@ struct Statistics {
   void add(const Statistics& other);
   void add(const PairSums& sums);
   void add(const PairsAside& aside, double mask);
-  void add(Value golden, Value actual, const MatchRule& rule);  // Takes any values, slowly.
+  void add(Number golden, Number actual, const MatchRule& rule);  // Takes any values, slowly.
 
   // Fills all but the fields that index elements.
   void describe(size_t elements, lw_compare_report& report) const;
@@ -31,7 +31,7 @@ struct Statistics {
 // The kernels' arithmetic, for one finite pair. Statistics take any such pair. PairSums are plain doubles, and so far
 // faster, but need each part of each value to be Unbounded::is_moderate.
 template <class Sums>
-LW_INLINE void add_finite_pair(Sums& sums, Value golden, Value actual, const MatchRule& rule) {
+LW_INLINE void add_finite_pair(Sums& sums, Number golden, Number actual, const MatchRule& rule) {
   using Real = decltype(sums.error);
   using std::abs, std::sqrt;
   const auto dot = [](Real a, Real b, Real c, Real d) { return a * b + c * d; };

@@ -1,61 +1,23 @@
 // Dynamic quantize: find a few scales, then quantize their elements while those are still in the cache.
-#include <algorithm>
-
 #include "src/operators/quantization_range.h"
 #include "src/operators/quantize.h"
 
 namespace lanewise {
 namespace {
 
-// The scales that are found together, and the most elements that they should cover so as to stay in the cache.
-constexpr size_t kBatchScales = 256, kBatchElements = 16384;
+// Kernels of two inputs. They run once for each scale and not for each element, so they need no vectors.
+template <float (CodeRange::*kRule)(float, float) const>
+void apply_rule(const Tile& tile, const Operand* operands, const Params& params) {
+  const CodeRange range = *params.code_range;
+  auto* y = operands[0].row<float>(0);
+  const auto *a = operands[1].row<float>(0), *b = operands[2].row<float>(0);
+  for (size_t i = 0; i < tile.columns; ++i) y[i] = (range.*kRule)(a[i], b[i]);
+}
 
-// Scales that lie a fixed stride apart, in a rectangle of one row.
-using Batch = Rectangle;
+constexpr Forms kScaleRule = {apply_rule<&CodeRange::scale>, nullptr, nullptr};
+constexpr Forms kZeroPointRule = {apply_rule<&CodeRange::zero_point>, nullptr, nullptr};
 
-struct Groups {
-  LoopNest between, within;
-  bool are_columns;  // Whether neighbours in the input have different scales.
-  size_t batch_size;
-
-  template <class Visit>
-  void for_each_batch(size_t begin, size_t end, Visit visit) const {
-    while (begin < end) {
-      Batch batch = between.rectangle_at(begin, begin + smaller(batch_size, end - begin));
-      batch.extent.rows = 1;
-      visit(batch);
-      begin += batch.extent.columns;
-    }
-  }
-
-  // Covers elements [begin, end) of each of a batch's groups with rectangles, in which a group is a row or a column.
-  template <class Visit>
-  void for_each_rectangle(const Batch& batch, size_t begin, size_t end, Visit&& visit) const {
-    within.for_each_rectangle(begin, end, [&](const Rectangle& members) {
-      for (size_t line = 0; line < members.extent.rows; ++line) {
-        Rectangle rectangle;
-        const size_t groups = batch.extent.columns, length = members.extent.columns;
-        rectangle.extent = are_columns ? Extent{length, groups} : Extent{groups, length};
-        for (size_t k = 0; k < kMaxOperands; ++k) {
-          const ptrdiff_t across = between.columns().stride(k), along = within.columns().stride(k);
-          rectangle.operands[k] = {batch.operands[k].offset + members.operands[k].at(line, 0),
-                                   are_columns ? Steps{along, across} : Steps{across, along}};
-        }
-        visit(rectangle);
-      }
-    });
-  }
-};
-
-struct BatchBounds {
-  explicit BatchBounds(size_t count) {
-    std::fill_n(lows, count, 0.0f);
-    std::fill_n(highs, count, 0.0f);
-  }
-
-  float lows[kBatchScales], highs[kBatchScales];
-};
-
+// The elements that share a scale are a row, and a reduction finds their bounds.
 class DynamicQuantizer : public Quantizer {
  public:
   lw_status configure(lw_datatype input, lw_datatype output, const lw_scheme* scheme, lw_convention convention,
@@ -64,145 +26,79 @@ class DynamicQuantizer : public Quantizer {
       return refuse("convention is multiplier: dynamic quantize finds divisors, so it must be onnx, pytorch or tflite");
     }
     LW_TRY(configure_quantize(input, output, scheme, convention, output_range, flags));
-    const Isa isa = current_isa();
-    kernels_ = &kernels_of<QuantizeKernels>(isa);
-    scale_port_.open_output(isa, lw_f32, plain(scheme_.scale_type));
-    if (scheme_.zero_point_type != lw_datatype_undefined) {
-      zero_point_port_.open_output(isa, lw_f32, plain(scheme_.zero_point_type));
-    }
-    return range_.configure(scheme_, pipeline_.output.stored, limits_);
+    return range_.configure(scheme_, output_type_, limits_);
   }
 
   lw_status plan(const lw_layout* input, const lw_layout* scales, const lw_layout* output) {
-    LW_TRY(Quantizer::plan(input, scales, output, Access::kWrite));
+    LW_TRY(read_tensors(input, scales, output, Access::kWrite));
     // A channel is spread over the whole tensor, so nothing is gained by going on with it at once.
-    is_fused_ = scheme_.policy != lw_per_channel && tensors_.scales.count > 1;
+    is_fused_ = scheme_.policy != lw_per_channel && tensors_[kScales].count > 1;
+    // Threads can keep to whole bytes of 4-bit zero points only if they meet them in order.
+    const size_t leader = kNibbles.has(scheme_.zero_point_type) ? kScales : kInput;
     for (const Part part : kParts) {
-      Groups& groups = groups_[static_cast<size_t>(part)];
-      tensors_.find_loops(part, groups.between, groups.within);
-      groups.between.plan(LoopNest::Order::kAscending, kScales);
-      groups.within.plan(LoopNest::Order::kAscending, kInput);
-      const Dimension &across = groups.between.columns(), &along = groups.within.columns();
-      groups.are_columns =
-          across.size > 1 && (along.size == 1 || (across.strides[kInput] == 1 && along.strides[kInput] != 1));
-      const size_t fitting = kBatchElements / larger<size_t>(groups.within.count(), 1);
-      groups.batch_size = groups.are_columns ? kBatchScales : std::clamp<size_t>(fitting, 1, kBatchScales);
+      if (!tensors_.has(part)) continue;
+      Grid& grid = plan_of(part).grid;
+      tensors_.find_loops(part, grid.outer, grid.inner);
+      grid.arrange_rows(tensors_.all(), leader, Grid::RowOrder::kAny);
+      // Groups that lie side by side are quantized faster across them than along each.
+      is_fused_ &= !grid.is_transposed() && grid.columns() > 1;
       // Groups go to different threads, so they must not share the bytes of a 4-bit output.
-      is_fused_ &= !kNibbles.has(tensors_.output.type) || groups.between.has_even_strides(kOutput);
+      is_fused_ &= !kNibbles.has(output_type_) || (grid.outer.has_even_strides(kOutput) && grid.inner.rank() == 1);
     }
-    return kOk;
+    build_finder();
+    for (const Part part : kParts) {
+      LW_TRY(tensors_.has(part) ? plan_of(part).resolve(finder_, tensors_.all()) : plan_of(part).resolve_nothing());
+    }
+    return is_fused_ ? kOk : plan_parts();
   }
 
   lw_status bind(const void* input, void* scales, void* zero_points, void* output) {
-    scales_ = scales;
-    zero_points_ = zero_points;
-    LW_TRY(Quantizer::bind(input, scales, zero_points, output));
-    const Tensor* const tensors[] = {&tensors_.scales, &tensors_.zero_points, &tensors_.input, &tensors_.output};
-    const void* const data[] = {scales, zero_points, input, output};
-    for (size_t written = 0; written < 2; ++written) {
-      for (size_t other = written + 1; other < 4; ++other) {
-        LW_TRY(check_overlap(*tensors[written], data[written], *tensors[other], data[other], /*may_coincide=*/false));
+    LW_TRY(check_pointers(input, scales, zero_points, output));
+    for (size_t written = kScales; written < tensors_.count(); ++written) {
+      for (size_t other = 0; other < written; ++other) {
+        LW_TRY(check_overlap(tensors_[written], data_[written], tensors_[other], data_[other], /*may_coincide=*/false));
       }
     }
+    for (Plan& plan : finder_plans_) plan.bind(data_);
+    if (!is_fused_) bind_parts();
     return kOk;
   }
 
   void compute(const Threads& threads) const {
-    if (tensors_.scales.count == 1) {
-      find_only_scale(threads);
-    } else {
-      for (const Groups& groups : groups_) find_scales(groups, threads);
-    }
-    clear_unused_nibble(tensors_.zero_points, zero_points_);
-    if (!is_fused_) return Quantizer::compute(threads);
-    clear_unused_nibble(tensors_.output, data_.output);
+    for (const Plan& plan : finder_plans_) plan.run(threads);
+    if (!is_symmetric()) clear_unused_nibble(tensors_[kZeroPoints], data_[kZeroPoints]);
+    if (!is_fused_) run_parts(threads);
+    clear_unused_nibble(tensors_[kOutput], data_[kOutput]);
   }
 
  private:
-  void find_scales(const Groups& groups, const Threads& threads) const {
-    const size_t members = groups.within.count();
-    const size_t cost = kCost * smaller(members, kTaskCost) + 100;
-    threads.split(groups.between.count(), cost, groups.are_columns ? 64 : 1, [&](size_t begin, size_t end) {
-      if (kNibbles.has(tensors_.zero_points.type)) {
-        begin = groups.between.byte_boundary(begin, kZeroPoints);
-        end = groups.between.byte_boundary(end, kZeroPoints);
-      }
-      PipelineTask quantize(pipeline_, data_);
-      groups.for_each_batch(begin, end, [&](const Batch& batch) {
-        BatchBounds bounds(batch.extent.columns);
-        widen(bounds, groups, batch, 0, members);
-        write_scales(bounds, batch);
-        if (is_fused_) groups.for_each_rectangle(batch, 0, members, quantize);
-      });
-    });
+  Plan& plan_of(Part part) { return finder_plans_[static_cast<size_t>(part)]; }
+
+  // The program that finds the scales and, if it is fused, goes on to the codes.
+  void build_finder() {
+    finder_.start(isa_);
+    finder_.cost = is_fused_ ? 6 : 2;
+    finder_.shares_rows = !is_fused_;
+    const Reduction* const bounds_of = kernels_of<QuantizeKernels>(isa_).bounds;
+    const bool needs_f32 = is_fused_ || bounds_of[input_type_].along_rows == nullptr;
+    const Value x = load_as(finder_, kInput, plain(input_type_), needs_f32 ? lw_f32 : input_type_);
+    const Value bounds = finder_.reduce(bounds_of[x.type], {}, lw_f32, {x}, 2);
+    Params params;
+    params.code_range = &range_;
+    const Value scales = finder_.map(kScaleRule, params, lw_f32, {bounds[0], bounds[1]});
+    store_as(finder_, kScales, plain(scheme_.scale_type), scales);
+    Value zero_points = scales;
+    if (!is_symmetric()) {
+      zero_points = finder_.map(kZeroPointRule, params, lw_f32, {bounds[0], scales});
+      store_as(finder_, kZeroPoints, plain(scheme_.zero_point_type), zero_points);
+    }
+    if (is_fused_) add_quantize(finder_, x, scales, zero_points, /*is_wide=*/false);
   }
 
-  // Here the threads share one group. Bounds are exact, so how it is cut changes nothing.
-  void find_only_scale(const Threads& threads) const {
-    const Groups& groups = groups_[0];
-    const Batch batch = groups.between.rectangle_at(0, 1);
-    const size_t members = groups.within.count();
-    const size_t tiles = std::clamp<size_t>(members / (kTaskCost / 2), 1, kBatchScales);
-    const size_t share = divide_round_up(members, tiles);
-    BatchBounds partial(tiles);
-    threads.for_each(tiles, [&](size_t tile) {
-      BatchBounds bounds(1);
-      widen(bounds, groups, batch, tile * share, smaller(members, (tile + 1) * share));
-      partial.lows[tile] = bounds.lows[0];
-      partial.highs[tile] = bounds.highs[0];
-    });
-    in_default_float_mode([&] {
-      partial.lows[0] = *std::min_element(partial.lows, partial.lows + tiles);
-      partial.highs[0] = *std::max_element(partial.highs, partial.highs + tiles);
-      write_scales(partial, batch);
-    });
-  }
-
-  void widen(BatchBounds& bounds, const Groups& groups, const Batch& batch, size_t begin, size_t end) const {
-    const Port& port = pipeline_.inputs[0];
-    const auto kernel = groups.are_columns ? kernels_->bound_columns : kernels_->bound_rows;
-    Reader reader;
-    reader.open(port, data_.inputs[0]);
-    groups.for_each_rectangle(batch, begin, end, [&](const Rectangle& rectangle) {
-      const Placement& input = rectangle.operands[kInput];
-      Extent largest = rectangle.extent;
-      if (groups.are_columns || Reader::needs_buffer(port, input.steps, largest.columns, Reader::Form::kRows)) {
-        largest.columns = smaller(largest.columns, kBlockFloats);
-        largest.rows = kBlockFloats / largest.columns;
-      }
-      for_each_block(rectangle.extent, largest, [&](size_t row, size_t column, Extent block) {
-        const size_t first = groups.are_columns ? column : row;
-        kernel(block, reader.read(input.from(row, column), block, Reader::Form::kRows), bounds.lows + first,
-               bounds.highs + first);
-      });
-    });
-  }
-
-  void write_scales(const BatchBounds& bounds, const Batch& batch) const {
-    const size_t count = batch.extent.columns;
-    const CodeRange range = range_;
-    float scales[kBatchScales];
-    for (size_t i = 0; i < count; ++i) scales[i] = range.scale(bounds.lows[i], bounds.highs[i]);
-
-    const auto write = [&](const Port& port, void* data, const Placement& placement, auto value_at) {
-      Writer writer;
-      writer.open(port, data);
-      auto* values = static_cast<float*>(writer.target(placement, batch.extent).data);
-      for (size_t i = 0; i < count; ++i) values[i] = value_at(i);
-      writer.commit(placement, batch.extent);
-    };
-    write(scale_port_, scales_, batch.operands[kScales], [&](size_t i) { return scales[i]; });
-    if (tensors_.zero_points.count == 0) return;
-    write(zero_point_port_, zero_points_, batch.operands[kZeroPoints],
-          [&](size_t i) { return range.zero_point(bounds.lows[i], scales[i]); });
-  }
-
-  const QuantizeKernels* kernels_;
   CodeRange range_;
-  Port scale_port_, zero_point_port_;
-  Groups groups_[2];  // By Part.
   bool is_fused_;
-  void *scales_, *zero_points_;
+  ProgramOf<kNodes + 4> finder_;
+  PlanOf<kCalls + 4> finder_plans_[2];  // By Part.
 };
 
 }  // namespace
@@ -228,5 +124,17 @@ lw_status lw_setup_dynamic_quantize_nd(lw_operator_t op, const void* input, void
                                        void* output) {
   return setup<DynamicQuantizer>(__func__, Family::kDynamicQuantize, op, [&](DynamicQuantizer& self) {
     return self.bind(input, scales_out, zero_points_out, output);
+  });
+}
+
+lw_status lw_run_dynamic_quantize_nd(const lw_scheme* scheme, lw_convention convention, const lw_tensor* input,
+                                     const lw_layout* scales_layout, void* scales_out, void* zero_points_out,
+                                     const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                                     const lw_executor* executor) {
+  return run_once<DynamicQuantizer>(__func__, executor, [&](DynamicQuantizer& op) {
+    LW_TRY(check_unscaled(input, output));
+    LW_TRY(op.configure(input->format.datatype, output->format.datatype, scheme, convention, output_range, flags));
+    LW_TRY(op.plan(&input->layout, scales_layout, &output->layout));
+    return op.bind(input->data, scales_out, zero_points_out, output->data);
   });
 }

@@ -1,97 +1,180 @@
-// Layer norm and RMS norm.
+// Layer norm and RMS norm, over any trailing axes.
+#include <algorithm>
 #include <cmath>
 
-#include "src/operators/rows.h"
+#include "src/operators/nodes.h"
+#include "src/operators/planned_operator.h"
 
 namespace lanewise {
+
+lw_status check_epsilon(const char* name, float epsilon) {
+  return epsilon >= 0 && std::isfinite(epsilon) ? kOk
+                                                : refuse("%s is %g: must be finite and not negative", name, epsilon);
+}
+
+bool has_norm_kernels(Isa isa, lw_datatype type) {
+  return kModelFloats.has(type) && kernels_of<NormKernels>(isa).normalize[type] != nullptr;
+}
+
+Value add_norm_statistics(Program& program, lw_norm_kind kind, float epsilon, Value x, bool reports_all) {
+  Params params;
+  params.norm = {epsilon, reports_all, false, false};
+  return program.reduce(kernels_of<NormKernels>(program.isa()).measure[kind][x.type], params, lw_f32, {x},
+                        reports_all ? kNormStatistics : kMean);
+}
+
+Value add_normalize(Program& program, Value x, Value statistics, const Value* weight, const Value* bias) {
+  Params params;
+  params.norm = {0, false, weight != nullptr, bias != nullptr};
+  Node& node = program.add_node(Role::kRowFunction, params);
+  node.kernel = kernels_of<NormKernels>(program.isa()).normalize[x.type];
+  node.whole_rows = nullptr;
+  node.per_row_inputs = 0b11110;
+  program.add_input(x);
+  for (size_t i = 0; i < kMean; ++i) program.add_input(statistics[i]);
+  if (weight != nullptr) program.add_input(*weight);
+  if (bias != nullptr) program.add_input(*bias);
+  return program.add_output(x.type);
+}
+
 namespace {
 
-class Norm : public RowOperator {
+// Which tensors there are is known only at setup, so the program is built and planned there, when that changes.
+class Norm : public PlannedOperator<6, 12> {
  public:
   lw_status configure(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output, float epsilon,
                       uint32_t flags) {
-    const Isa isa = current_isa();
     LW_TRY(check_enum("kind", kind, lw_norm_rms + 1));
-    const bool is_direct = input.datatype == output.datatype && kModelFloats.has(input.datatype) &&
-                           kernels_of<RowKernels>(isa).norms[input.datatype].normalize != nullptr;
-    const lw_datatype computed = is_direct ? input.datatype : lw_f32;
-    LW_TRY(open(isa, input, output, computed));
-    passes_ = kernels_->norms[computed];
+    LW_TRY(check_format("input", input, kActivationTypes));
+    LW_TRY(check_format("output", output, kActivationTypes));
     LW_TRY(check_datatype("weight_type", weight_type, kModelFloats));
-    if (!(epsilon >= 0 && std::isfinite(epsilon))) {
-      return refuse("epsilon is %g: must be finite and not negative", epsilon);
-    }
+    LW_TRY(check_epsilon("epsilon", epsilon));
+    isa_ = current_isa();
     kind_ = kind;
+    input_ = input, output_ = output, weight_type_ = weight_type;
     epsilon_ = epsilon;
-    weight_port_.open_input(isa, plain(weight_type), lw_f32);
     return check_flags(flags, 0);
   }
 
-  lw_status bind(const void* input, const void* weight, const void* bias, void* output) {
-    weight_ = weight;
-    bias_ = bias;
-    LW_TRY(RowOperator::bind(input, output));
-    LW_TRY(check_per_channel("weight", weight));
-    return check_per_channel("bias", bias);
+  lw_status plan(size_t batch_size, size_t channels, size_t input_stride, size_t output_stride) {
+    planned_for_ = kNotPlanned;
+    last_axes_ = 1;
+    return read_row_tensors(input_.datatype, output_.datatype, batch_size, channels, input_stride, output_stride,
+                            &tensors_[kInput], &tensors_[kOutput]);
   }
 
-  void compute(const Threads& threads) const {
-    split(threads, 8, [&](RowBatch& batch, size_t begin, size_t end) {
-      Reader weights, biases;
-      weights.open(weight_port_, weight_);
-      biases.open(weight_port_, bias_);
-      batch.for_each(begin, end, 0, [&] {
-        find_statistics(batch);
-        batch.for_each_chunk([&](RowBatch::Chunk chunk) {
-          const RowParams params = {1, 0, weight_ != nullptr ? read_channels(weights, chunk) : nullptr,
-                                    bias_ != nullptr ? read_channels(biases, chunk) : nullptr};
-          passes_.normalize(chunk.extent, batch.read(chunk), batch.target(chunk), batch.begin(), params);
-          batch.commit(chunk);
-        });
-      });
-    });
+  lw_status plan(const lw_layout* input, int axis, const lw_layout* output) {
+    planned_for_ = kNotPlanned;
+    LW_TRY(read_layout("input", input, input_.datatype, Access::kRead, &tensors_[kInput]));
+    LW_TRY(read_layout("output", output, output_.datatype, Access::kWrite, &tensors_[kOutput]));
+    LW_TRY(check_same_shape(tensors_[kOutput], tensors_[kInput]));
+    size_t back;
+    LW_TRY(read_axis(axis, tensors_[kInput].shape, &back));
+    last_axes_ = smaller(back + 1, tensors_[kInput].shape.rank);
+    return kOk;
+  }
+
+  lw_status bind(const void* input, const void* weight, const void* bias, void* output, float* mean,
+                 float* inverse_deviation) {
+    if (mean != nullptr && kind_ == lw_norm_rms) return refuse("mean_out is given: must be NULL for RMS norm");
+    const void* const optional[kOptionals] = {weight, bias, mean, inverse_deviation};
+    const void* data[2 + kOptionals] = {output, input};
+    size_t count = 2;
+    unsigned given = 0;
+    for (size_t i = 0; i < kOptionals; ++i) {
+      if (optional[i] == nullptr) continue;
+      data[count++] = optional[i];
+      given |= 1U << i;
+    }
+    if (given != planned_for_) LW_TRY(plan_for(given));
+
+    const size_t first_statistic = count - (mean != nullptr ? 1 : 0) - (inverse_deviation != nullptr ? 1 : 0);
+    LW_TRY(check_bindings(tensors_, data, first_statistic));
+    for (size_t k = first_statistic; k < count; ++k) {
+      LW_TRY(check_data(tensors_[k], data[k]));
+      for (size_t other = 0; other < k; ++other) {
+        LW_TRY(check_overlap(tensors_[k], data[k], tensors_[other], data[other], /*may_coincide=*/false));
+      }
+    }
+    plan_.bind(data);
+    return kOk;
   }
 
  private:
-  lw_status check_per_channel(const char* name, const void* data) const {
-    if (data == nullptr) return kOk;
-    const lw_layout layout = {1, &tensors_.input.shape.dims[1], nullptr};
-    Tensor tensor;
-    LW_TRY(read_layout(name, &layout, weight_port_.stored, Access::kRead, &tensor));
-    return check_binding(tensor, data, tensors_.output, output_);
-  }
+  static constexpr size_t kInput = 1;
+  enum Optional : size_t { kWeight, kBias, kMeanOut, kInverseDeviationOut, kOptionals };
+  static constexpr unsigned kNotPlanned = 1U << kOptionals;
 
-  static const float* read_channels(Reader& reader, RowBatch::Chunk chunk) {
-    const Placement placement = {static_cast<ptrdiff_t>(chunk.column), {0, 1}};
-    return reader.read(placement, {1, chunk.extent.columns}, Reader::Form::kRows).row<float>(0);
-  }
-
-  // variance = E[d^2] - E[d]^2 is accurate only about a center near the mean. Zero usually is one; a row for which it
-  // is not is measured again about the mean just found, and the mean of what is left then corrects that.
-  void find_statistics(RowBatch& batch) const {
-    const double share = 1 / static_cast<double>(batch.channels());
-    batch.reduce(kind_ == lw_norm_layer ? passes_.sum_deviations : passes_.sum_squares);
-    const auto is_off_center = [&](const RowState& row) {
-      return 8 * row.sum * row.sum * share > row.sum_of_squares || std::isinf(row.sum_of_squares);
-    };
-    if (kind_ == lw_norm_layer && std::any_of(batch.begin(), batch.end(), is_off_center)) {
-      for (RowState& row : batch) row = {0, 0, is_off_center(row) ? static_cast<float>(row.sum * share) : 0, 0, 0};
-      batch.reduce(passes_.sum_deviations);
+  // Bit i of `given` says whether optional tensor i is there. Those that are follow the input in tensors_.
+  lw_status plan_for(unsigned given) {
+    static constexpr const char* kNames[kOptionals] = {"weight", "bias", "mean_out", "inverse_deviation_out"};
+    planned_for_ = kNotPlanned;
+    const Shape& shape = tensors_[kInput].shape;
+    Shape per_row = shape;
+    std::fill_n(per_row.dims + shape.rank - last_axes_, last_axes_, 1);
+    const lw_layout of_a_row = {last_axes_, shape.dims + shape.rank - last_axes_, nullptr};
+    const lw_layout of_statistics = {shape.rank, per_row.dims, nullptr};
+    size_t count = 2, index_of[kOptionals] = {};
+    for (size_t i = 0; i < kOptionals; ++i) {
+      if ((given >> i & 1) == 0) continue;
+      index_of[i] = count++;
+      const bool is_statistic = i >= kMeanOut;
+      LW_TRY(read_layout(kNames[i], is_statistic ? &of_statistics : &of_a_row, is_statistic ? lw_f32 : weight_type_,
+                         Access::kRead, &tensors_[index_of[i]]));
     }
-    for (RowState& row : batch) {
-      const double residual = row.sum * share;
-      const double variance = larger(row.sum_of_squares * share - residual * residual, 0.0);
-      row.correction = static_cast<float>(residual);
-      row.scale = static_cast<float>(1 / std::sqrt(variance + epsilon_));
+
+    build(index_of);
+    if (tensors_[kInput].count == 0 && (given >> kMeanOut) == 0) {
+      plan_.resolve_nothing();
+    } else {
+      plan_.grid.cover_rows(shape, tensors_, count, (AxisSet{1} << last_axes_) - 1, kOutput);
+      LW_TRY(plan_.resolve(program_, tensors_));
     }
+    planned_for_ = given;
+    return kOk;
   }
 
-  NormKernels passes_;
+  // An index of 0 stands for a tensor that is not there.
+  void build(const size_t (&index_of)[kOptionals]) {
+    program_.start(isa_);
+    program_.cost = 8;
+    // A kernel of the tensors' own type widens and narrows in registers.
+    const bool is_one_type = input_.datatype == output_.datatype && has_norm_kernels(isa_, input_.datatype);
+    const Value x = load_as(program_, kInput, input_, is_one_type ? input_.datatype : lw_f32);
+    Value affine[2];
+    for (const size_t i : {kWeight, kBias}) {
+      if (index_of[i] != 0) affine[i] = load_as(program_, index_of[i], plain(weight_type_), lw_f32);
+    }
+    const size_t mean = index_of[kMeanOut], inverse_deviation = index_of[kInverseDeviationOut];
+    const Value statistics = add_norm_statistics(program_, kind_, epsilon_, x, mean != 0 || inverse_deviation != 0);
+    store_as(program_, kOutput, output_,
+             add_normalize(program_, x, statistics, index_of[kWeight] != 0 ? &affine[kWeight] : nullptr,
+                           index_of[kBias] != 0 ? &affine[kBias] : nullptr));
+    if (mean != 0) program_.store(mean, lw_f32, statistics[kMean]);
+    if (inverse_deviation != 0) program_.store(inverse_deviation, lw_f32, statistics[kInverseDeviation]);
+  }
+
+  Isa isa_;
   lw_norm_kind kind_;
-  double epsilon_;
-  Port weight_port_;
-  const void *weight_, *bias_;
+  lw_format input_, output_;
+  lw_datatype weight_type_;
+  float epsilon_;
+  size_t last_axes_;  // How many make up a row.
+  unsigned planned_for_;
 };
+
+lw_status create_norm(const char* call, lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
+                      float epsilon, uint32_t flags, lw_operator_t* op_out) {
+  return create<Norm>(call, Family::kNorm, op_out,
+                      [&](Norm& op) { return op.configure(kind, input, weight_type, output, epsilon, flags); });
+}
+
+lw_status setup_norm(const char* call, lw_operator_t op, const void* input, const void* weight, const void* bias,
+                     void* output, float* mean_out, float* inverse_deviation_out) {
+  return setup<Norm>(call, Family::kNorm, op, [&](Norm& self) {
+    return self.bind(input, weight, bias, output, mean_out, inverse_deviation_out);
+  });
+}
 
 }  // namespace
 }  // namespace lanewise
@@ -100,8 +183,12 @@ using namespace lanewise;
 
 lw_status lw_create_norm_nc(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
                             float epsilon, uint32_t flags, lw_operator_t* op_out) {
-  return create<Norm>(__func__, Family::kNorm, op_out,
-                      [&](Norm& op) { return op.configure(kind, input, weight_type, output, epsilon, flags); });
+  return create_norm(__func__, kind, input, weight_type, output, epsilon, flags, op_out);
+}
+
+lw_status lw_create_norm_nd(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
+                            float epsilon, uint32_t flags, lw_operator_t* op_out) {
+  return create_norm(__func__, kind, input, weight_type, output, epsilon, flags, op_out);
 }
 
 lw_status lw_reshape_norm_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
@@ -110,6 +197,27 @@ lw_status lw_reshape_norm_nc(lw_operator_t op, size_t batch_size, size_t channel
                        [&](Norm& self) { return self.plan(batch_size, channels, input_stride, output_stride); });
 }
 
+lw_status lw_reshape_norm_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output) {
+  return reshape<Norm>(__func__, Family::kNorm, op, [&](Norm& self) { return self.plan(input, axis, output); });
+}
+
 lw_status lw_setup_norm_nc(lw_operator_t op, const void* input, const void* weight, const void* bias, void* output) {
-  return setup<Norm>(__func__, Family::kNorm, op, [&](Norm& self) { return self.bind(input, weight, bias, output); });
+  return setup_norm(__func__, op, input, weight, bias, output, nullptr, nullptr);
+}
+
+lw_status lw_setup_norm_nd(lw_operator_t op, const void* input, const void* weight, const void* bias, void* output,
+                           float* mean_out, float* inverse_deviation_out) {
+  return setup_norm(__func__, op, input, weight, bias, output, mean_out, inverse_deviation_out);
+}
+
+lw_status lw_run_norm_nd(lw_norm_kind kind, const lw_tensor* input, int axis, lw_datatype weight_type,
+                         const void* weight, const void* bias, const lw_tensor* output, float* mean_out,
+                         float* inverse_deviation_out, float epsilon, uint32_t flags, const lw_executor* executor) {
+  return run_once<Norm>(__func__, executor, [&](Norm& op) {
+    LW_TRY(check_given("input", input));
+    LW_TRY(check_given("output", output));
+    LW_TRY(op.configure(kind, input->format, weight_type, output->format, epsilon, flags));
+    LW_TRY(op.plan(&input->layout, axis, &output->layout));
+    return op.bind(input->data, weight, bias, output->data, mean_out, inverse_deviation_out);
+  });
 }

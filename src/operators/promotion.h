@@ -5,13 +5,13 @@
 
 namespace lanewise {
 
-inline constexpr TypeSet kOperandTypes =
-    kActivationTypes | kComplexes | TypeSet(lw_f64, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64);
+inline constexpr TypeSet kOperandTypes = kActivationTypes | kArithmeticIntegers | kComplexes | TypeSet(lw_f64, lw_bool);
 
 // A cast may go up this order, but not down.
-enum class Category { kInteger, kReal, kComplex };
+enum class Category { kBool, kInteger, kReal, kComplex };
 
 inline Category category_of(lw_datatype type) {
+  if (type == lw_bool) return Category::kBool;
   if (kComplexes.has(type)) return Category::kComplex;
   return kIntegers.has(type) ? Category::kInteger : Category::kReal;
 }

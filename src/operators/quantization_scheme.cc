@@ -1,7 +1,5 @@
 #include "src/operators/quantization_scheme.h"
 
-#include <algorithm>
-
 #include "src/runtime/arguments.h"
 
 namespace lanewise {
@@ -61,24 +59,30 @@ lw_status check_scheme(const lw_scheme* scheme) {
 lw_status ScaledTensors::reshape(const lw_scheme& scheme, Types types, Access scale_access,
                                  const lw_layout* input_layout, const lw_layout* scale_layout,
                                  const lw_layout* output_layout) {
+  Tensor &input = tensors_[kInput], &output = tensors_[kOutput];
   LW_TRY(read_layout("input", input_layout, types.input, Access::kRead, &input));
   LW_TRY(read_layout("output", output_layout, types.output, Access::kWrite, &output));
   LW_TRY(check_same_shape(output, input));
   Grouping grouping;
   LW_TRY(find_grouping(scheme, input.shape, &grouping));
-  std::copy_n(grouping.sizes, input.shape.rank, group_sizes_);
+  has_last_group_ = false;
+  for (size_t axis = 0; axis < input.shape.rank; ++axis) {
+    const size_t size = group_sizes_[axis] = grouping.sizes[axis];
+    has_last_group_ |= size > 1 && size < input.shape.dims[axis] && input.shape.dims[axis] % size != 0;
+  }
 
   const lw_layout dense = {grouping.scale_shape.rank, grouping.scale_shape.dims, nullptr};
   if (scale_layout == nullptr) scale_layout = &dense;
-  LW_TRY(read_layout("scales", scale_layout, scheme.scale_type, scale_access, &scales));
+  LW_TRY(read_layout("scales", scale_layout, scheme.scale_type, scale_access, &tensors_[kScales]));
   LW_TRY(match_scales(grouping.scale_shape, grouping.counts));
-  zero_points = {};
-  if (scheme.zero_point_type == lw_datatype_undefined) return kOk;
-  return read_layout("zero_points", scale_layout, scheme.zero_point_type, scale_access, &zero_points);
+  count_ = scheme.zero_point_type == lw_datatype_undefined ? kZeroPoints : kScaledTensors;
+  if (count_ == kZeroPoints) return kOk;
+  return read_layout("zero_points", scale_layout, scheme.zero_point_type, scale_access, &tensors_[kZeroPoints]);
 }
 
 // Pairs the axes of the scales with those of the input, skipping size 1 on both sides.
 lw_status ScaledTensors::match_scales(const Shape& expected, const Shape& groups) {
+  const Tensor& scales = tensors_[kScales];
   const Shape& given = scales.shape;
   size_t next = 0;
   const auto skip_ones = [&] {
@@ -95,35 +99,31 @@ lw_status ScaledTensors::match_scales(const Shape& expected, const Shape& groups
   skip_ones();
   if (matches && next == given.rank) return kOk;
   return refuse("scales has shape %s: apart from size-1 dimensions it must be %s, for an input of shape %s",
-                given.text().c_str(), expected.text().c_str(), input.shape.text().c_str());
+                given.text().c_str(), expected.text().c_str(), tensors_[kInput].shape.text().c_str());
 }
 
 void ScaledTensors::find_loops(Part part, LoopNest& between, LoopNest& within) const {
-  between.clear();
-  within.clear();
-  bool has_last_group = false;
-  for (size_t axis = 0; axis < input.shape.rank; ++axis) {
-    const size_t size = input.shape.dims[axis];
-    Dimension elements = {size, {output.strides[axis], input.strides[axis], 0, 0}};
-    if (group_sizes_[axis] != kWholeAxis) {
-      elements.size = smaller(group_sizes_[axis], larger<size_t>(size, 1));
-      // An axis that is one group has no stride between groups, which could overflow.
-      const auto length = elements.size < size ? static_cast<ptrdiff_t>(elements.size) : 0;
-      const ptrdiff_t scale_stride = scale_strides_[axis];
-      Dimension groups = {size / elements.size,
-                          {output.strides[axis] * length, input.strides[axis] * length, scale_stride,
-                           zero_points.count != 0 ? scale_stride : 0}};
-      if (part == Part::kLastGroup && size % elements.size != 0) {
-        has_last_group = true;
-        between.shift(groups.strides, groups.size);
-        groups.size = 1;
-        elements.size = size % elements.size;
-      }
-      between.add(groups);
+  between.start(count_);
+  within.start(count_);
+  const Shape& shape = tensors_[kInput].shape;
+  for (size_t axis = shape.rank; axis-- != 0;) {
+    // In bytes. The scales step from one group to the next, and the values from one element to the next.
+    const auto stride = [&](size_t k) {
+      const ptrdiff_t elements = k >= kScales ? scale_strides_[axis] : tensors_[k].strides[axis];
+      return tensors_[k].count == 0 ? 0 : elements * static_cast<ptrdiff_t>(element_size(tensors_[k].type));
+    };
+    const size_t size = shape.dims[axis];
+    const bool is_grouped = group_sizes_[axis] != kWholeAxis;
+    const size_t length = is_grouped ? smaller(group_sizes_[axis], larger<size_t>(size, 1)) : size;
+    const auto group_stride = [&](size_t k) { return stride(k) * (k >= kScales ? 1 : static_cast<ptrdiff_t>(length)); };
+    const bool is_last_group = is_grouped && part == Part::kLastGroup && size % length != 0;
+    within.add_outer(is_last_group ? size % length : length, [&](size_t k) { return k >= kScales ? 0 : stride(k); });
+    if (is_last_group) {
+      for (size_t k = 0; k < count_; ++k) between.shift(k, group_stride(k) * static_cast<ptrdiff_t>(size / length));
+    } else if (is_grouped) {
+      between.add_outer(size / length, group_stride);
     }
-    within.add(elements);
   }
-  if (part == Part::kLastGroup && !has_last_group) between.add({0, {}});
 }
 
 }  // namespace lanewise

@@ -1,12 +1,13 @@
 // A scheme applied to tensors: which scale each element takes.
 #pragma once
 
-#include "src/runtime/loop_nest.h"
+#include "src/engine/loop_nest.h"
+#include "src/runtime/tensor.h"
 
 namespace lanewise {
 
-// Their positions in a Dimension's strides.
-enum ScaledOperand : size_t { kOutput, kInput, kScales, kZeroPoints };
+// Their indices in a program. A symmetric scheme has no zero points.
+enum ScaledTensor : size_t { kOutput, kInput, kScales, kZeroPoints, kScaledTensors };
 
 // All but the zero point type, which depends on the codes.
 lw_status check_scheme(const lw_scheme* scheme);
@@ -24,15 +25,22 @@ class ScaledTensors {
   lw_status reshape(const lw_scheme& scheme, Types types, Access scale_access, const lw_layout* input_layout,
                     const lw_layout* scale_layout, const lw_layout* output_layout);
 
-  // Gives `between` the loops that go from one scale to another, and `within` those over the elements of one scale.
-  // They may be one nest. Neither is planned yet.
-  void find_loops(Part part, LoopNest& between, LoopNest& within) const;
+  const Tensor& operator[](size_t index) const { return tensors_[index]; }
+  const Tensor* all() const { return tensors_; }
+  size_t count() const { return count_; }
 
-  Tensor input, scales, zero_points, output;  // A symmetric scheme's zero points are empty.
+  bool has(Part part) const { return part == Part::kWholeGroups || has_last_group_; }
+
+  // Gives `between` the loops that go from one scale to another, and `within` those over the elements of one scale.
+  // They may be one nest. Neither is arranged yet.
+  void find_loops(Part part, LoopNest& between, LoopNest& within) const;
 
  private:
   lw_status match_scales(const Shape& expected, const Shape& groups);
 
+  Tensor tensors_[kScaledTensors];
+  size_t count_;
+  bool has_last_group_;
   size_t group_sizes_[LW_MAX_RANK];       // Along each axis, how many neighbours share a scale; SIZE_MAX for all.
   ptrdiff_t scale_strides_[LW_MAX_RANK];  // By the axes of the input.
 };

@@ -11,9 +11,27 @@ lw_datatype as_codes(lw_datatype type) { return kQuantizeds.has(type) ? info(typ
 
 }  // namespace
 
-void clear_unused_nibble(const Tensor& tensor, void* data) {
-  if (kNibbles.has(tensor.type) && tensor.count % 2 != 0) static_cast<uint8_t*>(data)[tensor.count / 2] &= 0x0F;
+void clear_unused_nibble(const Tensor& tensor, const void* data) {
+  if (kNibbles.has(tensor.type) && tensor.count % 2 != 0) {
+    static_cast<uint8_t*>(const_cast<void*>(data))[tensor.count / 2] &= 0x0F;
+  }
 }
+
+lw_status check_unscaled(const lw_tensor* input, const lw_tensor* output) {
+  LW_TRY(check_given("input", input));
+  LW_TRY(check_given("output", output));
+  const auto check = [](const char* name, lw_format format) {
+    constexpr const char* kRule = "must be 0, as scales and zero points come from their own tensors";
+    if (format.scale != 0) return refuse("%s.scale is %g: %s", name, format.scale, kRule);
+    return format.zero_point == 0
+               ? kOk
+               : refuse("%s.zero_point is %ld: %s", name, static_cast<long>(format.zero_point), kRule);
+  };
+  LW_TRY(check("input", input->format));
+  return check("output", output->format);
+}
+
+// ---- Create ----
 
 lw_status Quantizer::read_scheme(const lw_scheme* scheme, lw_datatype codes, bool takes_real_zero_points) {
   LW_TRY(check_scheme(scheme));
@@ -22,16 +40,6 @@ lw_status Quantizer::read_scheme(const lw_scheme* scheme, lw_datatype codes, boo
   TypeSet allowed(lw_datatype_undefined);
   if (!kFloat8s.has(codes)) allowed = allowed | TypeSet(codes, lw_s32, takes_real_zero_points ? lw_f32 : lw_s32);
   return check_datatype("scheme.zero_point_type", scheme_.zero_point_type, allowed);
-}
-
-void Quantizer::open_inputs(Pipeline& pipeline, Isa isa, lw_datatype input, lw_datatype value_type,
-                            lw_datatype zero_point_type) const {
-  const bool is_symmetric = scheme_.zero_point_type == lw_datatype_undefined;
-  pipeline.params = {};
-  pipeline.input_count = 3;
-  pipeline.inputs[0].open_input(isa, plain(input), value_type);
-  pipeline.inputs[1].open_input(isa, plain(scheme_.scale_type), lw_f32);
-  pipeline.inputs[2].open_input(isa, plain(is_symmetric ? zero_point_type : scheme_.zero_point_type), zero_point_type);
 }
 
 lw_status Quantizer::configure_quantize(lw_datatype input, lw_datatype output, const lw_scheme* scheme,
@@ -46,22 +54,13 @@ lw_status Quantizer::configure_quantize(lw_datatype input, lw_datatype output, c
   LW_TRY(find_limits(output_range, flags, output, &limits_));
   limits_.is_set |= kNibbles.has(output);  // The kernels saturate to a byte.
 
-  const Isa isa = current_isa();
-  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa);
-  const auto open = [&](Pipeline& pipeline, lw_datatype zero_point_type, lw_datatype codes, const Limits& limits) {
-    open_inputs(pipeline, isa, input, lw_f32, zero_point_type);
-    if (convention == lw_convention_pytorch) pipeline.inputs[1].cast.append(kernels.reciprocal, {}, lw_f32);
-    pipeline.output.open_output(isa, codes, plain(output), limits);
-  };
-  const lw_datatype codes = kFloat8s.has(output) ? lw_f32 : info(output).storage;
-  pipeline_.kernels = kernels.quantize[convention][codes];
-  open(pipeline_, multiplies ? lw_f32 : lw_s32, codes, limits_);
-
-  usual_zero_points_ = {info(codes).lowest, info(codes).highest, scheme_.zero_point_type == lw_s32 && !multiplies};
-  if (usual_zero_points_.is_set) {
-    wide_pipeline_.kernels = {kernels.quantize_wide[convention], nullptr};
-    open(wide_pipeline_, lw_f32, lw_s32, {limits_.low, limits_.high, true});
-  }
+  isa_ = current_isa();
+  input_type_ = input, output_type_ = output;
+  dequantizes_ = false;
+  convention_ = convention;
+  const DatatypeInfo& codes = info(info(output).storage);
+  usual_zero_points_ = {codes.lowest, codes.highest, scheme_.zero_point_type == lw_s32 && !multiplies};
+  build(program_, /*is_wide=*/false);
   return kOk;
 }
 
@@ -74,59 +73,116 @@ lw_status Quantizer::configure_dequantize(lw_datatype input, lw_datatype output,
   LW_TRY(check_flags(flags, LW_FLAG_SATURATE));
   LW_TRY(find_limits(nullptr, flags, output, &limits_));
 
-  const Isa isa = current_isa();
-  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa);
-  const lw_datatype codes = kFloat8s.has(input) || input == lw_s32 ? lw_f32 : info(input).storage;
-  pipeline_.kernels = kernels.dequantize[codes];
-  open_inputs(pipeline_, isa, input, codes, lw_f32);
-  pipeline_.output.open_output(isa, lw_f32, plain(output), limits_);
-
+  isa_ = current_isa();
+  input_type_ = input, output_type_ = output;
+  dequantizes_ = true;
   // The subtraction must be exact before it is rounded, so terms that F32 does not hold go through F64.
-  wide_pipeline_ = pipeline_;
-  wide_pipeline_.kernels = {kernels.dequantize_wide, nullptr};
-  open_inputs(wide_pipeline_, isa, input, lw_f64, lw_f64);
-  const bool is_always_wide = input == lw_s32 && scheme_.zero_point_type != lw_datatype_undefined;
-  if (is_always_wide) pipeline_ = wide_pipeline_;
+  const bool is_always_wide = input == lw_s32 && !is_symmetric();
   usual_zero_points_ = {-0x1p24, 0x1p24, scheme_.zero_point_type == lw_s32 && !is_always_wide};
+  build(program_, is_always_wide);
   return kOk;
 }
 
-lw_status Quantizer::plan(const lw_layout* input, const lw_layout* scales, const lw_layout* output,
-                          Access scale_access) {
-  LW_TRY(tensors_.reshape(scheme_, {pipeline_.inputs[0].stored, pipeline_.output.stored}, scale_access, input, scales,
-                          output));
-  for (const Part part : kParts) {
-    LoopNest& nest = nests_[static_cast<size_t>(part)];
-    tensors_.find_loops(part, nest, nest);
-    nest.plan(kNibbles.has(tensors_.output.type) ? LoopNest::Order::kAscending : LoopNest::Order::kFastest);
-  }
-  pipeline_.stream_if_large(nests_[0], tensors_.output);
+void Quantizer::build(Program& program, bool is_wide) const {
+  program.start(isa_);
+  program.cost = 6;
+  const Value x = program.load(kInput, input_type_), stored_scales = program.load(kScales, scheme_.scale_type);
+  const Value zero_points = is_symmetric() ? x : program.load(kZeroPoints, scheme_.zero_point_type);
+  const Value scales = add_conversion(program, stored_scales, lw_f32);
+  if (dequantizes_) return add_dequantize(program, x, scales, zero_points, is_wide);
+  add_quantize(program, add_conversion(program, x, lw_f32), scales, zero_points, is_wide);
+}
+
+Value Quantizer::zero_points_as(Program& program, Value zero_points, lw_datatype type) const {
+  return is_symmetric() ? program.constant({}, type) : add_conversion(program, zero_points, type);
+}
+
+void Quantizer::add_quantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const {
+  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa_);
+  if (convention_ == lw_convention_pytorch) scales = program.map(kernels.reciprocal, {}, lw_f32, scales);
+  zero_points =
+      zero_points_as(program, zero_points, is_wide || convention_ == lw_convention_multiplier ? lw_f32 : lw_s32);
+  const lw_datatype codes = is_wide ? lw_s32 : (kFloat8s.has(output_type_) ? lw_f32 : info(output_type_).storage);
+  const Forms& forms = is_wide ? kernels.quantize_wide[convention_] : kernels.quantize[convention_][codes];
+  store_as(program, kOutput, plain(output_type_), program.map(forms, {}, codes, {x, scales, zero_points}),
+           {limits_.low, limits_.high, limits_.is_set || is_wide});
+}
+
+void Quantizer::add_dequantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const {
+  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa_);
+  const lw_datatype codes = kFloat8s.has(x.type) || x.type == lw_s32 ? lw_f32 : x.type;
+  x = add_conversion(program, x, is_wide ? lw_f64 : codes);
+  zero_points = zero_points_as(program, zero_points, is_wide ? lw_f64 : lw_f32);
+  const Forms& forms = is_wide ? kernels.dequantize_wide : kernels.dequantize[codes];
+  store_as(program, kOutput, plain(output_type_), program.map(forms, {}, lw_f32, {x, scales, zero_points}), limits_);
+}
+
+// ---- Reshape ----
+
+lw_status Quantizer::plan(const lw_layout* input, const lw_layout* scales, const lw_layout* output) {
+  LW_TRY(read_tensors(input, scales, output, Access::kRead));
+  return plan_parts();
+}
+
+lw_status Quantizer::read_tensors(const lw_layout* input, const lw_layout* scales, const lw_layout* output,
+                                  Access scale_access) {
+  return tensors_.reshape(scheme_, {input_type_, output_type_}, scale_access, input, scales, output);
+}
+
+lw_status Quantizer::plan_parts() {
+  for (const Part part : kParts) LW_TRY(plan_part(program_, part, plans_[static_cast<size_t>(part)]));
   return kOk;
 }
+
+lw_status Quantizer::plan_part(const Program& program, Part part, Plan& plan) const {
+  if (tensors_[kOutput].count == 0 || !tensors_.has(part)) return plan.resolve_nothing();
+  tensors_.find_loops(part, plan.grid.outer, plan.grid.outer);
+  plan.grid.arrange_elements(tensors_.all());
+  return plan.resolve(program, tensors_.all());
+}
+
+// ---- Setup ----
 
 lw_status Quantizer::bind(const void* input, const void* scales, const void* zero_points, void* output) {
-  alignas(double) static constexpr unsigned char kZero[sizeof(double)] = {};  // Of any type.
-  const bool is_symmetric = scheme_.zero_point_type == lw_datatype_undefined;
-  if (is_symmetric && zero_points != nullptr) {
-    return refuse("zero_points is given: must be NULL, as scheme.zero_point_type is undefined");
-  }
-  data_ = {{input, scales, is_symmetric ? kZero : zero_points}, output};
-  LW_TRY(check_binding(tensors_.input, input, tensors_.output, output));
-  LW_TRY(check_binding(tensors_.scales, scales, tensors_.output, output));
-  return check_binding(tensors_.zero_points, zero_points, tensors_.output, output);
+  LW_TRY(check_pointers(input, scales, zero_points, output));
+  bind_parts();
+  return kOk;
 }
 
-bool Quantizer::has_outlying_zero_point() const {
-  if (!usual_zero_points_.is_set) return false;
-  const Tensor* const operands[] = {&tensors_.zero_points};
-  LoopNest nest;
-  nest.assign(operands, 1);
-  nest.plan(LoopNest::Order::kAscending);
+lw_status Quantizer::check_pointers(const void* input, const void* scales, const void* zero_points, void* output) {
+  if (is_symmetric() && zero_points != nullptr) {
+    return refuse("zero_points is given: must be NULL, as scheme.zero_point_type is undefined");
+  }
+  data_[kOutput] = output, data_[kInput] = input, data_[kScales] = scales, data_[kZeroPoints] = zero_points;
+  return check_bindings(tensors_.all(), data_, tensors_.count());
+}
+
+void Quantizer::bind_parts() {
+  for (Plan& plan : plans_) plan.bind(data_);
+}
+
+// ---- Run ----
+
+void Quantizer::compute(const Threads& threads) const {
+  usual_zero_points_.is_set&& has_outlying_zero_point() ? run_wide(threads) : run_parts(threads);
+  clear_unused_nibble(tensors_[kOutput], data_[kOutput]);
+}
+
+void Quantizer::run_parts(const Threads& threads) const {
+  for (const Plan& plan : plans_) plan.run(threads);
+}
+
+[[gnu::noinline]] bool Quantizer::has_outlying_zero_point() const {
+  const Tensor& tensor = tensors_[kZeroPoints];
+  Grid grid;
+  grid.cover_elements(tensor.shape, &tensor, 1);
   int32_t least = 0, greatest = 0;
-  nest.for_each_rectangle(0, nest.count(), [&](const Rectangle& rectangle) {
-    for (size_t row = 0; row < rectangle.extent.rows; ++row) {
-      for (size_t column = 0; column < rectangle.extent.columns; ++column) {
-        const int32_t zero_point = static_cast<const int32_t*>(data_.inputs[2])[rectangle.operands[0].at(row, column)];
+  grid.outer.for_each_rectangle(0, grid.outer.count(), [&](const Rectangle& rectangle) {
+    const Operand zero_points = {static_cast<char*>(const_cast<void*>(data_[kZeroPoints])) + rectangle.offsets[0],
+                                 grid[0].row_stride, grid[0].column_stride};
+    for (size_t row = 0; row < rectangle.rows; ++row) {
+      for (size_t column = 0; column < rectangle.columns; ++column) {
+        const auto zero_point = read_unaligned<int32_t>(zero_points.at(row, column));
         least = smaller(least, zero_point);
         greatest = larger(greatest, zero_point);
       }
@@ -135,19 +191,16 @@ bool Quantizer::has_outlying_zero_point() const {
   return least < usual_zero_points_.low || greatest > usual_zero_points_.high;
 }
 
-void Quantizer::compute(const Threads& threads) const {
-  const Pipeline& pipeline = has_outlying_zero_point() ? wide_pipeline_ : pipeline_;
-  const bool is_packed = kNibbles.has(tensors_.output.type);
-  for (const LoopNest& nest : nests_) {
-    threads.split(nest, kCost, [&](size_t begin, size_t end) {
-      if (is_packed) {
-        begin = nest.byte_boundary(begin, kOutput);
-        end = nest.byte_boundary(end, kOutput);
-      }
-      nest.for_each_rectangle(begin, end, PipelineTask(pipeline, data_));
-    });
+// Such zero points are rare, so they are planned for only when they are met.
+[[gnu::noinline, gnu::cold]] void Quantizer::run_wide(const Threads& threads) const {
+  ProgramOf<kNodes> program;
+  in_default_float_mode([&] { build(program, /*is_wide=*/true); });
+  for (const Part part : kParts) {
+    PlanOf<kCalls> plan;
+    plan_part(program, part, plan);  // It fails only if kNodes or kCalls is too small, and then runs nothing.
+    plan.bind(data_);
+    plan.run(threads);
   }
-  clear_unused_nibble(tensors_.output, data_.output);
 }
 
 }  // namespace lanewise
@@ -190,4 +243,28 @@ lw_status lw_setup_dequantize_nd(lw_operator_t op, const void* input, const void
                                  void* output) {
   return setup<Quantizer>(__func__, Family::kDequantize, op,
                           [&](Quantizer& self) { return self.bind(input, scales, zero_points, output); });
+}
+
+lw_status lw_run_quantize_nd(const lw_scheme* scheme, lw_convention convention, const lw_tensor* input,
+                             const lw_layout* scales_layout, const void* scales, const void* zero_points,
+                             const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                             const lw_executor* executor) {
+  return run_once<Quantizer>(__func__, executor, [&](Quantizer& op) {
+    LW_TRY(check_unscaled(input, output));
+    LW_TRY(op.configure_quantize(input->format.datatype, output->format.datatype, scheme, convention, output_range,
+                                 flags));
+    LW_TRY(op.plan(&input->layout, scales_layout, &output->layout));
+    return op.bind(input->data, scales, zero_points, output->data);
+  });
+}
+
+lw_status lw_run_dequantize_nd(const lw_scheme* scheme, const lw_tensor* input, const lw_layout* scales_layout,
+                               const void* scales, const void* zero_points, const lw_tensor* output, uint32_t flags,
+                               const lw_executor* executor) {
+  return run_once<Quantizer>(__func__, executor, [&](Quantizer& op) {
+    LW_TRY(check_unscaled(input, output));
+    LW_TRY(op.configure_dequantize(input->format.datatype, output->format.datatype, scheme, flags));
+    LW_TRY(op.plan(&input->layout, scales_layout, &output->layout));
+    return op.bind(input->data, scales, zero_points, output->data);
+  });
 }

@@ -1,66 +1,90 @@
-// Softmax and log-softmax, in three passes: the maximum, the sum of exponentials, and the result.
+// Softmax and log-softmax, along any axis.
 #include <cmath>
 
-#include "src/operators/rows.h"
+#include "src/operators/nodes.h"
+#include "src/operators/planned_operator.h"
 
 namespace lanewise {
+
+lw_status check_softmax_multiplier(const char* name, float multiplier) {
+  if (multiplier > 0 && std::isfinite(multiplier)) return kOk;
+  return refuse("%s is %g: must be positive and finite", name, multiplier);
+}
+
+Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, bool has_rows_of_one) {
+  const SoftmaxKernels& kernels = kernels_of<SoftmaxKernels>(program.isa());
+  const size_t is_log = (flags & LW_FLAG_LOG_SOFTMAX) != 0 ? 1 : 0;
+  Params params;
+  params.softmax = {multiplier, (flags & LW_FLAG_ZERO_MASKED_ROWS) != 0};
+  Value center = x, divisor = x;  // A row of one is always whole, and needs neither.
+  if (!has_rows_of_one) {
+    center = program.reduce(kernels.maximum, params, lw_f32, {x});
+    program.last_node().is_for_pieces = true;
+    divisor = program.reduce(kernels.divisor[is_log], params, lw_f32, {x, center});
+    program.last_node().is_for_pieces = true;
+  }
+  Node& node = program.add_node(Role::kRowFunction, params);
+  node.kernel = kernels.finish[is_log];
+  node.whole_rows = kernels.whole_rows[is_log];
+  node.per_row_inputs = 0b110;
+  node.has_rows_of_one = has_rows_of_one;
+  for (const Value input : {x, center, divisor}) program.add_input(input);
+  return program.add_output(lw_f32);
+}
+
 namespace {
 
-class Softmax : public RowOperator {
+class Softmax : public PlannedOperator<2, 7> {
  public:
   lw_status configure(lw_format input, lw_format output, float input_multiplier, uint32_t flags) {
-    LW_TRY(open(current_isa(), input, output));
-    if (!(input_multiplier > 0 && std::isfinite(input_multiplier))) {
-      return refuse("input_multiplier is %g: must be positive and finite", input_multiplier);
-    }
-    params_ = {input_multiplier, 0, nullptr, nullptr};
-    is_log_ = (flags & LW_FLAG_LOG_SOFTMAX) != 0;
-    zeroes_masked_rows_ = (flags & LW_FLAG_ZERO_MASKED_ROWS) != 0;
-    return check_flags(flags, LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MASKED_ROWS);
+    LW_TRY(check_format("input", input, kActivationTypes));
+    LW_TRY(check_format("output", output, kActivationTypes));
+    LW_TRY(check_softmax_multiplier("input_multiplier", input_multiplier));
+    LW_TRY(check_flags(flags, kSoftmaxFlags));
+    program_.start(current_isa());
+    const Value x = load_as(program_, kInput, input, lw_f32);
+    store_as(program_, kOutput, output, add_softmax(program_, input_multiplier, flags, x));
+    program_.cost = 14;
+    return kOk;
   }
 
-  void compute(const Threads& threads) const {
-    split(threads, 14, [&](RowBatch& batch, size_t begin, size_t end) {
-      batch.for_each(begin, end, -kInfinity, [&] { compute_batch(batch); });
-    });
+  lw_status plan(size_t batch_size, size_t channels, size_t input_stride, size_t output_stride) {
+    LW_TRY(read_row_tensors(program_.tensor_types[kInput], program_.tensor_types[kOutput], batch_size, channels,
+                            input_stride, output_stride, &tensors_[kInput], &tensors_[kOutput]));
+    return plan_along(-1);
   }
+
+  lw_status plan(const lw_layout* input, int axis, const lw_layout* output) {
+    LW_TRY(read(kInput, "input", input));
+    LW_TRY(read(kOutput, "output", output));
+    LW_TRY(check_same_shape(tensors_[kOutput], tensors_[kInput]));
+    return plan_along(axis);
+  }
+
+  lw_status bind(const void* input, void* output) { return bind_all({output, input}); }
 
  private:
-  void compute_batch(RowBatch& batch) const {
-    batch.reduce(kernels_->find_maximum);
-    if (zeroes_masked_rows_) {
-      for (RowState& row : batch) row.center = row.center == -kInfinity ? 0 : row.center;
-    }
+  static constexpr size_t kInput = 1;
 
-    // The exponentials wait in the output if that is F32, or in its buffer if they fit. Else they are computed twice.
-    const bool keeps_powers = !is_log_ && (output_port_.is_direct() || batch.channels() <= kBlockFloats);
-    Block discarded;
-    RowParams params = params_;
-    params.next_rows = input_port_.is_direct() ? batch.distance_to_next() : 0;
-    batch.for_each_chunk([&](RowBatch::Chunk chunk) {
-      const Target powers = keeps_powers ? batch.target(chunk) : Target{discarded.bytes, 0};
-      (is_log_ ? kernels_->sum_exponentials : kernels_->exponentiate)(chunk.extent, batch.read(chunk), powers,
-                                                                      batch.begin(), params);
-    });
-
-    batch.for_each_chunk([&](RowBatch::Chunk chunk) {
-      const Target target = batch.target(chunk);
-      if (is_log_) {
-        kernels_->subtract_log_sum(chunk.extent, batch.read(chunk), target, batch.begin(), params_);
-      } else {
-        if (!keeps_powers) {
-          RowState spare = *batch.begin();  // So that nothing is summed twice. A row this long is alone in its batch.
-          kernels_->exponentiate(chunk.extent, batch.read(chunk), target, &spare, params_);
-        }
-        kernels_->rescale(chunk.extent, target, target, batch.begin(), params_);
-      }
-      batch.commit(chunk);
-    });
+  lw_status plan_along(int axis) {
+    const Shape& shape = tensors_[kInput].shape;
+    size_t back;
+    LW_TRY(read_axis(axis, shape, &back));
+    if (tensors_[kInput].count == 0) return plan_.resolve_nothing();
+    plan_.grid.cover_rows(shape, tensors_, 2, AxisSet{1} << back, kOutput);
+    return plan_.resolve(program_, tensors_);
   }
-
-  RowParams params_;
-  bool is_log_, zeroes_masked_rows_;
 };
+
+lw_status create_softmax(const char* call, lw_format input, lw_format output, float input_multiplier, uint32_t flags,
+                         lw_operator_t* op_out) {
+  return create<Softmax>(call, Family::kSoftmax, op_out,
+                         [&](Softmax& op) { return op.configure(input, output, input_multiplier, flags); });
+}
+
+lw_status setup_softmax(const char* call, lw_operator_t op, const void* input, void* output) {
+  return setup<Softmax>(call, Family::kSoftmax, op, [&](Softmax& self) { return self.bind(input, output); });
+}
 
 }  // namespace
 }  // namespace lanewise
@@ -69,8 +93,12 @@ using namespace lanewise;
 
 lw_status lw_create_softmax_nc(lw_format input, lw_format output, float input_multiplier, uint32_t flags,
                                lw_operator_t* op_out) {
-  return create<Softmax>(__func__, Family::kSoftmax, op_out,
-                         [&](Softmax& op) { return op.configure(input, output, input_multiplier, flags); });
+  return create_softmax(__func__, input, output, input_multiplier, flags, op_out);
+}
+
+lw_status lw_create_softmax_nd(lw_format input, lw_format output, float input_multiplier, uint32_t flags,
+                               lw_operator_t* op_out) {
+  return create_softmax(__func__, input, output, input_multiplier, flags, op_out);
 }
 
 lw_status lw_reshape_softmax_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
@@ -79,6 +107,26 @@ lw_status lw_reshape_softmax_nc(lw_operator_t op, size_t batch_size, size_t chan
                           [&](Softmax& self) { return self.plan(batch_size, channels, input_stride, output_stride); });
 }
 
+lw_status lw_reshape_softmax_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output) {
+  return reshape<Softmax>(__func__, Family::kSoftmax, op,
+                          [&](Softmax& self) { return self.plan(input, axis, output); });
+}
+
 lw_status lw_setup_softmax_nc(lw_operator_t op, const void* input, void* output) {
-  return setup<Softmax>(__func__, Family::kSoftmax, op, [&](Softmax& self) { return self.bind(input, output); });
+  return setup_softmax(__func__, op, input, output);
+}
+
+lw_status lw_setup_softmax_nd(lw_operator_t op, const void* input, void* output) {
+  return setup_softmax(__func__, op, input, output);
+}
+
+lw_status lw_run_softmax_nd(const lw_tensor* input, int axis, const lw_tensor* output, float input_multiplier,
+                            uint32_t flags, const lw_executor* executor) {
+  return run_once<Softmax>(__func__, executor, [&](Softmax& op) {
+    LW_TRY(check_given("input", input));
+    LW_TRY(check_given("output", output));
+    LW_TRY(op.configure(input->format, output->format, input_multiplier, flags));
+    LW_TRY(op.plan(&input->layout, axis, &output->layout));
+    return op.bind(input->data, output->data);
+  });
 }

@@ -5,6 +5,7 @@
 
 #include "lanewise.h"
 #include "src/base/datatype.h"
+#include "src/runtime/errors.h"
 
 namespace lanewise {
 
@@ -13,6 +14,11 @@ lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, co
 lw_status check_format(const char* name, lw_format format, TypeSet allowed);
 lw_status check_flags(uint32_t flags, uint32_t allowed);
 lw_status check_enum(const char* name, int value, size_t count);
+
+// Checks that a one-shot call's tensor is there.
+inline lw_status check_given(const char* name, const lw_tensor* tensor) {
+  return tensor != nullptr ? kOk : missing(name);
+}
 
 // Limits on stored values, each a value of the output's type.
 struct Limits {

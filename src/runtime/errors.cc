@@ -41,6 +41,12 @@ lw_status refuse(const char* format, ...) {
 
 lw_status missing(const char* name) { return fail(lw_status_null_pointer, "%s is NULL: it is required", name); }
 
+lw_status within(const char* path, lw_status status) {
+  char message[kMessageRoom];
+  std::memcpy(message, last_error.text + kNameRoom, kMessageRoom);
+  return fail(status, "%s%s", path, message);
+}
+
 void prefix_message(const char* call) {
   char prefix[kNameRoom];
   std::snprintf(prefix, sizeof(prefix), "%s: ", call);

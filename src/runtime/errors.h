@@ -18,6 +18,9 @@ inline constexpr lw_status kOk = lw_status_success;
 [[gnu::cold, gnu::format(printf, 1, 2)]] lw_status refuse(const char* format, ...);
 [[gnu::cold]] lw_status missing(const char* name);
 
+// Says which part of an argument the last message is about, by putting its path in front. Returns the status.
+[[gnu::cold]] lw_status within(const char* path, lw_status status);
+
 [[gnu::cold]] void prefix_message(const char* call);
 
 // Every public call returns through this, so that the checks below it need not know their caller.

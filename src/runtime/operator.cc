@@ -6,7 +6,7 @@ namespace {
 // In the order of Family.
 constexpr const char* kFamilyNames[] = {
     "unary_nc",   "binary_nd", "quantize_nd", "dynamic_quantize_nd", "dequantize_nd", "precision_compare_nd",
-    "softmax_nc", "norm_nc"};
+    "softmax_nc", "norm_nc",   "select_nd",   "reduce_nd",           "fused_nd"};
 
 const char* name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
 
@@ -17,6 +17,7 @@ lw_status out_of_order(const lw_operator& op) {
 }
 
 lw_status run(const lw_operator* op, const Threads& threads) {
+  LW_TRY(threads.check());
   if (op == nullptr) return missing("op");
   if (op->stage != Stage::kSetUp) return out_of_order(*op);
   op->run(*op, threads);
@@ -51,13 +52,11 @@ lw_status reserve_scratch(lw_operator& op, size_t size) {
 using namespace lanewise;
 
 lw_status lw_run_operator(lw_operator_t op, struct pthreadpool* threadpool) {
-  const lw_status status = threadpool == nullptr ? kOk : check_pool(threadpool);
-  return as_result_of(__func__, status == kOk ? run(op, Threads(threadpool)) : status);
+  return as_result_of(__func__, run(op, Threads(PoolExecutor(threadpool).get())));
 }
 
 lw_status lw_run_operator_on(lw_operator_t op, const lw_executor* executor) {
-  const bool is_hollow = executor != nullptr && executor->parallel_for == nullptr;
-  return as_result_of(__func__, is_hollow ? missing("executor.parallel_for") : run(op, Threads(executor)));
+  return as_result_of(__func__, run(op, Threads(executor)));
 }
 
 void lw_delete_operator(lw_operator_t op) {

@@ -1,5 +1,5 @@
 // The operator object, and the order of its steps. A family derives its own struct from lw_operator, and passes the
-// part of each step that is its own to create(), reshape() and setup().
+// part of each step that is its own to create(), reshape() and setup(), or all three to run_once().
 #pragma once
 
 #include <cstdlib>
@@ -13,7 +13,19 @@
 
 namespace lanewise {
 
-enum class Family { kUnary, kBinary, kQuantize, kDynamicQuantize, kDequantize, kCompare, kSoftmax, kNorm };
+enum class Family {
+  kUnary,
+  kBinary,
+  kQuantize,
+  kDynamicQuantize,
+  kDequantize,
+  kCompare,
+  kSoftmax,
+  kNorm,
+  kSelect,
+  kReduce,
+  kFused
+};
 
 // The last step that succeeded, with none failed since.
 enum class Stage { kCreated, kReshaped, kSetUp };
@@ -71,6 +83,17 @@ lw_status setup(const char* call, Family family, lw_operator_t op, const Bind& b
   lw_status status = begin_step(op, family, Stage::kReshaped);
   if (status == kOk) status = bind(*static_cast<Op*>(op));
   if (status == kOk) op->stage = Stage::kSetUp;
+  return as_result_of(call, status);
+}
+
+// A one-shot call, with the operator on the stack. prepare(Op&) configures, plans and binds.
+template <class Op, class Prepare>
+lw_status run_once(const char* call, const lw_executor* executor, const Prepare& prepare) {
+  Op op;
+  const Threads threads(executor);
+  lw_status status = threads.check();
+  if (status == kOk) in_default_float_mode([&] { status = prepare(op); });
+  if (status == kOk) op.compute(threads);
   return as_result_of(call, status);
 }
 

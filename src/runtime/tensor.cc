@@ -42,20 +42,12 @@ bool same_elements(const Tensor& a, const Tensor& b) {
   return true;
 }
 
-lw_status read_rows(const char* name, lw_datatype type, size_t batch_size, size_t channels, size_t stride,
-                    Tensor* tensor) {
-  if (stride < channels) return refuse("%s_stride is %zu: must be at least channels, %zu", name, stride, channels);
-  if (batch_size > 1 && stride > PTRDIFF_MAX) return refuse("%s_stride is %zu: the size overflows", name, stride);
-  const size_t dims[] = {batch_size, channels};
-  const ptrdiff_t strides[] = {static_cast<ptrdiff_t>(stride), 1};
-  const lw_layout layout = {2, dims, strides};
-  return read_layout(name, &layout, type, Access::kRead, tensor);  // Such rows cannot coincide.
-}
-
 }  // namespace
 
 bool Shape::operator==(const Shape& other) const {
-  return rank == other.rank && std::equal(dims, dims + rank, other.dims);
+  bool are_equal = rank == other.rank;
+  for (size_t i = 0; are_equal && i < rank; ++i) are_equal = dims[i] == other.dims[i];
+  return are_equal;
 }
 
 Text Shape::text() const {
@@ -112,6 +104,7 @@ lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype typ
   tensor->count = is_empty ? 0 : count;
   tensor->span = is_empty ? 0 : span;
   tensor->below = below;
+  tensor->is_row_major = is_row_major;
   tensor->is_dense = is_empty || is_row_major || (span == count && strides_nest(*tensor));
   if (is_empty || is_row_major) return kOk;
 
@@ -126,10 +119,43 @@ lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype typ
   return kOk;
 }
 
-lw_status RowTensors::reshape(lw_datatype input_type, lw_datatype output_type, size_t batch_size, size_t channels,
-                              size_t input_stride, size_t output_stride) {
-  LW_TRY(read_rows("input", input_type, batch_size, channels, input_stride, &input));
-  return read_rows("output", output_type, batch_size, channels, output_stride, &output);
+lw_status read_rows(const char* name, lw_datatype type, size_t batch_size, size_t channels, size_t stride,
+                    Tensor* tensor) {
+  if (stride < channels) return refuse("%s_stride is %zu: must be at least channels, %zu", name, stride, channels);
+  if (batch_size > 1 && stride > PTRDIFF_MAX) return refuse("%s_stride is %zu: the size overflows", name, stride);
+  const size_t dims[] = {batch_size, channels};
+  const ptrdiff_t strides[] = {static_cast<ptrdiff_t>(stride), 1};
+  const lw_layout layout = {2, dims, strides};
+  return read_layout(name, &layout, type, Access::kRead, tensor);  // Such rows cannot coincide.
+}
+
+lw_status read_axis(int axis, const Shape& shape, size_t* back) {
+  const int rank = larger(static_cast<int>(shape.rank), 1);
+  if (axis < -rank || axis >= rank) {
+    return refuse("axis is %d: a tensor of shape %s has no such axis", axis, shape.text().c_str());
+  }
+  *back = static_cast<size_t>(axis < 0 ? -1 - axis : rank - 1 - axis);
+  return kOk;
+}
+
+lw_status broadcast(const char* others, Shape* shape, const char* name, const Shape& other) {
+  const Shape before = *shape;
+  shape->rank = larger(before.rank, other.rank);
+  for (size_t back = 0; back < shape->rank; ++back) {
+    const size_t size = before.size_from_end(back), other_size = other.size_from_end(back);
+    if (size != other_size && size != 1 && other_size != 1) {
+      return refuse("%s has shape %s and %s has %s: they do not broadcast, as %zu and %zu differ and neither is 1",
+                    others, before.text().c_str(), name, other.text().c_str(), size, other_size);
+    }
+    shape->dims[shape->rank - 1 - back] = size == 1 ? other_size : size;
+  }
+  return kOk;
+}
+
+lw_status check_broadcast_shape(const Tensor& output, const char* inputs, const Shape& shape) {
+  if (output.shape == shape) return kOk;
+  return refuse("%s has shape %s: must have the broadcast shape of %s, %s", output.name, output.shape.text().c_str(),
+                inputs, shape.text().c_str());
 }
 
 lw_status check_same_shape(const Tensor& tensor, const Tensor& other) {

@@ -14,6 +14,9 @@ struct Shape {
 
   bool operator==(const Shape& other) const;
   Text text() const;  // "[2, 3]"
+
+  // The size of the axis that is `back` from the last, as NumPy aligns shapes; 1 past the first.
+  size_t size_from_end(size_t back) const { return back < rank ? dims[rank - 1 - back] : 1; }
 };
 
 struct Tensor {
@@ -24,6 +27,7 @@ struct Tensor {
   size_t count;
   size_t below, span;  // In elements: how far it reaches below its pointer, and in all.
   bool is_dense;       // Whether it fills its span.
+  bool is_row_major;   // Whether it does so in the order of its indices.
 
   // The stride along the axis that is `back` from the last, as NumPy aligns shapes; 0 past the first.
   ptrdiff_t stride_from_end(size_t back) const { return back < shape.rank ? strides[shape.rank - 1 - back] : 0; }
@@ -37,13 +41,18 @@ lw_status write_shape(const Shape& shape, size_t* rank_out, size_t* dims_out);
 // Refuses sizes that overflow, a written tensor whose elements may coincide, and a 4-bit one that is not dense.
 lw_status read_layout(const char* name, const lw_layout* layout, lw_datatype type, Access access, Tensor* tensor);
 
-// The [batch_size, channels] tensors of the _nc operators.
-struct RowTensors {
-  Tensor input, output;
+// A [batch_size, channels] tensor of an _nc call.
+lw_status read_rows(const char* name, lw_datatype type, size_t batch_size, size_t channels, size_t stride,
+                    Tensor* tensor);
 
-  lw_status reshape(lw_datatype input_type, lw_datatype output_type, size_t batch_size, size_t channels,
-                    size_t input_stride, size_t output_stride);
-};
+// Gives how far an axis is from the last. A negative one counts from the end, and a shape of rank 0 counts as [1].
+lw_status read_axis(int axis, const Shape& shape, size_t* back);
+
+// Widens `shape`, that of the tensors called `others`, to its broadcast with another.
+lw_status broadcast(const char* others, Shape* shape, const char* name, const Shape& other);
+
+// Refuses an output that has not exactly the broadcast shape of `inputs`.
+lw_status check_broadcast_shape(const Tensor& output, const char* inputs, const Shape& shape);
 
 lw_status check_same_shape(const Tensor& tensor, const Tensor& other);
 

@@ -23,7 +23,7 @@ namespace {
 
 #ifdef LW_WITH_PTHREADPOOL
 
-void run_on_pool(pthreadpool* pool, size_t count, void (*task)(void*, size_t), void* context) {
+void parallelize(pthreadpool* pool, size_t count, void (*task)(void*, size_t), void* context) {
 #ifdef LW_THREAD_SANITIZER
   // The sanitizer cannot see pthreadpool's futexes and fences. So it is told that the tasks come after this call's
   // start and before its end, and nothing of their order among themselves.
@@ -50,17 +50,25 @@ size_t thread_count(pthreadpool* pool) { return pthreadpool_get_threads_count(po
 
 #else
 
-// check_pool lets no pool get this far.
-void run_on_pool(pthreadpool*, size_t, void (*)(void*, size_t), void*) { __builtin_unreachable(); }
+// Threads::check lets no pool get this far.
+void parallelize(pthreadpool*, size_t, void (*)(void*, size_t), void*) { __builtin_unreachable(); }
 size_t thread_count(pthreadpool*) { __builtin_unreachable(); }
 
 #endif
 
 }  // namespace
 
-lw_status check_pool([[maybe_unused]] const pthreadpool* pool) {
+Thresholds thresholds;
+
+void run_on_pool(void* pool, size_t count, void (*task)(void*, size_t), void* context) {
+  if (pool != nullptr) return parallelize(static_cast<pthreadpool*>(pool), count, task, context);
+  for (size_t index = 0; index < count; ++index) task(context, index);
+}
+
+lw_status Threads::check_executor() const {
+  if (executor_->parallel_for == nullptr) return missing("executor.parallel_for");
 #ifndef LW_WITH_PTHREADPOOL
-  if (pool != nullptr) {
+  if (executor_->parallel_for == run_on_pool && executor_->self != nullptr) {
     return refuse(
         "threadpool is not NULL: this build has no pthreadpool (LANEWISE_WITH_PTHREADPOOL is off), so pass "
         "NULL or use an lw_executor");
@@ -69,19 +77,21 @@ lw_status check_pool([[maybe_unused]] const pthreadpool* pool) {
   return kOk;
 }
 
-bool Threads::pool_has_workers() const { return thread_count(pool_) > 1; }
+// Only a pool can be asked how many threads it has.
+bool Threads::has_workers() const {
+  if (executor_->parallel_for != run_on_pool) return true;
+  return executor_->self != nullptr && thread_count(static_cast<pthreadpool*>(executor_->self)) > 1;
+}
 
 size_t Threads::share_of(size_t count, size_t cost_each, size_t grain) {
   // Enough to balance big and little cores; more would only add overhead.
   constexpr size_t kMostTasks = 256;
-  const size_t tasks = smaller(count / larger<size_t>(kTaskCost / larger<size_t>(cost_each, 1), 1), kMostTasks);
+  const size_t least_share = larger<size_t>(thresholds.task_cost / larger<size_t>(cost_each, 1), 1);
+  const size_t tasks = smaller(count / least_share, kMostTasks);
   // An even number keeps two threads equally busy.
   return tasks < 2 ? count : round_up(divide_round_up(count, tasks & ~size_t{1}), grain);
 }
 
-void Threads::dispatch(size_t count, void (*task)(void*, size_t), void* context) const {
-  if (executor_ != nullptr) return executor_->parallel_for(executor_->self, count, task, context);
-  run_on_pool(pool_, count, task, context);
-}
-
 }  // namespace lanewise
+
+lw_executor lw_pthreadpool_executor(struct pthreadpool* threadpool) { return {lanewise::run_on_pool, threadpool}; }

@@ -7,21 +7,22 @@
 #include "lanewise.h"
 #include "src/base/float_mode.h"
 #include "src/base/inline.h"
-#include "src/runtime/loop_nest.h"
+#include "src/runtime/thresholds.h"
 
 namespace lanewise {
 
-// Work is priced in the time that it takes to copy one byte within the cache, about 15 ps. A task of this size takes
-// some 10 us, several times what it costs to hand over.
-inline constexpr size_t kTaskCost = size_t{5} << 17;
-
-// Every call that is given a pool checks it first: a build without pthreadpool refuses any but NULL.
-lw_status check_pool(const pthreadpool* pool);
+// The parallel_for of lw_pthreadpool_executor.
+void run_on_pool(void* pool, size_t count, void (*task)(void*, size_t), void* context);
 
 class Threads {
  public:
-  explicit Threads(pthreadpool* pool) : pool_(pool) {}
+  // NULL stands for the calling thread.
   explicit Threads(const lw_executor* executor) : executor_(executor) {}
+
+  // Every call that is given an executor or a pool checks it first.
+  lw_status check() const { return executor_ == nullptr ? lw_status_success : check_executor(); }
+
+  bool is_parallel() const { return executor_ != nullptr && has_workers(); }
 
   // task(0), ..., task(count - 1), in any order, each in the default floating-point mode.
   template <class Task>
@@ -30,15 +31,16 @@ class Threads {
       const auto trampoline = [](void* context, size_t index) {
         in_default_float_mode([&] { (*static_cast<const Task*>(context))(index); });
       };
-      return dispatch(count, trampoline, const_cast<Task*>(&task));
+      return executor_->parallel_for(executor_->self, count, trampoline, const_cast<Task*>(&task));
     }
     in_default_float_mode([&] {
       for (size_t index = 0; index < count; ++index) task(index);
     });
   }
 
+  // Whether a job is less than two tasks.
   static bool is_small(size_t count, size_t cost_each) {
-    return count < kTaskCost && uint64_t{count} * cost_each < 2 * kTaskCost;
+    return count < thresholds.task_cost && uint64_t{count} * cost_each < 2 * thresholds.task_cost;
   }
 
   // Covers [0, count) with calls of work(begin, end), cut at multiples of grain. A small job is one call.
@@ -51,19 +53,22 @@ class Threads {
              [&](size_t index) { work(index * share, index * share + smaller(share, count - index * share)); });
   }
 
-  template <class Work>
-  void split(const LoopNest& nest, size_t cost_each, const Work& work) const {
-    split(nest.count(), cost_each, nest.grain(), work);
-  }
+ private:
+  lw_status check_executor() const;
+  bool has_workers() const;
+  static size_t share_of(size_t count, size_t cost_each, size_t grain);
+
+  const lw_executor* executor_;
+};
+
+// A pool as an executor, for the length of one call.
+class PoolExecutor {
+ public:
+  explicit PoolExecutor(pthreadpool* pool) : executor_{run_on_pool, pool} {}
+  const lw_executor* get() const { return executor_.self != nullptr ? &executor_ : nullptr; }
 
  private:
-  bool is_parallel() const { return executor_ != nullptr || (pool_ != nullptr && pool_has_workers()); }
-  bool pool_has_workers() const;
-  static size_t share_of(size_t count, size_t cost_each, size_t grain);
-  void dispatch(size_t count, void (*task)(void*, size_t), void* context) const;
-
-  pthreadpool* pool_ = nullptr;
-  const lw_executor* executor_ = nullptr;
+  lw_executor executor_;
 };
 
 }  // namespace lanewise

@@ -114,10 +114,17 @@ LW_INLINE Floats narrow_pair(Doubles low, Doubles high) {
   return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
-template <size_t kHalf>
-LW_INLINE Ints interleave(Ints a, Ints b) {
-  return Ints(_mm256_permute2x128_si256(_mm256_unpacklo_epi32(__m256i(a), __m256i(b)),
-                                        _mm256_unpackhi_epi32(__m256i(a), __m256i(b)), kHalf ? 0x31 : 0x20));
+template <class T, size_t kHalf>
+LW_INLINE Bytes interleave(Bytes first, Bytes second) {
+  const auto a = __m256i(first), b = __m256i(second);
+  if constexpr (sizeof(T) == 1) return Bytes(kHalf ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b));
+  if constexpr (sizeof(T) == 2) return Bytes(kHalf ? _mm256_unpackhi_epi16(a, b) : _mm256_unpacklo_epi16(a, b));
+  if constexpr (sizeof(T) == 4) return Bytes(kHalf ? _mm256_unpackhi_epi32(a, b) : _mm256_unpacklo_epi32(a, b));
+  return Bytes(kHalf ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b));
+}
+
+LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t stride) {
+  return Bytes(_mm256_set_m128i(read_unaligned<__m128i>(p + stride), read_unaligned<__m128i>(p)));
 }
 
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }

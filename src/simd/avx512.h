@@ -127,10 +127,20 @@ LW_INLINE Floats narrow_pair(Doubles low, Doubles high) {
   return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
 }
 
-template <size_t kHalf>
-LW_INLINE Ints interleave(Ints a, Ints b) {
-  const Ints order = Ints{0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23} + (kHalf ? 8 : 0);
-  return Ints(_mm512_permutex2var_epi32(__m512i(a), __m512i(order), __m512i(b)));
+template <class T, size_t kHalf>
+LW_INLINE Bytes interleave(Bytes first, Bytes second) {
+  const auto a = __m512i(first), b = __m512i(second);
+  if constexpr (sizeof(T) == 1) return Bytes(kHalf ? _mm512_unpackhi_epi8(a, b) : _mm512_unpacklo_epi8(a, b));
+  if constexpr (sizeof(T) == 2) return Bytes(kHalf ? _mm512_unpackhi_epi16(a, b) : _mm512_unpacklo_epi16(a, b));
+  if constexpr (sizeof(T) == 4) return Bytes(kHalf ? _mm512_unpackhi_epi32(a, b) : _mm512_unpacklo_epi32(a, b));
+  return Bytes(kHalf ? _mm512_unpackhi_epi64(a, b) : _mm512_unpacklo_epi64(a, b));
+}
+
+LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t stride) {
+  __m512i reg = _mm512_castsi128_si512(read_unaligned<__m128i>(p));
+  reg = _mm512_inserti32x4(reg, read_unaligned<__m128i>(p + stride), 1);
+  reg = _mm512_inserti32x4(reg, read_unaligned<__m128i>(p + 2 * stride), 2);
+  return Bytes(_mm512_inserti32x4(reg, read_unaligned<__m128i>(p + 3 * stride), 3));
 }
 
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }

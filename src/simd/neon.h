@@ -98,10 +98,17 @@ LW_INLINE Doubles widen_half(Floats x) {
 }
 LW_INLINE Floats narrow_pair(Doubles low, Doubles high) { return vcvt_high_f32_f64(vcvt_f32_f64(low), high); }
 
-template <size_t kHalf>
-LW_INLINE Ints interleave(Ints a, Ints b) {
-  return kHalf ? vzip2q_s32(a, b) : vzip1q_s32(a, b);
+template <class T, size_t kHalf>
+LW_INLINE Bytes interleave(Bytes a, Bytes b) {
+  if constexpr (sizeof(T) == 1) return kHalf ? vzip2q_u8(a, b) : vzip1q_u8(a, b);
+  if constexpr (sizeof(T) == 2) {
+    return Bytes(kHalf ? vzip2q_u16(uint16x8_t(a), uint16x8_t(b)) : vzip1q_u16(uint16x8_t(a), uint16x8_t(b)));
+  }
+  if constexpr (sizeof(T) == 4) return Bytes(kHalf ? vzip2q_s32(Ints(a), Ints(b)) : vzip1q_s32(Ints(a), Ints(b)));
+  return Bytes(kHalf ? vzip2q_u64(uint64x2_t(a), uint64x2_t(b)) : vzip1q_u64(uint64x2_t(a), uint64x2_t(b)));
 }
+
+LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t) { return read_unaligned<Bytes>(p); }
 
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 LW_INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }

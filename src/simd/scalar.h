@@ -191,8 +191,9 @@ uint8_t saturate(Regs...);
 template <size_t kHalf>
 double widen_half(float);
 float narrow_pair(double, double);
-template <size_t kHalf>
-int32_t interleave(int32_t, int32_t);
+template <class T, size_t kHalf>
+uint8_t interleave(uint8_t, uint8_t);
+uint8_t load_quadwords(const char*, ptrdiff_t);
 
 class ByteTable {
  public:

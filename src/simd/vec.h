@@ -200,6 +200,12 @@ LW_INLINE Vec<T, kCount> slice(Vec<T, N> x) {
   return part;
 }
 
+// Replaces registers [kFirst, kFirst + kCount) of x.
+template <size_t kFirst, size_t kCount, class T, size_t N>
+LW_INLINE void set_slice(Vec<T, N>& x, Vec<T, kCount> part) {
+  repeat<kCount>([&](auto i) LW_INLINE_LAMBDA { x.regs[kFirst + i] = part.regs[i]; });
+}
+
 template <class T, size_t N>
 LW_INLINE Vec<T, N + 1> join(Vec<T, N> first, Vec<T, 1> last) {
   Vec<T, N + 1> all;
@@ -218,7 +224,21 @@ LW_INLINE Vec<To, N> as(Vec<From, N> x) {
 // A float's bits, as signed integers.
 template <class T, size_t N>
 LW_INLINE auto bits_of(Vec<T, N> x) {
-  return as<std::conditional_t<sizeof(T) == 8, int64_t, std::conditional_t<sizeof(T) == 4, int32_t, int16_t>>>(x);
+  return as<SignedLike<T>>(x);
+}
+
+// 1 in the lanes where test(a, b) holds and 0 in the others, as signed integers of the same size. test gets plain
+// numbers or the compiler's vectors, and may use operators only.
+template <class Test, class T, size_t N>
+LW_INLINE auto truths(Test test, Vec<T, N> a, Vec<T, N> b) {
+  using Result = Vec<SignedLike<T>, N>;
+  return each<Result>([=](auto x, auto y) LW_INLINE_LAMBDA { return typename Result::Reg(test(x, y) & 1); }, a, b);
+}
+
+// For integers: condition != 0 ? a : b.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> select_by_value(Vec<T, N> condition, Vec<T, N> a, Vec<T, N> b) {
+  return each<Vec<T, N>>([](auto c, auto x, auto y) LW_INLINE_LAMBDA { return c == 0 ? y : x; }, condition, a, b);
 }
 
 // The sign bit alone.
@@ -363,17 +383,6 @@ LW_INLINE T largest_of(Vec<T, N> x) {
 template <class T>
 LW_INLINE T first_of(Vec<T, 1> x) {
   return native::lane(x.regs[0], 0);
-}
-
-// Transposes a square of one register per row: log2(lanes) perfect shuffles.
-LW_INLINE void transpose(I32<kLanes<int32_t>>& square) {
-  constexpr size_t kHalf = kLanes<int32_t> / 2;
-  repeat<__builtin_ctz(kLanes<int32_t>)>([&](auto) LW_INLINE_LAMBDA {
-    const auto before = square;
-    repeat<2 * kHalf>([&](auto i) LW_INLINE_LAMBDA {
-      square.regs[i] = native::interleave<i % 2>(before.regs[i / 2], before.regs[i / 2 + kHalf]);
-    });
-  });
 }
 
 // A table of bytes, held in registers where they allow.

@@ -2,6 +2,7 @@
 
 #include "src/simd/access.h"
 #include "src/simd/exponent.h"
+#include "src/simd/transpose.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -86,20 +87,27 @@ float least(Window x) { return -largest_of(-least_register(x)) + 0.0F; }
 float first(Window x) { return first_of(slice<0, 1>(x)); }
 float has_huge(Window x) { return any(x > 0x1p100F) ? 1 : 0; }
 
-// Transposes a kWidth x kWidth matrix of the inputs, tile by tile. The outputs sample it, differently for each count.
-void transpose_tiles(size_t count, const float* a, const float*, const float*, void* output) {
-  constexpr size_t kTile = kLanes<int32_t>;
-  int32_t matrix[kWidth * kWidth], transposed[kWidth * kWidth];
-  for (size_t i = 0; i < kWidth * kWidth; ++i) matrix[i] = bit_cast<int32_t>(a[i % count]) ^ static_cast<int32_t>(i);
-  for (size_t row = 0; row < kWidth; row += kTile) {
-    for (size_t column = 0; column < kWidth; column += kTile) {
-      I32<kTile> tile;
-      for (size_t i = 0; i < kTile; ++i) tile.regs[i] = load(matrix, Step<1>{(row + i) * kWidth + column, {}}).regs[0];
-      transpose(tile);
-      repeat<kTile>([&](auto i) { store(transposed, slice<i, 1>(tile), Step<1>{(column + i) * kWidth + row, {}}); });
+// Transposes a square matrix of the inputs' bits. The outputs sample it, differently for each count.
+template <class T>
+void transpose_matrix(size_t count, const float* a, const float*, const float*, void* output) {
+  constexpr size_t kSide = 64 / sizeof(T);
+  T matrix[kSide][kSide], transposed[kSide][kSide];
+  for (size_t i = 0; i < kSide * kSide; ++i)
+    matrix[i / kSide][i % kSide] = static_cast<T>(bit_cast<uint32_t>(a[i % count]) + i);
+  for (size_t row = 0; row < kSide; row += kLanes<T>) {
+    for (size_t column = 0; column < kSide; column += kIsVector ? kQuadwordLanes<T> : 1) {
+      if constexpr (kIsVector) {
+        transpose_lines<T, kLanes<T>>(reinterpret_cast<const char*>(&matrix[row][column]), sizeof(matrix[0]),
+                                      reinterpret_cast<char*>(&transposed[column][row]), sizeof(transposed[0]));
+      } else {
+        transposed[column][row] = matrix[row][column];
+      }
     }
   }
-  for (size_t i = 0; i < count; ++i) static_cast<int32_t*>(output)[i] = transposed[(count + i) % (kWidth * kWidth)];
+  for (size_t i = 0; i < count; ++i) {
+    const size_t at = (count * 29 + i * 7) % (kSide * kSide);
+    static_cast<uint8_t*>(output)[i] = static_cast<uint8_t>(transposed[at / kSide][at % kSide]);
+  }
 }
 
 constexpr Probe kProbes[] = {
@@ -156,7 +164,10 @@ constexpr Probe kProbes[] = {
     {"least_register", Domain::kNumbers, 4, slide<float, least>},
     {"first_of", Domain::kAnything, 4, slide<float, first>},
     {"any", Domain::kAnything, 4, slide<float, has_huge>},
-    {"transpose", Domain::kAnything, 4, transpose_tiles},
+    {"transpose 1 bytes", Domain::kAnything, 1, transpose_matrix<uint8_t>},
+    {"transpose 2 bytes", Domain::kAnything, 1, transpose_matrix<uint16_t>},
+    {"transpose 4 bytes", Domain::kAnything, 1, transpose_matrix<uint32_t>},
+    {"transpose 8 bytes", Domain::kAnything, 1, transpose_matrix<uint64_t>},
     {"ByteTable", Domain::kAnything, 1, look_up<ByteTable, 256>},
     {"NibbleTable", Domain::kAnything, 1, look_up<NibbleTable, 16>},
 };

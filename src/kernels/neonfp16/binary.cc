@@ -9,13 +9,13 @@ namespace {
 constexpr BinaryKernels make_table() {
   using native::Float16;
   BinaryKernels table{};
-  table.sum[lw_f16] = kBothForms<Sum, Float16>;
-  table.difference[lw_f16] = kBothForms<Difference, Float16>;
-  table.function[lw_binary_multiply][lw_f16] = kBothForms<Multiply, Float16>;
-  table.function[lw_binary_divide][lw_f16] = kBothForms<Divide, Float16>;
-  table.function[lw_binary_minimum][lw_f16] = kBothForms<Minimum, Float16>;
-  table.function[lw_binary_maximum][lw_f16] = kBothForms<Maximum, Float16>;
-  table.function[lw_binary_prelu][lw_f16] = kBothForms<Prelu, Float16>;
+  table.sum[lw_f16] = kEveryForm<Sum, Float16>;
+  table.difference[lw_f16] = kEveryForm<Difference, Float16>;
+  table.function[lw_binary_multiply][lw_f16] = kEveryForm<Multiply, Float16>;
+  table.function[lw_binary_divide][lw_f16] = kEveryForm<Divide, Float16>;
+  table.function[lw_binary_minimum][lw_f16] = kEveryForm<Minimum, Float16>;
+  table.function[lw_binary_maximum][lw_f16] = kEveryForm<Maximum, Float16>;
+  table.function[lw_binary_prelu][lw_f16] = kEveryForm<Prelu, Float16>;
   return table;
 }
 

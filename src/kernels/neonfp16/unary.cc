@@ -15,7 +15,7 @@ struct Root {
 };
 
 template <class Function>
-constexpr MapKernel kNative = unary_kernel<Function, native::Float16>;
+constexpr Kernel kNative = unary_kernel<Function, native::Float16>;
 
 constexpr UnaryKernels make_table() {
   UnaryKernels table{};

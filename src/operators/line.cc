@@ -1,4 +1,4 @@
-#include "src/runtime/line.h"
+#include "src/operators/line.h"
 
 #include <algorithm>
 #include <cmath>

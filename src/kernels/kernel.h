@@ -1,0 +1,123 @@
+// The one signature of a microkernel, and what a planner needs to know about its variants.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "lanewise.h"
+#include "src/base/inline.h"
+
+namespace lanewise {
+
+// Where a tile's elements lie in one tensor or slot. Strides count bytes, and are 0 where the operand broadcasts.
+struct Operand {
+  char* data;
+  ptrdiff_t row_stride, column_stride;
+
+  template <class T>
+  LW_INLINE T* row(size_t index) const {
+    return reinterpret_cast<T*>(data + static_cast<ptrdiff_t>(index) * row_stride);
+  }
+  LW_INLINE char* at(size_t row_index, size_t column) const {
+    return row<char>(row_index) + static_cast<ptrdiff_t>(column) * column_stride;
+  }
+};
+
+// The rectangle that one call covers. It has several rows, so that narrow rows do not pay for a call each.
+struct Tile {
+  size_t rows, columns;
+
+  // A long row reaches a reduction in pieces, from left to right. Each but the last has a multiple of kPieceGrain
+  // columns, so the order of a sum can be the same however the row is cut.
+  size_t start = 0, row_length = columns;
+  bool is_first = true, is_last = true;
+
+  // For an F32 function on one row: its output is aligned to a cache line, and should bypass the cache.
+  bool streams = false;
+};
+
+inline constexpr size_t kPieceGrain = 128;
+inline constexpr size_t kCacheLine = 64;
+
+// Threads may share one long reduction, a part each. The parts depend on its length alone, and one thread by itself
+// keeps to them too, so the thread count changes no bit.
+LW_INLINE size_t part_length(size_t row_length) {
+  constexpr size_t kShortestPart = size_t{1} << 15, kMostParts = 256;
+  return larger(kShortestPart, round_up(divide_round_up(row_length, kMostParts), kPieceGrain));
+}
+
+struct Quantization {
+  float scale;
+  int32_t zero_point;
+};
+
+struct Line;
+struct Instruction;
+class CodeRange;
+
+// Each kernel reads one member, or none.
+union Params {
+  lw_unary_params unary;
+  Quantization quantization;  // Of whichever side of a cast is quantized.
+  struct {
+    double low, high;
+  } real_limits;
+  struct {
+    uint64_t low, high;  // Cut to the kernel's type.
+  } integer_limits;
+  const uint8_t* table;
+  const Line* line;
+  struct {
+    union {
+      double alpha;
+      int64_t integer_alpha;
+    };
+    union {
+      double imaginary_alpha;
+      Quantization formats[3];  // In the order of the operands.
+    };
+  } binary;
+  const CodeRange* code_range;
+  bool is_mean;
+  struct {
+    float multiplier;
+    bool zeroes_masked_rows;
+  } softmax;
+  struct {
+    float epsilon;
+    bool reports_statistics, has_weight, has_bias;
+  } norm;
+  struct {
+    const Instruction* instructions;
+    uint8_t output_count, operand_count, temporary_count;
+  } code;
+  float constant;
+};
+
+// The operands are the outputs, then the inputs. Unless a kernel says otherwise, their columns are contiguous. A kernel
+// reads a stretch of its inputs before it writes that stretch, so it may work in place.
+using Kernel = void (*)(const Tile&, const Operand* operands, const Params&);
+
+// The kernels of an elementwise function. Those for broadcast inputs may be null, and the planner then repeats the
+// values into a slot.
+struct Forms {
+  Kernel elementwise;
+  Kernel first_per_row;  // The first input holds one value for each row.
+  Kernel rest_per_row;   // All the other inputs do.
+};
+
+// The kernels of a function that takes each row to a few values. Their operands are those values, a carry, the rows,
+// and any values that earlier reductions found. The carry holds a row's progress from one piece to the next; a tile of
+// whole rows has none.
+struct Reduction {
+  Kernel along_rows;
+  Kernel across_rows;  // For an input in which neighbouring rows are contiguous, and columns are not. May be null.
+  Kernel merge_parts;  // Finishes a row from the carries of its parts, which are the tile's columns. May be null.
+  uint16_t carry_size;
+  bool may_repeat;  // Whether each carry starts with a Progress.
+};
+
+// The engine sets kFresh, and goes over the pieces again for as long as some row asks for it.
+enum class Progress : uint8_t { kFresh, kRepeat, kSettled };
+
+}  // namespace lanewise

@@ -1,0 +1,21 @@
+// Every function that src/base/unary_list.h names.
+#pragma once
+
+#include "src/math/elu.h"
+#include "src/math/erf.h"
+#include "src/math/exact.h"
+#include "src/math/exp.h"
+#include "src/math/expm1.h"
+#include "src/math/gelu.h"
+#include "src/math/gelu_tanh.h"
+#include "src/math/hardswish.h"
+#include "src/math/log.h"
+#include "src/math/log1p.h"
+#include "src/math/mish.h"
+#include "src/math/rsqrt.h"
+#include "src/math/sigmoid.h"
+#include "src/math/silu.h"
+#include "src/math/sin.h"
+#include "src/math/softplus.h"
+#include "src/math/sqrt.h"
+#include "src/math/tanh.h"
