@@ -1,29 +1,19 @@
 // What a host that budgets its memory relies on.
 #include <gtest/gtest.h>
 
-#include <functional>
+#include <string>
 
 #include "test/allocation/heap.h"
 #include "test/support/effort.h"
+#include "test/support/isa.h"
 #include "test/support/jobs.h"
+#include "test/support/low_thresholds.h"
+#include "test/support/sample_calls.h"
 #include "test/support/threads.h"
 #include "test/support/unary_operation.h"
 
 namespace lanewise::test {
 namespace {
-
-// The steps all succeed, with no call of malloc.
-testing::AssertionResult need_no_memory(const std::function<bool()>& steps) {
-  bool succeeded = false;
-  const HeapUse use = watch_heap([&] { succeeded = steps(); });
-  if (!succeeded) return testing::AssertionFailure() << lw_last_error();
-  if (use.attempts != 0) return testing::AssertionFailure() << use.attempts << " allocations";
-  return testing::AssertionSuccess();
-}
-
-void run_in_order(void* /*self*/, size_t count, void (*task)(void*, size_t), void* context) {
-  for (size_t i = 0; i < count; i++) task(context, i);
-}
 
 class Heap : public testing::Test {
  protected:
@@ -42,14 +32,13 @@ LANEWISE_FOR_EVERY_JOB(Allocation);
 
 TEST_P(Allocation, SetupAndRunNeverAllocate) {
   const ThreadPool pool = make_pool(2);
-  const lw_executor executor{run_in_order, nullptr};
   Operator op;
   ASSERT_TRUE(succeeds(job_.create(op.out())));
   ASSERT_TRUE(succeeds(job_.reshape(op, tensors_.rows, tensors_.channels)));
   EXPECT_TRUE(need_no_memory([&] {
     return job_.bind(op, tensors_) == lw_status_success && lw_run_operator(op, nullptr) == lw_status_success &&
            lw_run_operator(op, pool.get()) == lw_status_success &&
-           lw_run_operator_on(op, &executor) == lw_status_success;
+           lw_run_operator_on(op, &kSerialExecutor) == lw_status_success;
   }));
 }
 
@@ -123,6 +112,24 @@ TEST_F(Heap, TheOneShotCallNeverAllocates) {
         return run(shape, tensors.input.data(), tensors.output.data()) == lw_status_success;
       })) << describe(input)
           << " to " << describe(output);
+    }
+  }
+}
+
+TEST_F(Heap, NoFamilysOneShotAllocates) {
+  const ThreadPool pool = make_pool(2);
+  const auto calls = sample_calls(by_effort(259, 35), 131);
+  for (const std::string& name : available_isas()) {
+    const ScopedIsa isa(name);
+    for (const auto& call : calls) {
+      const Arguments given = call->arguments();
+      EXPECT_TRUE(need_no_memory([&] {
+        if (call->one_shot(given, nullptr) != lw_status_success) return false;
+        const ScopedLowThresholds low;
+        const lw_executor on_pool = lw_pthreadpool_executor(pool.get());
+        return call->one_shot(given, name == "scalar" ? &kSerialExecutor : &on_pool) == lw_status_success;
+      })) << name
+          << describe(*call);
     }
   }
 }

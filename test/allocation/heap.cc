@@ -1,5 +1,7 @@
 #include "test/allocation/heap.h"
 
+#include <lanewise.h>
+
 #include <cstdlib>
 
 namespace {
@@ -63,6 +65,14 @@ HeapUse watch_heap(const std::function<void()>& steps, size_t budget) {
   steps();
   __atomic_store_n(&watching, false, __ATOMIC_RELEASE);
   return counted;
+}
+
+testing::AssertionResult need_no_memory(const std::function<bool()>& steps) {
+  bool succeeded = false;
+  const HeapUse use = watch_heap([&] { succeeded = steps(); });
+  if (!succeeded) return testing::AssertionFailure() << lw_last_error();
+  if (use.attempts != 0) return testing::AssertionFailure() << use.attempts << " allocations";
+  return testing::AssertionSuccess();
 }
 
 }  // namespace lanewise::test

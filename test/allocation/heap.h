@@ -2,6 +2,8 @@
 // which is why these tests have an executable of their own.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,5 +20,8 @@ bool can_watch_heap();
 // Counts the calls on all threads while `steps` runs. Once `budget` allocations have succeeded, the rest fail.
 // Assertions allocate, so make them afterwards.
 HeapUse watch_heap(const std::function<void()>& steps, size_t budget = SIZE_MAX);
+
+// The steps all succeed, with no call of malloc.
+testing::AssertionResult need_no_memory(const std::function<bool()>& steps);
 
 }  // namespace lanewise::test

@@ -14,16 +14,15 @@ namespace lanewise::test {
 namespace {
 
 using BinaryKind = testing::TestWithParam<lw_binary_kind>;
-INSTANTIATE_TEST_SUITE_P(, BinaryKind, testing::ValuesIn(kBinaryKinds),
+INSTANTIATE_TEST_SUITE_P(, BinaryKind, testing::ValuesIn(binary_kinds()),
                          [](const auto& kind) { return std::string(lw_binary_name(kind.param)); });
 
 TEST_P(BinaryKind, TakesExactlyTheAllowedTypes) {
   for (const lw_datatype a : kBinaryTypes) {
     for (const lw_datatype b : kBinaryTypes) {
       for (const lw_datatype output : kBinaryTypes) {
-        const auto format = [](lw_datatype type) { return lw_format{type, is_quantized(type) ? 1.0F : 0.0F, 0}; };
         Operator op;
-        const lw_status status = create({GetParam()}, format(a), format(b), format(output), op);
+        const lw_status status = create({GetParam()}, unit_format(a), unit_format(b), unit_format(output), op);
         ASSERT_TRUE(is_valid({GetParam()}, a, b, output) ? succeeds(status) : invalid(status, {"lw_create_binary_nd"}))
             << lw_datatype_name(a) << " and " << lw_datatype_name(b) << " to " << lw_datatype_name(output);
       }
@@ -36,7 +35,7 @@ TEST_P(BinaryKind, MatchesTheReferenceForEveryPairOfTypes) {
   for (const lw_datatype a : kBinaryTypes) {
     for (const lw_datatype b : kBinaryTypes) {
       for (const lw_datatype output : kBinaryTypes) {
-        const bool usual = output == promote(a, b);
+        const bool usual = output == usual_output(GetParam(), promote(a, b));
         if (!is_valid({GetParam()}, a, b, output) || (!usual && !random.one_in(by_effort(3, 40)))) continue;
         const Dims dims{by_effort<size_t>(131, 37)};
         const Binary binary = random_parameters(random, GetParam(), promote(a, b), output);
@@ -52,22 +51,24 @@ TEST_P(BinaryKind, MatchesTheReferenceForEveryPairOfTypes) {
 TEST_P(BinaryKind, MatchesTheReferenceAtEveryLength) {
   Random random(100 + GetParam());
   for (const lw_datatype type : kBinaryTypes) {
-    if (!is_valid({GetParam()}, type, type, type)) continue;
+    const lw_datatype output = usual_output(GetParam(), type);
+    if (!is_valid({GetParam()}, type, type, output)) continue;
     for (size_t length = 1; length <= 130; length += by_effort(length < 66 ? 1 : 21, 16)) {
       const Guard guard = random.pick(kGuards);
       const size_t scalar_side = random.below(4);
-      const Binary binary = random_parameters(random, GetParam(), promote(type, type), type);
+      const Binary binary = random_parameters(random, GetParam(), promote(type, type), output);
       const Tensor a(random_format(random, type), Dims{scalar_side == 0 ? 1 : length}, guard);
       const Tensor b(random_format(random, type), Dims{scalar_side == 1 ? 1 : length}, guard);
-      ASSERT_TRUE(matches_on_random_values(random, binary, a, b, {random_format(random, type), Dims{length}, guard}));
+      ASSERT_TRUE(matches_on_random_values(random, binary, a, b, {random_format(random, output), Dims{length}, guard}));
     }
   }
 }
 
 TEST_P(BinaryKind, MatchesTheReferenceOnAllPairsOfBytes) {
   Random random(200 + GetParam());
-  for (const lw_datatype type : {lw_s8, lw_u8, lw_qs8, lw_qu8}) {
-    if (!is_valid({GetParam()}, type, type, type)) continue;
+  for (const lw_datatype type : {lw_s8, lw_u8, lw_qs8, lw_qu8, lw_bool}) {
+    const lw_datatype output = usual_output(GetParam(), type);
+    if (!is_valid({GetParam()}, type, type, output)) continue;
     const Dims dims{by_effort<size_t>(65536, 1024)};
     const Tensor a(random_format(random, type), dims);
     const Tensor b(random_format(random, type), dims);
@@ -75,7 +76,7 @@ TEST_P(BinaryKind, MatchesTheReferenceOnAllPairsOfBytes) {
       a.set_element(i, {i % 256});
       b.set_element(i, {(i / 256 * 85) % 256});
     }
-    ASSERT_TRUE(matches_reference({GetParam()}, a, b, {random_format(random, type), dims}));
+    ASSERT_TRUE(matches_reference({GetParam()}, a, b, {random_format(random, output), dims}));
   }
 }
 

@@ -3,24 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <sstream>
-#include <string>
 
+#include "test/support/family_calls.h"
 #include "test/support/random_tensor.h"
 
 namespace lanewise::test {
 namespace {
 
-std::string describe_call(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& output) {
-  std::ostringstream text;
-  text << "\n  " << lw_binary_name(binary.kind) << " of " << describe(a) << " and " << describe(b) << " to "
-       << describe(output);
-  if (const auto& alpha = binary.alpha) {
-    text << ", alpha {" << lw_datatype_name(alpha->datatype) << ", " << alpha->real << ", " << alpha->imaginary << ", "
-         << alpha->integer << "}";
-  }
-  if (binary.range) text << ", range [" << binary.range->min << ", " << binary.range->max << "]";
-  return text.str();
+BinaryCall call_of(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& output) {
+  BinaryCall call(binary.kind, a, b, output);
+  call.alpha = binary.alpha;
+  call.range = binary.range;
+  return call;
 }
 
 double magnitude(const Number& number) { return std::hypot(number.real, number.imaginary); }
@@ -51,6 +45,18 @@ testing::AssertionResult wrong_element(size_t i, const Tensor& a, const Tensor& 
                                      << " and b = " << describe(b, broadcast_indices(b.dims(), actual.dims())[i]);
 }
 
+// Random operands are seldom equal or zero, which is where comparisons and logical kinds change their answer.
+void plant_ties_and_zeros(Random& random, const Tensor& a, const Tensor& b, const Dims& dims) {
+  const std::vector<size_t> a_index = broadcast_indices(a.dims(), dims);
+  const std::vector<size_t> b_index = broadcast_indices(b.dims(), dims);
+  const Narrowing to_a(a.format()), to_b(b.format());
+  for (size_t i = 0; i < a_index.size(); i++) {
+    if (random.one_in(6)) a.set_element(a_index[i], to_a(Number{}));
+    if (random.one_in(3)) b.set_element(b_index[i], to_b(a.number(a_index[i])));
+    if (random.one_in(6)) a.set_element(a_index[i], to_a(b.number(b_index[i])));
+  }
+}
+
 Tensor rotated(const StoredValues& stored, size_t length, size_t shift) {
   Tensor tensor(stored.format, Dims{length});
   for (size_t i = 0; i < length; i++) tensor.set(i, stored.values[(i + shift) % stored.values.size()]);
@@ -71,22 +77,11 @@ lw_status run_binary(lw_operator_t op, const Tensor& a, const Tensor& b, const T
 }
 
 lw_status run_binary(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& output, const Runner& run) {
-  Operator op;
-  const lw_status status = create(binary, a.format(), b.format(), output.format(), op);
-  return status == lw_status_success ? run_binary(op, a, b, output, run) : status;
+  return call_of(binary, a, b, output).run(run);
 }
 
 testing::AssertionResult gives(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& expected) {
-  Tensor actual = expected;
-  testing::AssertionResult result =
-      on_every_path([&](const Runner& run) { return run_binary(binary, a, b, actual = expected.blank(), run); },
-                    [&] {
-                      const size_t i = first_difference(actual, expected);
-                      if (i != actual.size()) return wrong_element(i, a, b, actual, expected);
-                      return actual.gaps_untouched() ? testing::AssertionSuccess()
-                                                     : testing::AssertionFailure() << "a gap is written";
-                    });
-  return result ? result : result << describe_call(binary, a, b, expected);
+  return writes(call_of(binary, a, b, expected.blank()), {expected});
 }
 
 testing::AssertionResult matches_reference(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& like) {
@@ -96,9 +91,9 @@ testing::AssertionResult matches_reference(const Binary& binary, const Tensor& a
 
   // One run must be accurate, and all the others must have its bits.
   const Tensor actual = like.blank();
-  if (auto ran = succeeds(run_binary(binary, a, b, actual)); !ran) return ran << describe_call(binary, a, b, like);
+  if (auto ran = succeeds(run_binary(binary, a, b, actual)); !ran) return ran << describe(call_of(binary, a, b, like));
   const size_t i = first_inaccurate(binary, a, b, actual);
-  if (i != actual.size()) return wrong_element(i, a, b, actual, expected) << describe_call(binary, a, b, like);
+  if (i != actual.size()) return wrong_element(i, a, b, actual, expected) << describe(call_of(binary, a, b, like));
   return gives(binary, a, b, actual);
 }
 
@@ -106,6 +101,7 @@ testing::AssertionResult matches_on_random_values(Random& random, const Binary& 
                                                   const Tensor& b, const Tensor& like) {
   const bool exact = is_exact(binary, promote(a.type(), b.type()));
   for (const Tensor& operand : {a, b}) (exact ? fill_awkward : fill_ordinary)(random, operand);
+  if (gives_bool(binary.kind)) plant_ties_and_zeros(random, a, b, like.dims());
   // The sign of a NaN is free once it has been widened, so copysign may not depend on it.
   for (size_t i = 0; binary.kind == lw_binary_copysign && i < b.size(); i++) {
     if (std::isnan(b.value(i))) b.set(i, -0.0);

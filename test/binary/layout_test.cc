@@ -28,10 +28,11 @@ testing::AssertionResult random_case_matches(Random& random, const Dims& dims) {
   lw_binary_kind kind{};
   lw_datatype types[3] = {};
   do {
-    kind = random.pick(kBinaryKinds);
+    kind = random.pick(binary_kinds());
     types[0] = random.one_in(4) ? lw_f32 : random.pick(kBinaryTypes);
     const bool mixed = random.one_in(2);
     for (const size_t i : {1, 2}) types[i] = mixed ? random.pick(kBinaryTypes) : types[0];
+    types[2] = usual_output(kind, types[2]);
   } while (!is_valid({kind}, types[0], types[1], types[2]));
 
   const auto [a_dims, b_dims] = random_operand_dims(random, dims);
@@ -43,7 +44,7 @@ testing::AssertionResult random_case_matches(Random& random, const Dims& dims) {
 }
 
 TEST(BinaryLayouts, SmallRandomCases) {
-  for (int seed = 0; seed < by_effort(3000, 300); seed++) {
+  for (int seed = 0; seed < seed_count(3000, 300); seed++) {
     Random random(seed);
     Dims dims = random_dims(random, random.pick<size_t>({8, 60, 400}));
     if (!dims.empty() && random.one_in(30)) dims[random.below(dims.size())] = 0;
@@ -52,14 +53,14 @@ TEST(BinaryLayouts, SmallRandomCases) {
 }
 
 TEST(BinaryLayouts, RandomCasesOfManyBlocks) {
-  for (int seed = 0; seed < by_effort(400, 25); seed++) {
+  for (int seed = 0; seed < seed_count(400, 25); seed++) {
     Random random(10000 + seed);
     ASSERT_TRUE(random_case_matches(random, random_dims(random, 6000))) << "seed " << seed;
   }
 }
 
 TEST(BinaryLayouts, RandomCasesOfManyTasks) {
-  for (int seed = 0; seed < by_effort(24, 1); seed++) {
+  for (int seed = 0; seed < seed_count(24, 1); seed++) {
     Random random(20000 + seed);
     ASSERT_TRUE(random_case_matches(random, random_dims(random, 220000))) << "seed " << seed;
   }
@@ -146,9 +147,9 @@ TEST(BinaryLayouts, OneOperatorTakesShapeAfterShape) {
 }
 
 TEST(BinaryLayouts, TheOutputMayBeAnInput) {
-  for (int seed = 0; seed < by_effort(300, 40); seed++) {
+  for (int seed = 0; seed < seed_count(300, 40); seed++) {
     Random random(30000 + seed);
-    const lw_datatype type = random.pick(kBinaryTypes);
+    const lw_datatype type = random.pick(kNumberTypes);
     const Dims dims = random_dims(random, seed % 100 == 50 ? 200000 : random.pick<size_t>({30, 3000}));
     const Tensor before = random_placement(random, random_format(random, type), dims, Role::kOutput);
     const Tensor other =

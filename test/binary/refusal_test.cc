@@ -33,7 +33,7 @@ class BinaryRefusal : public testing::Test {
 };
 
 TEST_F(BinaryRefusal, UnknownKindOrFlags) {
-  EXPECT_TRUE(invalid(try_create({static_cast<lw_binary_kind>(13)}, kF32), {kCreate, "kind"}));
+  EXPECT_TRUE(invalid(try_create({static_cast<lw_binary_kind>(binary_kinds().size())}, kF32), {kCreate, "kind"}));
   EXPECT_TRUE(invalid(try_create({static_cast<lw_binary_kind>(-1)}, kF32), {kCreate, "kind"}));
   for (const uint32_t flags : {LW_FLAG_SATURATE, LW_FLAG_FAST_MATH, 1U << 31}) {
     lw_operator_t op = op_;
@@ -43,8 +43,8 @@ TEST_F(BinaryRefusal, UnknownKindOrFlags) {
 }
 
 TEST_F(BinaryRefusal, TypesThatAreNotOperands) {
-  for (const lw_datatype type : {lw_datatype_undefined, lw_bool, lw_u16, lw_u32, lw_u64, lw_s4, lw_u4, lw_f8e4m3fn,
-                                 lw_f8e5m2, static_cast<lw_datatype>(99)}) {
+  for (const lw_datatype type : {lw_datatype_undefined, lw_u16, lw_u32, lw_u64, lw_s4, lw_u4, lw_f8e4m3fn, lw_f8e5m2,
+                                 static_cast<lw_datatype>(99)}) {
     const char* name = type == 99 ? "99" : lw_datatype_name(type);
     EXPECT_TRUE(invalid(try_create({lw_binary_rsub}, plain(type), kF32, kF32), {kCreate, "a.datatype", name}));
     EXPECT_TRUE(invalid(try_create({lw_binary_rsub}, kF32, plain(type), kF32), {kCreate, "b.datatype", name}));
@@ -70,10 +70,23 @@ TEST_F(BinaryRefusal, KindsThatThePromotedTypeLacks) {
   EXPECT_TRUE(invalid(try_create({lw_binary_swiglu}, plain(lw_f64)), {kCreate, "f64"}));
 }
 
+// BinaryKind.TakesExactlyTheAllowedTypes tries all other mixes.
+TEST_F(BinaryRefusal, BoolOnTheWrongSide) {
+  const lw_format boolean = plain(lw_bool);
+  EXPECT_TRUE(invalid(try_create({lw_binary_add}, kF32, kF32, boolean), {kCreate, "output"}));
+  EXPECT_TRUE(invalid(try_create({lw_binary_add}, boolean, boolean, kS32), {kCreate, "bool"}));
+  for (const lw_binary_kind kind : binary_kinds()) {
+    if (!gives_bool(kind)) continue;
+    EXPECT_TRUE(invalid(try_create({kind}, kF32, kF32, plain(lw_u8)), {kCreate, "output"}));
+    EXPECT_TRUE(invalid(try_create({kind, {}, lw_range{0, 1}}, kF32, kF32, boolean), {kCreate, "output_range"}));
+  }
+}
+
 TEST_F(BinaryRefusal, AlphaThatDoesNotApply) {
-  for (const lw_binary_kind kind : kBinaryKinds) {
+  for (const lw_binary_kind kind : binary_kinds()) {
     if (takes_alpha(kind)) continue;
-    EXPECT_TRUE(invalid(try_create({kind, integer_alpha(1)}, kF32), {kCreate, "alpha"}));
+    EXPECT_TRUE(invalid(try_create({kind, integer_alpha(1)}, kF32, kF32, plain(usual_output(kind, lw_f32))),
+                        {kCreate, "alpha"}));
   }
   for (const lw_scalar alpha : {lw_scalar{lw_f32, 1, 0, 0}, lw_scalar{}, lw_scalar{lw_s64, 2, 0, 0},
                                 lw_scalar{lw_s64, 0, 2, 0}, lw_scalar{lw_f64, 0, 0, 2}, lw_scalar{lw_f64, 1, 1, 0},

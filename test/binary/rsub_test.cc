@@ -12,7 +12,7 @@ Binary rsub(lw_scalar alpha) { return {lw_binary_rsub, alpha}; }
 
 TEST(Rsub, TakesEveryTypeAtEveryRank) {
   Random random(1);
-  for (const lw_datatype type : kBinaryTypes) {
+  for (const lw_datatype type : kNumberTypes) {
     for (size_t rank = 0; rank <= LW_MAX_RANK; rank++) {
       Dims dims(rank, 2);
       if (rank != 0) dims.back() = 3;

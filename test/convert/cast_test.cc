@@ -16,11 +16,6 @@ namespace lanewise::test {
 namespace {
 
 constexpr double kInf = INFINITY;
-constexpr lw_datatype kTypes[] = {lw_f32, lw_f16, lw_bf16, lw_f64,      lw_c64,   lw_c128, lw_bool,
-                                  lw_s8,  lw_u8,  lw_s16,  lw_u16,      lw_s32,   lw_u32,  lw_s64,
-                                  lw_u64, lw_qs8, lw_qu8,  lw_f8e4m3fn, lw_f8e5m2};
-
-bool is_allowed(lw_datatype from, lw_datatype to) { return !is_complex(from) || is_complex(to) || to == lw_bool; }
 
 Cast random_cast(Random& random, lw_datatype to) {
   const uint32_t flags = is_float(component_type(to)) && random.one_in(2) ? LW_FLAG_SATURATE : 0;
@@ -42,11 +37,11 @@ class CastFrom : public testing::TestWithParam<lw_datatype> {
 
   Random random_{static_cast<uint64_t>(GetParam())};
 };
-INSTANTIATE_TEST_SUITE_P(, CastFrom, testing::ValuesIn(kTypes),
+INSTANTIATE_TEST_SUITE_P(, CastFrom, testing::ValuesIn(kUnpackedTypes),
                          [](const auto& type) { return std::string(lw_datatype_name(type.param)); });
 
 TEST_P(CastFrom, ToEveryType) {
-  for (const lw_datatype to : kTypes) {
+  for (const lw_datatype to : kUnpackedTypes) {
     if (!is_allowed(GetParam(), to)) continue;
     ASSERT_TRUE(matches({}, to, {1, by_effort<size_t>(2500, 150)}, false));
     for (int i = 0; i < by_effort(12, 1); i++) {
@@ -59,13 +54,13 @@ TEST_P(CastFrom, ToEveryType) {
 TEST_P(CastFrom, AcrossManyTasks) {
   if (light_effort() && GetParam() != lw_s64) GTEST_SKIP() << "needs full effort";
   lw_datatype to = lw_c64;
-  if (!is_complex(GetParam())) to = random_.pick(kTypes);
+  if (!is_complex(GetParam())) to = random_.pick(kUnpackedTypes);
   const size_t channels = random_.pick<size_t>({3, 100, 70001});
   EXPECT_TRUE(matches(random_cast(random_, to), to, {150000 / channels, channels}, true));
 }
 
 TEST_P(CastFrom, InPlaceToATypeOfItsSize) {
-  for (const lw_datatype to : kTypes) {
+  for (const lw_datatype to : kUnpackedTypes) {
     if (!is_allowed(GetParam(), to) || bits_of(to) != bits_of(GetParam())) continue;
     const Tensor data(random_format(random_, GetParam()), Dims{2, 700});
     const Tensor expected(random_format(random_, to), data.dims());
@@ -80,11 +75,11 @@ TEST_P(CastFrom, InPlaceToATypeOfItsSize) {
 
 TEST(Cast, EveryByteToEveryType) {
   Random random(1);
-  for (const lw_datatype from : kTypes) {
+  for (const lw_datatype from : kUnpackedTypes) {
     if (bits_of(from) != 8) continue;
     const Tensor input(random_format(random, from), Dims{1, 256});
     for (size_t i = 0; i < input.size(); i++) input.set_element(i, {i});
-    for (const lw_datatype to : kTypes)
+    for (const lw_datatype to : kUnpackedTypes)
       ASSERT_TRUE(matches_reference({}, input, {random_format(random, to), input.dims()}));
   }
 }
@@ -126,7 +121,7 @@ testing::AssertionResult maps(lw_datatype from, const std::vector<double>& value
 }
 
 TEST(Cast, FloatToIntegerTruncatesAndSaturates) {
-  for (const lw_datatype to : kTypes) {
+  for (const lw_datatype to : kUnpackedTypes) {
     if (!is_integer(to)) continue;
     const double lowest = lowest_value(to);
     const double highest = highest_value(to);
@@ -190,7 +185,7 @@ TEST(Cast, RefusesWhatHasNoMeaning) {
     Operator op;
     return lw_create_unary_nc(lw_unary_convert, nullptr, format(from), format(to), range, 0, op.out());
   };
-  for (const lw_datatype to : kTypes) {
+  for (const lw_datatype to : kUnpackedTypes) {
     if (is_allowed(lw_c64, to)) continue;
     EXPECT_TRUE(invalid(create(lw_c64, to), {"lw_create_unary_nc", "c64"}));
     EXPECT_TRUE(invalid(create(lw_c128, to), {"lw_create_unary_nc", "c128"}));

@@ -18,6 +18,10 @@ struct Cast {
   std::optional<lw_range> range = std::nullopt;
 };
 
+inline bool is_allowed(lw_datatype from, lw_datatype to) {
+  return !is_complex(from) || is_complex(to) || to == lw_bool;
+}
+
 // The tensors are [batch_size, channels], with a stride of 1 along the channels.
 lw_status run_cast(const Cast& cast, const Tensor& input, const Tensor& output, const Runner& run = run_here);
 

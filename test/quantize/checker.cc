@@ -2,26 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
-#include <string>
 
 #include "test/quantize/reference.h"
+#include "test/support/family_calls.h"
 #include "test/support/random_tensor.h"
 
 namespace lanewise::test {
 namespace {
-
-std::string describe_call(const Quantizer& quantizer, const Operands& operands) {
-  const lw_scheme& scheme = quantizer.scheme;
-  std::ostringstream text;
-  text << "\n  " << name_of(quantizer.direction) << " of " << describe(operands.input) << " to "
-       << describe(operands.output) << "\n  policy " << scheme.policy << ", axis " << scheme.axis << ", group size "
-       << scheme.group_size << ", scales " << describe(operands.scales) << ", zero points "
-       << lw_datatype_name(scheme.zero_point_type) << ", convention " << quantizer.convention << ", flags "
-       << quantizer.flags;
-  if (quantizer.range) text << ", range [" << quantizer.range->min << ", " << quantizer.range->max << "]";
-  return text.str();
-}
 
 testing::AssertionResult is_written_as(const char* role, const Tensor& actual, const Tensor& expected) {
   if (auto result = same_elements(actual, expected); !result) return result << " in the " << role;
@@ -138,11 +125,6 @@ Dims random_scale_dims(Random& random, Dims dims) {
 
 }  // namespace
 
-const char* name_of(Direction direction) {
-  constexpr const char* kNames[] = {"quantize", "dynamic_quantize", "dequantize"};
-  return kNames[static_cast<size_t>(direction)];
-}
-
 std::vector<lw_scheme> matrix_schemes(size_t group_size, lw_datatype zero_points) {
   std::vector<lw_scheme> schemes{per_tensor(zero_points)};
   for (const int axis : {-1, -2}) {
@@ -175,16 +157,22 @@ void fill_inputs(Random& random, const Quantizer& quantizer, const Operands& ope
 
 testing::AssertionResult gives(const Quantizer& quantizer, const Operands& expected, const Dims& tile) {
   Operands actual = expected;
-  const auto compute = [&](const Runner& run) {
+  const auto blank_outputs = [&]() -> const Operands& {
     actual.output = expected.output.blank();
     if (quantizer.direction == Direction::kDynamic) {
       actual.scales = expected.scales.blank();
       if (expected.zero_points) actual.zero_points = expected.zero_points->blank();
     }
-    return run_quantizer(quantizer, actual, run, tile);
+    return actual;
   };
-  testing::AssertionResult result = on_every_path(compute, [&] { return outputs_agree(quantizer, actual, expected); });
-  return result ? result : result << describe_call(quantizer, expected);
+  testing::AssertionResult result =
+      on_every_path([&](const Runner& run) { return run_quantizer(quantizer, blank_outputs(), run, tile); },
+                    [&] { return outputs_agree(quantizer, actual, expected); },
+                    [&](const lw_executor* executor) {
+                      const QuantizerCall call(quantizer, blank_outputs());
+                      return call.one_shot(call.arguments(), executor);
+                    });
+  return result ? result : result << describe(QuantizerCall(quantizer, expected));
 }
 
 testing::AssertionResult matches_reference(const Quantizer& quantizer, const Operands& operands, const Dims& tile) {

@@ -20,9 +20,6 @@ inline constexpr lw_convention kConventions[] = {lw_convention_onnx, lw_conventi
                                                  lw_convention_multiplier};
 inline constexpr Direction kDirections[] = {Direction::kQuantize, Direction::kDynamic, Direction::kDequantize};
 
-// As in the names of the calls: "quantize", "dynamic_quantize" or "dequantize".
-const char* name_of(Direction direction);
-
 constexpr lw_scheme per_tensor(lw_datatype zero_points = kSymmetric, lw_datatype scales = lw_f32) {
   return {lw_per_tensor, 0, 0, scales, zero_points};
 }

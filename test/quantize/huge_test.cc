@@ -56,7 +56,7 @@ TEST(HugeTensors, QuantizeReachesTheLastElement) {
   const FoldedMemory codes(kLastRow / kWindow + 1);
 
   Operator op;
-  ASSERT_TRUE(succeeds(create({Direction::kQuantize, per_tensor(), lw_convention_pytorch}, lw_f32, lw_s8, op)));
+  ASSERT_TRUE(succeeds(create({Direction::kQuantize, per_tensor(), lw_convention_pytorch}, lw_f32, lw_s8, op.out())));
   ASSERT_TRUE(succeeds(lw_reshape_quantize_nd(op, Layout(dims, {0, 1}).get(), nullptr, Layout(dims).get())));
   ASSERT_TRUE(succeeds(lw_setup_quantize_nd(op, ones.data(), &scale, nullptr, codes.data())));
   ASSERT_TRUE(succeeds(run_here(op)));

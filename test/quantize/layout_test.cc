@@ -71,7 +71,7 @@ TEST_P(QuantizationLayouts, NullScaleLayoutIsDenseAndOneOperatorTakesShapeAfterS
       const auto& [input, scales, zero_points, expected] = operands;
       const Tensor output = expected.blank();
       if (op.get() == nullptr) {
-        ASSERT_TRUE(succeeds(create(quantizer, input.type(), output.type(), op)));
+        ASSERT_TRUE(succeeds(create(quantizer, input.type(), output.type(), op.out())));
       }
       ASSERT_TRUE(succeeds(reshape(GetParam(), op, input.layout().get(), nullptr, output.layout().get())));
       ASSERT_TRUE(succeeds(setup(GetParam(), op, input.data(), scales.data(), zero_points->data(), output.data())));

@@ -14,8 +14,8 @@ namespace {
 
 lw_status try_create(const Quantizer& quantizer, lw_datatype real, lw_datatype code) {
   Operator op;
-  return quantizer.direction == Direction::kDequantize ? create(quantizer, code, real, op)
-                                                       : create(quantizer, real, code, op);
+  return quantizer.direction == Direction::kDequantize ? create(quantizer, code, real, op.out())
+                                                       : create(quantizer, real, code, op.out());
 }
 
 class QuantizationRefusal : public testing::TestWithParam<Direction> {
@@ -27,8 +27,8 @@ class QuantizationRefusal : public testing::TestWithParam<Direction> {
     return invalid(try_create({GetParam(), scheme}, lw_f32, code), {call("create"), cause});
   }
   void make(const lw_scheme& scheme, lw_datatype code = lw_s8) {
-    ASSERT_TRUE(
-        succeeds(create({GetParam(), scheme}, reads_codes() ? code : lw_f32, reads_codes() ? lw_f32 : code, op_)));
+    ASSERT_TRUE(succeeds(
+        create({GetParam(), scheme}, reads_codes() ? code : lw_f32, reads_codes() ? lw_f32 : code, op_.out())));
   }
   lw_status shape(const Layout& input, const lw_layout* scales, const Layout& output) {
     return reshape(GetParam(), op_, input.get(), scales, output.get());
@@ -96,7 +96,7 @@ TEST_P(QuantizationRefusal, AnAxisThatTheTensorLacks) {
   for (const lw_scheme& scheme : {per_channel(2), per_token(-3), per_group(7, 2), per_token(INT_MIN)}) {
     // An axis that no rank has may be refused as early as create.
     lw_status status =
-        create({GetParam(), scheme}, reads_codes() ? lw_s8 : lw_f32, reads_codes() ? lw_f32 : lw_s8, op_);
+        create({GetParam(), scheme}, reads_codes() ? lw_s8 : lw_f32, reads_codes() ? lw_f32 : lw_s8, op_.out());
     if (status == lw_status_success) status = shape(matrix_, nullptr, matrix_);
     EXPECT_TRUE(invalid(status, {"axis"}));
   }

@@ -27,6 +27,13 @@ To bit_cast(From from) {
   return to;
 }
 
+// The types of the operators that compute in F32.
+inline constexpr lw_datatype kActivationTypes[] = {lw_f32, lw_f16, lw_bf16, lw_qs8, lw_qu8};
+// All that are byte-sized or wider.
+inline constexpr lw_datatype kUnpackedTypes[] = {lw_f32, lw_f16, lw_bf16, lw_f64,      lw_c64,   lw_c128, lw_bool,
+                                                 lw_s8,  lw_u8,  lw_s16,  lw_u16,      lw_s32,   lw_u32,  lw_s64,
+                                                 lw_u64, lw_qs8, lw_qu8,  lw_f8e4m3fn, lw_f8e5m2};
+
 // The format of a type that has no scale or zero point.
 constexpr lw_format plain(lw_datatype type) { return {type, 0, 0}; }
 
@@ -34,6 +41,8 @@ size_t bits_of(lw_datatype type);
 inline size_t bytes_of(lw_datatype type, size_t count) { return (bits_of(type) * count + 7) / 8; }
 bool is_float(lw_datatype type);  // Real floats, FP8 to F64.
 inline bool is_quantized(lw_datatype type) { return type == lw_qs8 || type == lw_qu8; }
+// A valid format of any type, in which each stored value stands for itself.
+inline lw_format unit_format(lw_datatype type) { return {type, is_quantized(type) ? 1.0F : 0.0F, 0}; }
 
 // The ends of a type's finite stored values: codes, for a quantized type.
 double lowest_value(lw_datatype type);

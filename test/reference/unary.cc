@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "test/reference/kinds.h"
+
 namespace lanewise::test {
 namespace {
 
@@ -86,13 +88,7 @@ const Definition& definition_of(lw_unary_kind kind) {
 
 }  // namespace
 
-std::vector<lw_unary_kind> unary_kinds() {
-  std::vector<lw_unary_kind> kinds;
-  for (int i = 0; lw_unary_name(static_cast<lw_unary_kind>(i)) != nullptr; i++) {
-    kinds.push_back(static_cast<lw_unary_kind>(i));
-  }
-  return kinds;
-}
+std::vector<lw_unary_kind> unary_kinds() { return named_kinds(lw_unary_name); }
 
 UnaryFunction::UnaryFunction(lw_unary_kind function_kind) : kind(function_kind) {
   if (kind == lw_unary_clamp) params = clamp_params(-1.3F, 2.7F);

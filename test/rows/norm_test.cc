@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "test/rows/reference.h"
 #include "test/support/effort.h"
@@ -36,11 +38,69 @@ TEST_P(NormTest, TakesHugeAndTinyDeviationsAndLargeMeans) {
       for (const double mean : {0.0, 30 * deviation, -1e4 * deviation}) {
         const Row row = random_row(channels, mean, deviation);
         EXPECT_TRUE(within_bound(Norm(lw_norm_layer, 0), row)) << mean << " +- " << deviation;
-        if (std::fabs(mean) > 1e18) continue;
         EXPECT_TRUE(within_bound(Norm(lw_norm_rms, 0), row)) << mean << " +- " << deviation;
       }
     }
     EXPECT_TRUE(within_bound(Norm(lw_norm_rms), Row(channels, -1e18F)));
+  }
+}
+
+// The squares of these values overflow F32.
+TEST_P(NormTest, GivesTheSameForAHugeRowAsForAnOrdinaryOne) {
+  const Row by_kind[] = {{0.557, -0.557, 1.300, -1.300}, {0.365, -0.730, 1.095, -1.461}};
+  for (const lw_norm_kind kind : kKinds) {
+    Norm norm(kind);
+    EXPECT_TRUE(within_row_bound(by_kind[kind], results_of(norm, {1e30, -2e30, 3e30, -4e30}), 5e-4));
+    norm.input = norm.output = kBf16;
+    EXPECT_TRUE(within_row_bound(by_kind[kind], results_of(norm, {1e30, -2e30, 3e30, -4e30}), 0x1p-7));
+  }
+}
+
+// A row that needs rescaling lies between ordinary ones, as the library may take several rows at once.
+void expect_finite_row_within_bound(Norm norm, const Row& values) {
+  const size_t channels = values.size();
+  for (const lw_format format : {kF32, kBf16}) {
+    Row rows = random_row(3 * channels);
+    std::copy(values.begin(), values.end(), rows.data() + channels);
+    for (double& value : rows) value = round_to(format, std::clamp(value, -0x1.fep127, 0x1.fep127));
+    norm.input = format;
+    norm.output = kF32;
+    const Row results = results_of(norm, rows, 3);
+    for (size_t first = 0; first < rows.size(); first += channels) {
+      const auto row_of = [&](const Row& all) { return Row(all.data() + first, all.data() + first + channels); };
+      ASSERT_TRUE(within_row_bound(reference(norm, row_of(rows)), row_of(results), 0x1p-149))
+          << norm.name() << " of a row of " << describe(format) << " that starts with " << rows[first] << ", epsilon "
+          << norm.epsilon;
+    }
+    norm.output = format;
+    ASSERT_EQ(encode_all(format, results_of(norm, rows, 3)), encode_all(format, results)) << norm.name();
+  }
+}
+
+TEST_P(NormTest, IsWithinItsBoundForEveryFiniteRow) {
+  const auto exponents = by_effort<std::vector<int>>({-148, -140, -127, -100, -76, -64, -50, 50, 62, 64, 100, 125, 127},
+                                                     {-145, -70, 64, 127});
+  for (const int exponent : exponents) {
+    const double size = std::ldexp(1.0, exponent);
+    for (const size_t channels : by_effort<std::vector<size_t>>({2, 37, 4500}, {37})) {
+      if (channels > 1000 && exponent % 25 != 0) continue;
+      Row one_step(channels, 1.5 * size), one_outlier = random_row(channels, 0, 1), lopsided(channels, 1.9 * size);
+      one_step.back() += ulp(lw_f32, size);
+      one_outlier.back() = -size;
+      lopsided.front() *= -1;  // At the top, even the distance from the mean overflows.
+      for (const Row& row : {random_row(channels, 0, size / 2), random_row(channels, size, size / 1024), one_step,
+                             one_outlier, lopsided}) {
+        for (const lw_norm_kind kind : kKinds) {
+          for (const float epsilon : {0.0F, 1e-5F}) expect_finite_row_within_bound(Norm(kind, epsilon), row);
+        }
+        if (HasFailure()) return;
+      }
+    }
+  }
+  for (const lw_norm_kind kind : kKinds) {
+    expect_finite_row_within_bound(Norm(kind, 3e38F), random_row(37, 0, 2e19));
+    expect_finite_row_within_bound(Norm(kind, 1e-44F), random_row(37, 0, 1e-22));
+    expect_finite_row_within_bound(Norm(kind, 1e-12F), Row(37, -3e38));
   }
 }
 

@@ -63,21 +63,26 @@ Row reference(const Softmax& softmax, const Row& row) {
   return results;
 }
 
-Row reference(const Norm& norm, const Row& row) {
+Statistics statistics_of(const Norm& norm, const Row& row) {
   const double mean = norm.kind == lw_norm_layer ? mean_of(row) : 0;
+  Row squares = row;
+  for (double& value : squares) value = (value - mean) * (value - mean);
+  return {mean, std::sqrt(mean_of(squares) + norm.epsilon)};
+}
+
+Row reference(const Norm& norm, const Row& row) {
+  const auto [mean, deviation] = statistics_of(norm, row);
   Row results = row;
-  for (double& value : results) value = (value - mean) * (value - mean);
-  const double deviation = std::sqrt(mean_of(results) + norm.epsilon);
-  for (size_t i = 0; i < row.size(); i++) results[i] = (row[i] - mean) / deviation;
+  for (double& value : results) value = (value - mean) / deviation;
   return results;
 }
 
-testing::AssertionResult within_row_bound(const Row& expected, const Row& actual) {
+testing::AssertionResult within_row_bound(const Row& expected, const Row& actual, double absolute) {
   double largest = 0;
   for (const double value : expected) {
     if (std::isfinite(value)) largest = std::max(largest, std::fabs(value));
   }
-  return within(2e-6 * largest, expected, actual);
+  return within(2e-6 * largest + absolute, expected, actual);
 }
 
 testing::AssertionResult equal_rows(const Row& expected, const Row& actual) { return within(0, expected, actual); }

@@ -22,11 +22,17 @@ std::shared_ptr<GuardedBuffer> guarded_row(lw_datatype type, const Row& row, Gua
 Row results_of(const NcOperation& operation, const Row& rows, size_t batch_size = 1);
 
 Row reference(const Softmax& softmax, const Row& row);
+// The mean is 0 for RMS norm, and the deviation includes epsilon.
+struct Statistics {
+  double mean, deviation;
+};
+Statistics statistics_of(const Norm& norm, const Row& row);
 // Before weight and bias.
 Row reference(const Norm& norm, const Row& row);
 
 // Each result is within 2e-6 of the largest finite expected magnitude, and is NaN or infinite where that is expected.
-testing::AssertionResult within_row_bound(const Row& expected, const Row& actual);
+// `absolute` is for rows of results so small that F32 cannot hold them to that precision.
+testing::AssertionResult within_row_bound(const Row& expected, const Row& actual, double absolute = 0);
 
 template <typename Operation>
 testing::AssertionResult within_bound(const Operation& operation, const Row& row) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "test/reference/codec.h"
+#include "test/reference/kinds.h"
 #include "test/reference/unary.h"
 #include "test/support/isa.h"
 #include "test/support/operator.h"
@@ -46,6 +47,18 @@ TEST(UnaryKinds, AllHaveDistinctNames) {
   EXPECT_EQ(names.size(), unary_kinds().size());
   EXPECT_STREQ(unary_kinds().size() > lw_unary_mish ? lw_unary_name(lw_unary_mish) : nullptr, "mish");
   EXPECT_EQ(lw_unary_name(static_cast<lw_unary_kind>(-1)), nullptr);
+}
+
+TEST(BinaryAndReduceKinds, AllHaveTheirNames) {
+  std::string names;
+  for (const lw_binary_kind kind : binary_kinds()) names += lw_binary_name(kind) + std::string(" ");
+  for (const lw_reduce_kind kind : reduce_kinds()) names += lw_reduce_name(kind) + std::string(" ");
+  EXPECT_EQ(names,
+            "add subtract rsub multiply divide minimum maximum squared_difference copysign prelu swiglu geglu "
+            "geglu_tanh pow equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor "
+            "sum mean min max any all argmin argmax ");
+  EXPECT_EQ(lw_binary_name(static_cast<lw_binary_kind>(-1)), nullptr);
+  EXPECT_EQ(lw_reduce_name(static_cast<lw_reduce_kind>(-1)), nullptr);
 }
 
 TEST(Isas, RunFromScalarToTheDefault) {

@@ -84,7 +84,8 @@ TEST_P(Lifecycle, NothingRunsAfterAFailedSetupUntilOneSucceeds) {
 
 TEST_P(Lifecycle, AnotherFamilysCallsRefuseTheOperator) {
   for (const Job& other : jobs()) {
-    if (std::strcmp(other.family, job_.family) == 0) continue;
+    // The last letter tells only the _nc form of a family from its _nd form.
+    if (std::strncmp(other.family, job_.family, std::strlen(job_.family) - 1) == 0) continue;
     EXPECT_TRUE(invalid(reshape(other.prepare(tensors_)), {call("reshape"), "op"})) << other.name;
     EXPECT_TRUE(invalid(job_.bind(other.prepare(tensors_), tensors_), {call("setup"), "op"})) << other.name;
   }

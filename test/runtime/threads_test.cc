@@ -10,6 +10,8 @@
 #include "test/support/float_mode.h"
 #include "test/support/isa.h"
 #include "test/support/jobs.h"
+#include "test/support/low_thresholds.h"
+#include "test/support/sample_calls.h"
 #include "test/support/threads.h"
 
 namespace lanewise::test {
@@ -42,6 +44,18 @@ TEST_P(Threads, ALargeJobIsSplitAndIgnoresTheWorkersFloatMode) {
     EXPECT_TRUE(tensors.results() == expected) << threads << " threads";
   }
   EXPECT_TRUE(scope.intact());
+}
+
+// Many small tasks meet at many boundaries, which is where two of them might write the same byte.
+TEST_P(Threads, LowThresholdsSplitAModestJob) {
+  if (!can_lower_thresholds()) GTEST_SKIP() << "needs the static library";
+  const Tensors tensors(131, 509);
+  const Bytes expected = job_.expected_results(tensors);
+  const ScopedLowThresholds low;
+  const Executor executor(3);
+  ASSERT_TRUE(succeeds(lw_run_operator_on(job_.prepare(tensors), executor.get())));
+  EXPECT_GT(executor.tasks_run(), 1U);
+  EXPECT_TRUE(tensors.results() == expected);
 }
 
 TEST_P(Threads, ASmallJobStaysOnTheCallingThread) {
@@ -98,6 +112,28 @@ TEST(ManyOperators, ShareOneExecutor) {
   const Executor executor(3);
   run_all_jobs_at_once([&](lw_operator_t op) { return lw_run_operator_on(op, executor.get()); }, by_effort(517, 259));
   EXPECT_GT(executor.tasks_run(), jobs().size());
+}
+
+// Each host goes through all the one-shots, with a refusal before each, so the same call is entered many times at once.
+TEST(ManyOperators, AreOneShotsOnOneExecutor) {
+  const ScopedLowThresholds low;
+  const Executor executor(2);
+  const auto host = [&](size_t rows) {
+    for (const auto& call : sample_calls(rows, 67)) {
+      const std::vector<Tensor> expected = outputs_of(*call);
+      Arguments no_input = call->arguments();
+      no_input.omitted = 0;
+      for (Tensor& output : call->outputs) output = output.blank();
+      EXPECT_TRUE(missing(call->one_shot(no_input, executor.get()), {"lw_run_", call->family}));
+      EXPECT_TRUE(succeeds(call->one_shot(call->arguments(), executor.get())));
+      for (size_t n = 0; n < expected.size(); n++) {
+        EXPECT_TRUE(same_elements(call->outputs[n], expected[n])) << describe(*call);
+      }
+    }
+  };
+  std::vector<std::thread> hosts(by_effort(8, 4));
+  for (size_t i = 0; i < hosts.size(); i++) hosts[i] = std::thread(host, by_effort(200, 20) + i);
+  for (std::thread& thread : hosts) thread.join();
 }
 
 TEST(ManyOperators, RunWhileAnotherThreadSelectsIsas) {

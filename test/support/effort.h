@@ -22,4 +22,12 @@ T by_effort(const T& full, const T& light) {
   return light_effort() ? light : full;
 }
 
+// How many seeds a random test tries. LANEWISE_TEST_ROUNDS multiplies that, for a longer search.
+inline int seed_count(int full, int light) {
+  const char* setting = std::getenv("LANEWISE_TEST_ROUNDS");
+  const int rounds = setting != nullptr ? std::atoi(setting) : 1;
+  if (rounds < 1 || rounds > 100000) throw std::invalid_argument("LANEWISE_TEST_ROUNDS must lie in [1, 100000]");
+  return rounds * by_effort(full, light);
+}
+
 }  // namespace lanewise::test

@@ -1,5 +1,6 @@
 #include "test/support/jobs.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "test/support/random.h"
@@ -8,6 +9,19 @@ namespace lanewise::test {
 namespace {
 
 constexpr lw_format kQs8 = {lw_qs8, 0.05F, 3};
+
+// Layouts of rows x channels elements, and of what broadcasts to them. Unlike Layout, they need no allocation.
+struct MatrixLayouts {
+  MatrixLayouts(size_t rows, size_t channels)
+      : dims{{rows, channels}, {1, channels}, {rows, 1}, {1, 1}}, strides{1, static_cast<ptrdiff_t>(rows)} {}
+  MatrixLayouts(const MatrixLayouts&) = delete;
+  MatrixLayouts& operator=(const MatrixLayouts&) = delete;
+
+  size_t dims[4][2];
+  ptrdiff_t strides[2];
+  lw_layout dense{2, dims[0], nullptr}, transposed{2, dims[0], strides};
+  lw_layout row{2, dims[1], nullptr}, column{2, dims[2], nullptr}, single{2, dims[3], nullptr};
+};
 
 lw_status setup_unary(lw_operator_t op, const void* input, void* output, void* /*side_output*/) {
   return lw_setup_unary_nc(op, input, output);
@@ -25,28 +39,58 @@ Job unary_job(const char* name) {
           reshape_nc<lw_reshape_unary_nc>, setup_unary};
 }
 
+Job transpose_job() {
+  return {
+      "transpose", "unary_nd",
+      [](lw_operator_t* op) { return lw_create_unary_nd(lw_unary_convert, nullptr, kF32, kF32, nullptr, 0, op); },
+      [](lw_operator_t op, size_t rows, size_t channels) {
+        const MatrixLayouts matrix(rows, channels);
+        return lw_reshape_unary_nd(op, &matrix.transposed, &matrix.dense);
+      },
+      [](lw_operator_t op, const void* input, void* output, void*) { return lw_setup_unary_nd(op, input, output); }};
+}
+
 // A transposed operand, and one broadcast along the rows.
-Job binary_job() {
-  return {"binary", "binary_nd",
-          [](lw_operator_t* op) {
-            return lw_create_binary_nd(lw_binary_divide, nullptr, kF32, kF16, kF32, nullptr, 0, op);
-          },
+template <lw_binary_kind kKind, lw_datatype kOutput>
+Job binary_job(const char* name) {
+  return {
+      name, "binary_nd",
+      [](lw_operator_t* op) { return lw_create_binary_nd(kKind, nullptr, kF32, kF16, plain(kOutput), nullptr, 0, op); },
+      [](lw_operator_t op, size_t rows, size_t channels) {
+        const MatrixLayouts matrix(rows, channels);
+        return lw_reshape_binary_nd(op, &matrix.transposed, &matrix.row, &matrix.dense);
+      },
+      [](lw_operator_t op, const void* input, void* output, void*) {
+        return lw_setup_binary_nd(op, input, input, output);
+      }};
+}
+
+Job select_job() {
+  return {"select", "select_nd", [](lw_operator_t* op) { return lw_create_select_nd(lw_f32, 0, op); },
           [](lw_operator_t op, size_t rows, size_t channels) {
-            const size_t dims[] = {rows, channels};
-            const ptrdiff_t strides[] = {1, static_cast<ptrdiff_t>(rows)};
-            const lw_layout a{2, dims, strides}, b{1, &channels, nullptr}, output{2, dims, nullptr};
-            return lw_reshape_binary_nd(op, &a, &b, &output);
+            const MatrixLayouts matrix(rows, channels);
+            return lw_reshape_select_nd(op, &matrix.dense, &matrix.transposed, &matrix.column, &matrix.dense);
           },
           [](lw_operator_t op, const void* input, void* output, void*) {
-            return lw_setup_binary_nd(op, input, input, output);
+            return lw_setup_select_nd(op, input, input, input, output);
           }};
+}
+
+template <lw_reduce_kind kKind, lw_datatype kOutput, lw_layout MatrixLayouts::* kReduced>
+Job reduce_job(const char* name) {
+  return {
+      name, "reduce_nd", [](lw_operator_t* op) { return lw_create_reduce_nd(kKind, kF32, plain(kOutput), 0, op); },
+      [](lw_operator_t op, size_t rows, size_t channels) {
+        const MatrixLayouts matrix(rows, channels);
+        return lw_reshape_reduce_nd(op, &matrix.dense, &(matrix.*kReduced));
+      },
+      [](lw_operator_t op, const void* input, void* output, void*) { return lw_setup_reduce_nd(op, input, output); }};
 }
 
 template <auto kReshape>
 lw_status reshape_with_dense_scales(lw_operator_t op, size_t rows, size_t channels) {
-  const size_t dims[] = {rows, channels};
-  const lw_layout tensor{2, dims, nullptr};
-  return kReshape(op, &tensor, nullptr, &tensor);
+  const MatrixLayouts matrix(rows, channels);
+  return kReshape(op, &matrix.dense, nullptr, &matrix.dense);
 }
 
 Job quantize_job() {
@@ -93,9 +137,8 @@ Job compare_job() {
             return lw_create_precision_compare_nd(kF32, kF16, &tolerance, 0, op);
           },
           [](lw_operator_t op, size_t rows, size_t channels) {
-            const size_t dims[] = {rows, channels};
-            const lw_layout tensor{2, dims, nullptr};
-            return lw_reshape_precision_compare_nd(op, &tensor, &tensor);
+            const MatrixLayouts matrix(rows, channels);
+            return lw_reshape_precision_compare_nd(op, &matrix.dense, &matrix.dense);
           },
           [](lw_operator_t op, const void* input, void* verdict, void* report) {
             return lw_setup_precision_compare_nd(op, input, input, static_cast<uint32_t*>(verdict),
@@ -119,13 +162,60 @@ Job norm_job() {
           }};
 }
 
+Job softmax_of_columns_job() {
+  return {
+      "softmax_of_columns", "softmax_nd",
+      [](lw_operator_t* op) { return lw_create_softmax_nd(kF32, kF32, 1, LW_FLAG_LOG_SOFTMAX, op); },
+      [](lw_operator_t op, size_t rows, size_t channels) {
+        const MatrixLayouts matrix(rows, channels);
+        return lw_reshape_softmax_nd(op, &matrix.dense, 0, &matrix.dense);
+      },
+      [](lw_operator_t op, const void* input, void* output, void*) { return lw_setup_softmax_nd(op, input, output); }};
+}
+
+Job rms_norm_job() {
+  return {"rms_norm", "norm_nd",
+          [](lw_operator_t* op) { return lw_create_norm_nd(lw_norm_rms, kF32, lw_f32, kBf16, 1e-5F, 0, op); },
+          [](lw_operator_t op, size_t rows, size_t channels) {
+            const MatrixLayouts matrix(rows, channels);
+            return lw_reshape_norm_nd(op, &matrix.transposed, -1, &matrix.dense);
+          },
+          [](lw_operator_t op, const void* input, void* output, void* inverse_deviations) {
+            return lw_setup_norm_nd(op, input, input, nullptr, output, nullptr,
+                                    static_cast<float*>(inverse_deviations));
+          }};
+}
+
+// Divides each row by its mean, which is a second output.
+Job fused_job() {
+  return {"fused", "fused_nd",
+          [](lw_operator_t* op) {
+            const lw_node nodes[] = {{lw_node_input, 0, 0, 0, 0, {}},
+                                     {lw_node_reduce, lw_reduce_mean, 0, 0, 0, {}},
+                                     {lw_node_binary, lw_binary_divide, 0, 1, 0, {}}};
+            const uint32_t stored[] = {2, 1};
+            const lw_graph graph{1, 3, 2, nodes, stored};
+            const lw_format outputs[] = {kF16, kF32};
+            return lw_create_fused_nd(&graph, &kF32, outputs, 0, op);
+          },
+          [](lw_operator_t op, size_t rows, size_t channels) {
+            const MatrixLayouts matrix(rows, channels);
+            const lw_layout outputs[] = {matrix.dense, matrix.column};
+            return lw_reshape_fused_nd(op, &matrix.dense, outputs);
+          },
+          [](lw_operator_t op, const void* input, void* output, void* means) {
+            void* const outputs[] = {output, means};
+            return lw_setup_fused_nd(op, &input, outputs);
+          }};
+}
+
 }  // namespace
 
 Tensors::Tensors(size_t row_count, size_t channel_count, uint64_t seed)
     : rows(row_count),
       channels(channel_count),
       input(bytes_of(lw_f32, rows * channels)),
-      output(input.size()),
+      output(bytes_of(lw_s64, std::max(rows, (rows * channels + 1) / 2))),
       side_output(bytes_of(lw_f32, rows + channels) + sizeof(lw_compare_report), Guard::kBefore) {
   Random random(seed);
   for (size_t i = 0; i < rows * channels; i++) {
@@ -165,7 +255,13 @@ const std::vector<Job>& jobs() {
   static const std::vector<Job> kJobs = {unary_job<lw_unary_sqrt, kF32, kF32>("unary"),
                                          unary_job<lw_unary_sigmoid, kQs8, kQs8>("unary_qs8"),
                                          unary_job<lw_unary_reciprocal, kBf16, kF16>("unary_mixed"),
-                                         binary_job(),
+                                         transpose_job(),
+                                         binary_job<lw_binary_divide, lw_f32>("binary"),
+                                         binary_job<lw_binary_less, lw_bool>("comparison"),
+                                         select_job(),
+                                         reduce_job<lw_reduce_argmax, lw_s64, &MatrixLayouts::column>("argmax_of_rows"),
+                                         reduce_job<lw_reduce_mean, lw_f16, &MatrixLayouts::row>("mean_of_columns"),
+                                         reduce_job<lw_reduce_sum, lw_f32, &MatrixLayouts::single>("sum_of_all"),
                                          quantize_job(),
                                          dynamic_quantize_job<lw_per_tensor>("dynamic_per_tensor"),
                                          dynamic_quantize_job<lw_per_channel>("dynamic_per_channel"),
@@ -173,7 +269,10 @@ const std::vector<Job>& jobs() {
                                          dequantize_job(),
                                          compare_job(),
                                          softmax_job(),
-                                         norm_job()};
+                                         softmax_of_columns_job(),
+                                         norm_job(),
+                                         rms_norm_job(),
+                                         fused_job()};
   return kJobs;
 }
 

@@ -14,6 +14,11 @@ lw_status run_once(Direction direction, lw_operator_t op, const Operands& operan
 
 }  // namespace
 
+const char* name_of(Direction direction) {
+  constexpr const char* kNames[] = {"quantize", "dynamic_quantize", "dequantize"};
+  return kNames[static_cast<size_t>(direction)];
+}
+
 size_t axis_of(const lw_scheme& scheme, size_t rank) {
   return static_cast<size_t>(scheme.axis < 0 ? scheme.axis + static_cast<int>(rank) : scheme.axis);
 }
@@ -45,11 +50,11 @@ Operands slice(const Operands& operands, const lw_scheme& scheme, const Tile& ti
           operands.output.slice(tile.start, tile.extent)};
 }
 
-lw_status create(const Quantizer& quantizer, lw_datatype input, lw_datatype output, Operator& op) {
+lw_status create(const Quantizer& quantizer, lw_datatype input, lw_datatype output, lw_operator_t* op_out) {
   const auto& [direction, scheme, convention, range, flags] = quantizer;
-  if (direction == Direction::kDequantize) return lw_create_dequantize_nd(input, output, &scheme, flags, op.out());
+  if (direction == Direction::kDequantize) return lw_create_dequantize_nd(input, output, &scheme, flags, op_out);
   const auto call = direction == Direction::kDynamic ? lw_create_dynamic_quantize_nd : lw_create_quantize_nd;
-  return call(input, output, &scheme, convention, range ? &*range : nullptr, flags, op.out());
+  return call(input, output, &scheme, convention, range ? &*range : nullptr, flags, op_out);
 }
 
 lw_status reshape(Direction direction, lw_operator_t op, const lw_layout* input, const lw_layout* scales,
@@ -68,7 +73,7 @@ lw_status setup(Direction direction, lw_operator_t op, const void* input, void* 
 
 lw_status run_quantizer(const Quantizer& quantizer, const Operands& operands, const Runner& run, const Dims& tile) {
   Operator op;
-  lw_status status = create(quantizer, operands.input.type(), operands.output.type(), op);
+  lw_status status = create(quantizer, operands.input.type(), operands.output.type(), op.out());
   if (status != lw_status_success) return status;
   if (tile.empty()) return run_once(quantizer.direction, op, operands, run);
   for (const Tile& part : tiles_of(operands.input.dims(), tile)) {

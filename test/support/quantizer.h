@@ -15,6 +15,9 @@ namespace lanewise::test {
 
 enum class Direction : uint8_t { kQuantize, kDynamic, kDequantize };
 
+// As in the names of the calls: "quantize", "dynamic_quantize" or "dequantize".
+const char* name_of(Direction direction);
+
 struct Quantizer {
   Direction direction;
   lw_scheme scheme;
@@ -40,7 +43,7 @@ Dims scale_dims(const lw_scheme& scheme, Dims dims);
 // The views that a tile needs. A tile starts at a group's first element, and the scales have exactly scale_dims.
 Operands slice(const Operands& operands, const lw_scheme& scheme, const Tile& tile);
 
-lw_status create(const Quantizer& quantizer, lw_datatype input, lw_datatype output, Operator& op);
+lw_status create(const Quantizer& quantizer, lw_datatype input, lw_datatype output, lw_operator_t* op_out);
 lw_status reshape(Direction direction, lw_operator_t op, const lw_layout* input, const lw_layout* scales,
                   const lw_layout* output);
 lw_status setup(Direction direction, lw_operator_t op, const void* input, void* scales, void* zero_points,

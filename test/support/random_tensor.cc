@@ -10,6 +10,10 @@ namespace {
 
 uint64_t ordinary_bits(Random& random, lw_datatype type) {
   if (is_quantized(type)) return random.bits() & 0xFF;
+  if (type == lw_bool) {
+    const uint64_t bits = random.bits();
+    return (bits & 0x100) != 0 ? bits & 0xFF : 0;
+  }
   return encode(type, random.normal() * (is_float(type) ? 2 : 20));
 }
 
@@ -28,6 +32,11 @@ uint64_t awkward_bits(Random& random, lw_datatype type) {
     default:
       return ordinary_bits(random, type);
   }
+}
+
+uint64_t any_bits(Random& random, lw_datatype type) {
+  const uint64_t bits = random.bits() >> (64 - bits_of(type));
+  return is_float(type) && random.one_in(4) ? bits | encode(type, kInfinity) : bits;
 }
 
 void fill_with(Random& random, const Tensor& tensor, uint64_t (*draw)(Random&, lw_datatype)) {
@@ -50,6 +59,14 @@ Dims random_dims(Random& random, size_t elements, size_t min_rank) {
   const size_t rest = elements / element_count(dims);
   dims[0] = rest - random.below(rest / 2 + 1) * (rest > 1 ? 1 : 0);
   random.shuffle(dims);
+  return dims;
+}
+
+Dims random_broadcast_source(Random& random, Dims dims) {
+  if (random.one_in(2)) return dims;
+  const bool is_scalar = random.one_in(5);
+  for (size_t& size : dims) size = is_scalar || random.one_in(2) ? 1 : size;
+  while (!dims.empty() && dims.front() == 1 && !random.one_in(4)) dims.erase(dims.begin());
   return dims;
 }
 
@@ -85,6 +102,12 @@ lw_format random_format(Random& random, lw_datatype type) {
   return {type, scale, random.between(0, 255) + static_cast<int>(lowest_value(type))};
 }
 
+lw_format random_finite_format(Random& random, lw_datatype type) {
+  lw_format format = random_format(random, type);
+  format.scale = std::min(format.scale, 0x1p119F);
+  return format;
+}
+
 std::optional<lw_range> random_range(Random& random, lw_datatype type) {
   if (is_complex(type) || type == lw_bool || !random.one_in(4)) return std::nullopt;
   const double width = is_float(type) ? 3 : std::min(100.0, highest_value(type));
@@ -97,5 +120,7 @@ std::optional<lw_range> random_range(Random& random, lw_datatype type) {
 void fill_ordinary(Random& random, const Tensor& tensor) { fill_with(random, tensor, ordinary_bits); }
 
 void fill_awkward(Random& random, const Tensor& tensor) { fill_with(random, tensor, awkward_bits); }
+
+void fill_bits(Random& random, const Tensor& tensor) { fill_with(random, tensor, any_bits); }
 
 }  // namespace lanewise::test

@@ -51,6 +51,13 @@ bool advance(Dims& coordinates, const Dims& dims) {
   return false;
 }
 
+Dims broadcast_dims(const Dims& a, const Dims& b) {
+  if (a.size() < b.size()) return broadcast_dims(b, a);
+  Dims dims = a;
+  for (size_t d = a.size() - b.size(), i = 0; i < b.size(); d++, i++) dims[d] = b[i] == 1 ? a[d] : b[i];
+  return dims;
+}
+
 std::vector<size_t> broadcast_indices(const Dims& from, const Dims& to) {
   Strides strides = dense_strides(from);
   for (size_t d = 0; d < from.size(); d++) strides[d] *= from[d] == 1 ? 0 : 1;
@@ -98,6 +105,11 @@ const Tensor& Tensor::fill(const std::vector<double>& stored) const {
   return *this;
 }
 
+const Tensor& Tensor::assign(const Tensor& source) const {
+  for (size_t i = 0; i < size(); i++) set_element(i, source.element(i));
+  return *this;
+}
+
 Tensor Tensor::blank() const {
   Tensor other = *this;
   other.memory_ = std::make_shared<GuardedBuffer>(memory_->size(), guard_);
@@ -105,9 +117,7 @@ Tensor Tensor::blank() const {
 }
 
 Tensor Tensor::copy_as(Layout layout, Guard guard) const {
-  Tensor copy(format_, std::move(layout), guard);
-  for (size_t i = 0; i < size(); i++) copy.set_element(i, element(i));
-  return copy;
+  return Tensor(format_, std::move(layout), guard).assign(*this);
 }
 
 Tensor Tensor::view(Layout layout, ptrdiff_t offset) const {
@@ -123,6 +133,37 @@ Tensor Tensor::slice(const Dims& start, Dims extent) const {
   ptrdiff_t offset = 0;
   for (size_t d = 0; d < start.size(); d++) offset += static_cast<ptrdiff_t>(start[d]) * strides[d];
   return view({std::move(extent), strides}, offset);
+}
+
+Tensor Tensor::permuted(const Dims& order) const {
+  const Strides strides = layout_.strides();
+  Dims new_dims;
+  Strides new_strides;
+  for (const size_t d : order) {
+    new_dims.push_back(dims()[d]);
+    new_strides.push_back(strides[d]);
+  }
+  return view({new_dims, new_strides});
+}
+
+Tensor Tensor::reinterpreted(lw_format format) const {
+  Tensor other = *this;
+  other.format_ = format;
+  return other;
+}
+
+Tensor Tensor::expanded(const Dims& to) const {
+  Tensor copy(format_, to);
+  const std::vector<size_t> indices = broadcast_indices(dims(), to);
+  for (size_t i = 0; i < indices.size(); i++) copy.set_element(i, element(indices[i]));
+  return copy;
+}
+
+Tensor Tensor::converted(lw_format format, const std::optional<lw_range>& range) const {
+  Tensor copy(format, dims());
+  const Narrowing narrow(format, range);
+  for (size_t i = 0; i < size(); i++) copy.set_element(i, narrow(number(i)));
+  return copy;
 }
 
 bool Tensor::gaps_untouched() const {

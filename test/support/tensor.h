@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,9 @@ std::string describe(const Dims& dims);
 
 // Steps to the next coordinates in row-major order. After the last, returns false.
 bool advance(Dims& coordinates, const Dims& dims);
+
+// The shape to which two compatible shapes broadcast.
+Dims broadcast_dims(const Dims& a, const Dims& b);
 
 // For each element of `to`, in row-major order, the row-major index of the element of `from` that broadcasts to it.
 std::vector<size_t> broadcast_indices(const Dims& from, const Dims& to);
@@ -75,6 +79,8 @@ class Tensor {
   void set(size_t index, double stored) const { set_element(index, {encode(component_type(type()), stored)}); }
   // Repeats stored values through the whole tensor.
   const Tensor& fill(const std::vector<double>& stored) const;
+  // Copies the stored bits of a tensor of the same size.
+  const Tensor& assign(const Tensor& source) const;
 
   // The same format and layout in new memory.
   Tensor blank() const;
@@ -83,6 +89,14 @@ class Tensor {
   // Another layout over this memory, starting `offset` elements from element [0, ..., 0].
   Tensor view(Layout layout, ptrdiff_t offset = 0) const;
   Tensor slice(const Dims& start, Dims extent) const;
+  // A view whose axis i is axis order[i] of this tensor.
+  Tensor permuted(const Dims& order) const;
+  // A view in another format with elements of the same size.
+  Tensor reinterpreted(lw_format format) const;
+  // The elements, broadcast to a shape, in new dense memory.
+  Tensor expanded(const Dims& to) const;
+  // The values as the reference casts them, in new dense memory.
+  Tensor converted(lw_format format, const std::optional<lw_range>& range = std::nullopt) const;
 
   // Whether all memory but the elements is as it was made. A packed tensor's unused last nibble must be 0 instead.
   bool gaps_untouched() const;

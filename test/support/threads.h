@@ -15,6 +15,12 @@ namespace lanewise::test {
 using ThreadPool = std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)>;
 inline ThreadPool make_pool(size_t threads) { return {pthreadpool_create(threads), pthreadpool_destroy}; }
 
+// Runs the tasks in order on the calling thread, with no allocation and next to no stack.
+inline constexpr lw_executor kSerialExecutor{[](void*, size_t count, void (*task)(void*, size_t), void* context) {
+                                               for (size_t i = 0; i < count; i++) task(context, i);
+                                             },
+                                             nullptr};
+
 // A host's executor at its least convenient: it runs the tasks last to first, on the calling thread and on
 // threads - 1 new ones. Several operators may use it at once.
 class Executor {

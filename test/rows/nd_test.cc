@@ -1,0 +1,174 @@
+// Softmax along any axis, and the norms over trailing axes with their statistics.
+#include <gtest/gtest.h>
+#include <lanewise.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "test/rows/nd_checker.h"
+#include "test/support/effort.h"
+#include "test/support/nd_refusals.h"
+#include "test/support/operator.h"
+#include "test/support/random_cases.h"
+#include "test/support/random_tensor.h"
+
+namespace lanewise::test {
+namespace {
+
+int random_axis(Random& random, const Dims& dims) {
+  const int rank = std::max(static_cast<int>(dims.size()), 1);
+  return random.between(-rank, rank - 1);
+}
+
+TEST(SoftmaxNd, HasTheBitsOfNcOnADenseCopy) {
+  EXPECT_TRUE(on_random_cases(800, 100, [](Random& random, const Dims& dims) {
+    return matches_nc(random_softmax(random, dims, random_axis(random, dims)));
+  }));
+}
+
+TEST(NormNd, HasTheBitsOfNcOnADenseCopy) {
+  EXPECT_TRUE(on_random_cases(800, 100, [](Random& random, const Dims& dims) {
+    return matches_nc(random_norm(random, dims, random_axis(random, dims)));
+  }));
+}
+
+// No buffer holds such a row, so each pass gathers it again. In place, no pass may read what another has written.
+TEST(RowsNd, TakeLongRowsInAnyLayout) {
+  for (int seed = 0; seed < seed_count(8, 2); seed++) {
+    Random random(seed);
+    const size_t length = by_effort(seed % 8 == 7 ? 70001 : 9001, 4201) + random.below(40);
+    ASSERT_TRUE(matches_nc(random_softmax(random, {2, length, 1 + random.below(3)}, 1))) << "seed " << seed;
+    ASSERT_TRUE(matches_nc(random_norm(random, {2, 3, length / 67, 23}, 1))) << "seed " << seed;
+  }
+}
+
+TEST(NormNd, TakesRowsWhoseAxesCannotBeMerged) {
+  Random random(1);
+  for (const size_t width : {3, 16, 50, by_effort(1500, 130)}) {
+    const Dims dims{3, 5, width};
+    const auto stride = static_cast<ptrdiff_t>(width + 1);
+    const Tensor padded(lw_f32, Layout(dims, {5 * stride, stride, 1}));
+    const Tensor transposed(lw_f32, Layout(dims, {1, 3, 15}));
+    for (const Tensor& input : {padded, transposed}) {
+      fill_ordinary(random, input);
+      for (const Tensor& output : {input, padded.blank(), transposed.blank()}) {
+        NormCall call(lw_norm_layer, input, 1, output);
+        fill_ordinary(random, call.inputs[NormCall::kWeight] = Tensor(lw_f32, Dims{5, width}));
+        ask_for_statistics(call);
+        ASSERT_TRUE(matches_nc(call));
+      }
+    }
+  }
+}
+
+TEST(NormNd, GivesTheStatisticsOfEachRow) {
+  const Tensor input = Tensor(lw_f32, Dims{2, 1, 2}).fill({1, 5, -8, 0});
+  NormCall call(lw_norm_layer, input, -1, input.blank());
+  call.epsilon = 0;
+  ask_for_statistics(call);
+  const Tensor pair(lw_f32, Dims{2});
+  EXPECT_TRUE(writes(call, {input.blank().fill({-1, 1}), pair.blank().fill({3, -4}), pair.blank().fill({0.5, 0.25})}));
+}
+
+TEST(NormNd, GivesNanStatisticsForRowsOfNoElements) {
+  const Tensor empty(lw_f32, Dims{70, 2, 0});
+  for (const lw_norm_kind kind : {lw_norm_layer, lw_norm_rms}) {
+    NormCall call(kind, empty, 1, empty);
+    ask_for_statistics(call);
+    const auto nans = [&](size_t i) { return Tensor(call.outputs[i].blank().fill({kNan})); };
+    EXPECT_TRUE(writes(call, {empty, nans(NormCall::kMean), nans(NormCall::kInverseDeviation)}));
+  }
+}
+
+TEST(RowsNd, MixTheirStepsWithThoseOfNc) {
+  const Tensor input = Tensor(lw_f32, Layout({3, 2}, {5, 1})).fill({4});
+  const lw_format format = input.format();
+  const lw_layout* layout = input.layout().get();
+  for (int forms = 0; forms < 8; forms++) {
+    const bool creates_nd = (forms & 1) != 0, reshapes_nd = (forms & 2) != 0, sets_up_nd = (forms & 4) != 0;
+    const Tensor output = input.blank();
+    Operator op;
+    require((creates_nd ? lw_create_softmax_nd : lw_create_softmax_nc)(format, format, 1, 0, op.out()));
+    require(reshapes_nd ? lw_reshape_softmax_nd(op, layout, -1, layout) : lw_reshape_softmax_nc(op, 3, 2, 5, 5));
+    require((sets_up_nd ? lw_setup_softmax_nd : lw_setup_softmax_nc)(op, input.data(), output.data()));
+    require(run_here(op));
+    EXPECT_TRUE(holds(output, {0.5})) << forms;
+
+    require((creates_nd ? lw_create_norm_nd : lw_create_norm_nc)(lw_norm_rms, format, lw_f32, format, 0, 0, op.out()));
+    require(reshapes_nd ? lw_reshape_norm_nd(op, layout, -1, layout) : lw_reshape_norm_nc(op, 3, 2, 5, 5));
+    const Tensor inverses(lw_f32, Dims{3});
+    require(lw_setup_norm_nd(op, input.data(), nullptr, nullptr, output.data(), nullptr,
+                             static_cast<float*>(inverses.data())));
+    // This replaces the setup above, statistics and all.
+    if (!sets_up_nd) require(lw_setup_norm_nc(op, input.data(), nullptr, nullptr, output.data()));
+    require(run_here(op));
+    EXPECT_TRUE(holds(output, {1})) << forms;
+    EXPECT_TRUE(sets_up_nd ? holds(inverses, {0.25}) : same_elements(inverses, inverses.blank())) << forms;
+  }
+}
+
+TEST(RowsNdRefuse, AnAxisThatTheTensorLacks) {
+  const std::pair<Dims, int> kCases[] = {{{2, 3}, 2}, {{2, 3}, -3},        {{}, 1},
+                                         {{}, -2},    {{0, 3}, INT32_MAX}, {{4}, INT32_MIN}};
+  for (const auto& [dims, axis] : kCases) {
+    const Tensor tensor(lw_f32, dims);
+    EXPECT_TRUE(refuses(SoftmaxCall(tensor, axis, tensor), Step::kReshape, "axis"));
+    EXPECT_TRUE(refuses(NormCall(lw_norm_rms, tensor, axis, tensor), Step::kReshape, "axis"));
+  }
+}
+
+TEST(RowsNdRefuse, ShapesThatDiffer) {
+  const Tensor input(lw_f32, Dims{1, 4});
+  for (const Dims& dims : {Dims{4}, Dims{2, 4}, Dims{4, 1}, Dims{1, 1}, Dims{0, 4}, Dims{1, 1, 4}}) {
+    EXPECT_TRUE(refuses(SoftmaxCall(input, -1, {lw_f32, dims}), Step::kReshape, "output"));
+    EXPECT_TRUE(refuses(NormCall(lw_norm_rms, input, -1, {lw_f32, dims}), Step::kReshape, "output"));
+  }
+}
+
+TEST(RowsNdRefuse, WhatNcDoes) {
+  const Tensor floats(lw_f32, Dims{4, 4}), integers(lw_s32, Dims{4, 4});
+  EXPECT_TRUE(refuses(SoftmaxCall(integers, 0, floats), Step::kCreate, "input"));
+  EXPECT_TRUE(refuses(NormCall(lw_norm_rms, floats, 0, integers), Step::kCreate, "output"));
+  EXPECT_TRUE(refuses(NormCall(static_cast<lw_norm_kind>(2), floats, 0, floats), Step::kCreate, "kind"));
+  EXPECT_TRUE(refuses(SoftmaxCall(floats, 0, floats.permuted({1, 0})), Step::kSetup, "output"));
+  SoftmaxCall softmax(floats, 0, floats);
+  softmax.multiplier = 0;
+  EXPECT_TRUE(refuses(softmax, Step::kCreate, "input_multiplier"));
+  NormCall norm(lw_norm_rms, floats, 0, floats);
+  norm.epsilon = -1;
+  EXPECT_TRUE(refuses(norm, Step::kCreate, "epsilon"));
+  norm.epsilon = 0;
+  norm.inputs[NormCall::kWeight] = integers;
+  EXPECT_TRUE(refuses(norm, Step::kCreate, "weight_type"));
+}
+
+TEST(NormNdRefuses, AMeanOfRmsNorm) {
+  const Tensor tensor(lw_f32, Dims{2, 4});
+  NormCall call(lw_norm_rms, tensor, 1, tensor);
+  call.outputs[NormCall::kMean] = Tensor(lw_f32, Dims{2});
+  EXPECT_TRUE(refuses(call, Step::kSetup, "mean_out"));
+}
+
+// With rows of one element, the statistics even have the layout of the input and the output.
+TEST(NormNdRefuses, StatisticsThatOverlapAnythingOrAreMisaligned) {
+  const Tensor memory(lw_f32, Dims{8});
+  const Tensor column = memory.view(Dims{4, 1});
+  for (const auto& [statistic, name] :
+       {std::pair(NormCall::kMean, "mean_out"), std::pair(NormCall::kInverseDeviation, "inverse_deviation_out")}) {
+    NormCall call(lw_norm_layer, column.blank(), 1, column.blank());
+    for (const size_t i : {NormCall::kWeight, NormCall::kBias}) call.inputs[i] = column.blank().view(Dims{1});
+    ask_for_statistics(call);
+    const Tensor other_statistic = call.outputs[NormCall::kMean + NormCall::kInverseDeviation - statistic];
+    for (const Tensor& taken : {call.inputs[0], call.inputs[1], call.inputs[2], call.outputs[0], other_statistic}) {
+      call.outputs[statistic] = taken.view(Dims{4});
+      EXPECT_TRUE(refuses(call, Step::kSetup, name));
+    }
+    call.outputs[statistic] = column;
+    Arguments given = call.arguments();
+    given.tensors[call.inputs.size() + statistic].data = static_cast<char*>(column.data()) + 2;
+    EXPECT_TRUE(refuses(call, given, Step::kSetup, name));
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::test
