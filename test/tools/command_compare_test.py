@@ -373,7 +373,8 @@ class Trouble(CompareTest):
         self.save("nothing/notes.txt", b"")
         self.save("floats/x.npy", np.zeros(1))
         self.save("codes/x.npy", np.zeros(1, "i1"))
-        for words, cause in (
+        self.refuses_each(
+            "compare {}",
             ("x.npy", "actual is required"),
             ("x.npy absent", "absent: No such file"),
             ("nothing nothing", "no tensors"),
@@ -386,9 +387,7 @@ class Trouble(CompareTest):
             ("floats codes --actual-type qu8 --actual-scale 2", "holds s8, which cannot be read as qu8"),
             ("floats floats --actual-type bf16", "--actual-type applies to none"),
             ("floats codes --golden-scale 2", "--golden-scale applies to none"),
-        ):
-            with self.subTest(words):
-                self.refuses(cause, "compare", *words.split())
+        )
 
 
 if __name__ == "__main__":

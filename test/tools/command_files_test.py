@@ -180,7 +180,8 @@ class Arguments(ProgramTest):
         self.refuses("name a command")
         self.refuses("needs an operator", "run")
         self.refuses("--output is required", "run", "abs", "x.npy")
-        for words, cause in (
+        self.refuses_each(
+            "run {} -o out.npy",
             ("gelo x.npy", "'gelo' is not an operator"),
             ("gelu x.npy --alpha 2", "--alpha"),
             ("gelu x.npy --isa sse9", "sse9"),
@@ -203,9 +204,7 @@ class Arguments(ProgramTest):
             ("quantize x.npy --scale 1 --axis 0", "--axis needs --per"),
             ("quantize x.npy --scale 1 --per row", "tensor|channel|token|group"),
             ("dequantize codes.npy --scale 1 --input-type s4", "8, which does not fit s4"),
-        ):
-            with self.subTest(words):
-                self.refuses(cause, "run", *words.split(), "-o", "out.npy")
+        )
 
 
 if __name__ == "__main__":

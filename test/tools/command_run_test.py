@@ -44,17 +44,25 @@ BINARY = {name: getattr(np, name) for name in ("add", "subtract", "multiply", "d
     "subtract --output-min 0": lambda a, b: np.maximum(a - b, 0),
     "squared_difference": lambda a, b: (a - b) ** 2,
     "copysign": np.copysign,
+    "pow": np.power,
     "prelu": lambda a, b: np.where(a < 0, a * b, a),
     "swiglu": lambda a, b: silu(a) * b,
     "geglu": lambda a, b: gelu(a) * b,
     "geglu_tanh": lambda a, b: gelu_tanh(a) * b,
 }
 
+PREDICATES = "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor"
+REDUCTIONS = "sum mean min max any all argmin argmax"
 
-class Elementwise(ProgramTest):
+
+class FamilyTest(ProgramTest):
+    def listed(self, title):
+        return self.call("run", "--help").stdout.split(f"{title}:")[1].split("\n\n")[0].split()
+
+
+class Elementwise(FamilyTest):
     def check_family(self, title, references, *inputs):
-        listed = self.call("run", "--help").stdout.split(f"{title}:")[1].split("\n\n")[0].split()
-        self.assertLessEqual(set(listed), set(references) | {words.split()[0] for words in references})
+        self.assertLessEqual(set(self.listed(title)), set(references) | {words.split()[0] for words in references})
         for words, reference in references.items():
             with self.subTest(words), np.errstate(invalid="ignore"):
                 expected = reference(*(x.astype(float) for x in inputs))
@@ -104,7 +112,160 @@ class Elementwise(ProgramTest):
         self.assert_same(self.run_operator("add", one, np.ones((0, 2), "f4")), np.ones((0, 2), "f4"))
 
 
+class Logic(FamilyTest):
+    def test_every_predicate_on_floats_integers_and_bools(self):
+        self.assertEqual(self.listed("Comparisons and logic"), [*PREDICATES.split(), "select"])
+        floats = np.array([-np.inf, -1, -0.0, 0, 1, np.nan], "f4")
+        bools = np.array([False, True])
+        for a, b in (
+            (floats, floats),
+            (np.array([-1, 0, 2**62 + 1]), np.array([0, 2**62])),
+            (bools, bools),
+            (bools, floats),
+        ):
+            for name in PREDICATES.split():
+                with self.subTest(name, a=a.dtype, b=b.dtype):
+                    self.assert_same(self.run_operator(name, a[:, None], b), getattr(np, name)(a[:, None], b))
+
+    def test_codes_are_compared_by_their_real_values(self):
+        less = self.run_operator("less", np.array([1, 3], "i1"), np.array(1, "f4"), "--a-scale", 0.5)
+        self.assert_same(less, np.array([True, False]))
+
+    def test_bool_and_integer_operands_take_the_others_type(self):
+        mask, x = np.array([True, False]), np.array([3, -5], "f2")
+        self.assert_same(self.run_operator("multiply", mask, x), mask * x)
+        self.assert_same(self.run_operator("pow", x, np.array(3)), np.array([27, -125], "f2"))
+
+    def test_select_broadcasts_all_three(self):
+        condition = np.asfortranarray(self.normal(4, 1, 5) > 0)
+        for dtype in ("?", "u1", "f2", "f4", "i8", "c16"):
+            a, b = (9 * self.normal(3, 1)).astype("i1").astype(dtype), np.array(7).astype(dtype)
+            self.assert_same(self.run_operator("select", condition, a, b), np.where(condition, a, b))
+        bits = np.array([0x7FC1], "u2")
+        chosen = self.run_operator("select", np.array(True), bits, tagged(bits * 0, "bf16"), "--a-type", "bf16")
+        self.assert_same(chosen, tagged(bits, "bf16"))
+
+    def test_mistakes(self):
+        for name, dtype in {"x": "f4", "wide": "f8", "n": "i4", "mask": "?"}.items():
+            self.save(f"{name}.npy", np.ones(2, dtype))
+        self.save("three.npy", np.ones(3, "?"))
+        self.refuses_each(
+            "run {} -o out.npy",
+            ("select n.npy x.npy x.npy", "`lanewise run convert n.npy --output-type bool"),
+            ("select mask.npy x.npy wide.npy", "`lanewise run convert wide.npy --output-type f32"),
+            ("select three.npy x.npy x.npy", "broadcast"),
+            ("pow n.npy wide.npy", "`lanewise run convert wide.npy"),
+            ("pow n.npy n.npy", "`lanewise run convert n.npy"),
+            ("add mask.npy mask.npy", "bool"),
+            ("less x.npy x.npy --output-type f32", "bool"),
+            ("less x.npy x.npy --output-min 0", "--output-min"),
+        )
+
+
+class Reductions(FamilyTest):
+    def test_every_kind_along_one_axis_or_all(self):
+        self.assertEqual(self.listed("Reductions"), REDUCTIONS.split())
+        # Small integers and sizes that are powers of 2, so that sums and means are exact.
+        x = np.asfortranarray(self.random.integers(-1, 2, (2, 4, 8)), "f4")
+        for name in REDUCTIONS.split():
+            for axis in (None, 0, -2, 2):
+                for keep in (False, True):
+                    with self.subTest(name, axis=axis, keep=keep):
+                        options = ["--axis", axis] * (axis is not None) + ["--keepdims"] * keep
+                        expected = np.asarray(getattr(np, name)(x, axis=axis, keepdims=keep))
+                        self.assert_same(self.run_operator(name, x, *options), expected)
+
+    def test_several_axes(self):
+        x = self.normal(3, 4, 5)
+        for options in (
+            ["--axis", "0,2"],
+            ["--axis=-1,-3"],
+            ["--axis", "-1,0"],
+            ["--axis", "(0, 2)"],
+            ["--axis", 2, "--axis", 0],
+        ):
+            with self.subTest(options):
+                self.assert_same(self.run_operator("max", *options, x), x.max((0, 2)))
+        indices = self.run_operator("argmin", x, "--axis", "2,0")
+        self.assert_same(indices, x.transpose(1, 0, 2).reshape(4, 15).argmin(1))
+
+    def test_types(self):
+        codes = np.array([100, 127, -3], "i1")
+        for arguments, expected in (
+            (("sum", codes), np.array(224)),
+            (("sum", codes > 0), np.array(2)),
+            (("min", codes), np.array(-3, "i1")),
+            (("sum", codes, "--input-scale", 0.5), np.array(112, "f4")),
+            (("max", codes, "--input-scale", 1, "--output-scale", 4), np.array(32, "i1")),
+            (("sum", np.array([2048, 1], "f2"), "--output-type", "f32"), np.array(2049, "f4")),
+        ):
+            self.assert_same(self.run_operator(*arguments), expected)
+
+    def test_rank_0_and_empty(self):
+        self.assert_same(self.run_operator("sum", np.array(3, "f4"), "--axis", -1), np.array(3, "f4"))
+        self.assert_same(self.run_operator("sum", np.ones((2, 0), "f4"), "--axis", 1), np.zeros(2, "f4"))
+        self.assert_same(self.run_operator("max", np.ones((2, 0), "f4"), "--axis", 0), np.zeros(0, "f4"))
+
+    def test_mistakes(self):
+        self.save("x.npy", self.normal(2, 3))
+        self.save("n.npy", np.arange(3))
+        self.save("wide.npy", np.ones(3))
+        self.save("empty.npy", np.ones(0, "f4"))
+        self.refuses_each(
+            "run {} -o out.npy",
+            ("sum x.npy --axis 2", "--axis 2: shape [2, 3] has the axes -2 to 1"),
+            ("softmax x.npy --axis -3", "--axis -3: shape [2, 3] has the axes -2 to 1"),
+            ("sum x.npy --axis 1 --axis -1", "axis 1 twice"),
+            ("sum x.npy --axis ,", "names no axis"),
+            ("sum x.npy --axis 0.5", "not an integer"),
+            ("mean n.npy", "`lanewise run convert n.npy --output-type f32"),
+            ("argmax wide.npy", "`lanewise run convert wide.npy --output-type f32"),
+            ("max empty.npy", "max"),
+        )
+
+
 class Rows(ProgramTest):
+    def test_softmax_along_any_axis(self):
+        for shape in ((3, 4, 5), (2,) * 10):
+            x = np.asfortranarray(self.normal(*shape))
+            for axis in (0, 1, -1):
+                expected = softmax(x.astype(float).swapaxes(axis, -1)).swapaxes(axis, -1)
+                self.assert_close(self.run_operator("softmax", x, "--axis", axis), expected)
+                self.assert_close(self.run_operator("log_softmax", x, "--axis", axis), np.log(expected))
+
+    def test_norms_over_trailing_axes_with_their_statistics(self):
+        x = self.normal(3, 4, 5) + 2
+        for axis in (0, -2, 2):
+            axes, weight, wide = tuple(range(axis % 3, 3)), self.normal(*x.shape[axis:]), x.astype(float)
+            options = ["--axis", axis, "--weight", weight, "--inverse-deviation-out", "inverse.npy"]
+            mean = wide.mean(axes, keepdims=True)
+            for name, centred, more in (
+                ("layer_norm", wide - mean, ["--mean-out", "mean.npy"]),
+                ("rms_norm", wide, []),
+            ):
+                with self.subTest(name, axis=axis):
+                    inverse = 1 / np.sqrt((centred**2).mean(axes, keepdims=True) + 1e-5)
+                    self.assert_close(self.run_operator(name, x, *options, *more), centred * inverse * weight)
+                    self.assert_close(self.load("inverse.npy"), inverse)
+                    self.assert_close(self.load("mean.npy"), mean)
+
+    def test_rank_0_and_empty_rows(self):
+        self.assert_same(self.run_operator("softmax", np.array(3, "f4")), np.array(1, "f4"))
+        empty = np.ones((2, 0), "f4")
+        self.assert_same(self.run_operator("layer_norm", empty, "--mean-out", "mean.npy"), empty)
+        self.assert_same(self.load("mean.npy"), np.full((2, 1), np.nan, "f4"))
+
+    def test_mistakes(self):
+        self.save("x.npy", self.normal(2, 3))
+        self.save("w.npy", self.normal(3, 2))
+        self.refuses_each(
+            "run {} -o out.npy",
+            ("layer_norm x.npy --axis 0 --weight w.npy", "need [2, 3]"),
+            ("layer_norm x.npy --mean-out out.npy", "two outputs"),
+            ("layer_norm x.npy --mean-out absent/mean.npy", "cannot write"),
+            ("rms_norm x.npy --mean-out mean.npy", "--mean-out"),
+        )
+
     def test_softmax(self):
         x = np.asfortranarray(self.normal(2, 3, 19))
         self.assert_close(self.run_operator("softmax", x, "--multiplier", 0.5), softmax(x.astype(float) / 2))

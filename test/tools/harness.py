@@ -140,6 +140,12 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.stdout, "")
         self.assertEqual(files(), before)
 
+    def refuses_each(self, command, *mistakes):
+        """Each mistake is the words for the command's {}, and the cause."""
+        for words, cause in mistakes:
+            with self.subTest(words):
+                self.refuses(cause, *command.format(words).split())
+
     def run_operator(self, operator, *arguments):
         """`lanewise run`, with each array among the arguments passed as a file."""
         words = [self.save(f"{i}.npy", a) if isinstance(a, np.ndarray) else a for i, a in enumerate(arguments)]

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "lanewise.hpp"
 #include "tools/io/tensor.h"
@@ -42,8 +43,26 @@ struct BinaryOptions {
   std::optional<std::string> alpha;
 };
 
+struct SelectOptions {
+  FileOptions condition = {"", {"condition"}};
+  FileOptions a = {"", {"a"}};
+  FileOptions b = {"", {"b"}};
+};
+
+struct ReduceOptions {
+  std::vector<int> axes;  // None means all.
+  bool keep_dims = false;
+};
+
+struct SoftmaxOptions {
+  int axis = -1;
+  float multiplier = 1;
+};
+
 struct NormOptions {
+  int axis = -1;
   std::optional<std::string> weight, bias;
+  std::optional<std::string> mean_out, inverse_deviation_out;
   float epsilon = 1e-5F;
 };
 
@@ -71,11 +90,16 @@ struct CompareOptions {
   size_t threads = 0;
 };
 
+// The comparisons and the logical kinds.
+inline bool gives_bool(lw_binary_kind kind) { return kind >= lw_binary_equal && kind <= lw_binary_logical_xor; }
+
 // All of these throw io::Error on trouble, and then leave no output file.
 void print_info();
 void run_unary(const lw::Function& function, const RunOptions& run);
 void run_binary(lw_binary_kind kind, const BinaryOptions& options, const RunOptions& run);
-void run_softmax(float multiplier, const RunOptions& run);
+void run_select(const SelectOptions& options, const RunOptions& run);
+void run_reduce(lw_reduce_kind kind, const ReduceOptions& options, const RunOptions& run);
+void run_softmax(const SoftmaxOptions& options, const RunOptions& run);
 void run_norm(lw_norm_kind kind, const NormOptions& options, const RunOptions& run);
 void run_quantize(const QuantizeOptions& options, const RunOptions& run);
 void run_dequantize(const QuantizeOptions& options, const RunOptions& run);

@@ -26,6 +26,7 @@ namespace {
 using Command = CLI::App;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr int64_t kMaxRank = io::kMaxFileRank;
 
 // Every option arrives as text, so that there is one instance of CLI11's templates and one wording for a bad value.
 CLI::Option* add_parsed(Command& command, const std::string& name, const std::string& kind, const std::string& help,
@@ -58,6 +59,16 @@ int64_t parse_integer(const std::string& text, int64_t min, int64_t max) {
                     std::to_string(max));
   }
   return value;
+}
+
+// "2,3", "2x3" or "[2, 3]".
+template <typename Integer>
+std::vector<Integer> parse_integers(std::string text, int64_t min, int64_t max) {
+  std::replace_if(text.begin(), text.end(), [](char c) { return std::strchr(",x[]()", c) != nullptr; }, ' ');
+  std::istringstream words(text);
+  std::vector<Integer> values;
+  for (std::string word; words >> word;) values.push_back(static_cast<Integer>(parse_integer(word, min, max)));
+  return values;
 }
 
 template <typename Target>
@@ -97,18 +108,31 @@ void add_machine(Command& command, size_t& threads) {
              [](const std::string& name) { check(lw_select_isa(name.c_str())); });
 }
 
+template <typename Kind>
+std::vector<Kind> kinds_of(const char* (*name_of)(Kind)) {
+  std::vector<Kind> kinds;
+  for (int i = 0; name_of(static_cast<Kind>(i)) != nullptr; ++i) kinds.push_back(static_cast<Kind>(i));
+  return kinds;
+}
+
 // `lanewise run`, with a subcommand for each operator, so that each takes only the options that apply to it.
 class RunCommand {
  public:
   explicit RunCommand(Command& app) : command_(*app.add_subcommand("run", "Run one operator on .npy files")) {
     begin_family("Unary");
-    for (int i = 0; lw_unary_name(static_cast<lw_unary_kind>(i)) != nullptr; ++i)
-      add_unary(static_cast<lw_unary_kind>(i));
+    for (const lw_unary_kind kind : kinds_of(lw_unary_name)) add_unary(kind);
     begin_family("Binary");
-    for (int i = 0; lw_binary_name(static_cast<lw_binary_kind>(i)) != nullptr; ++i) {
-      add_binary(static_cast<lw_binary_kind>(i));
+    for (const lw_binary_kind kind : kinds_of(lw_binary_name)) {
+      if (!gives_bool(kind)) add_arithmetic(kind);
     }
-    begin_family("Along the last axis");
+    begin_family("Comparisons and logic");
+    for (const lw_binary_kind kind : kinds_of(lw_binary_name)) {
+      if (gives_bool(kind)) add_type(add_binary(kind), "--output-type", run_.output.format.type, "Only bool");
+    }
+    add_select();
+    begin_family("Reductions");
+    for (const lw_reduce_kind kind : kinds_of(lw_reduce_name)) add_reduction(kind);
+    begin_family("Softmax and norms");
     add_softmax("softmax", 0);
     add_softmax("log_softmax", LW_FLAG_LOG_SOFTMAX);
     add_norm("layer_norm", lw_norm_layer);
@@ -193,10 +217,15 @@ class RunCommand {
     }
   }
 
-  void add_binary(lw_binary_kind kind) {
+  Command& add_binary(lw_binary_kind kind) {
     Command& op = add_operator(lw_binary_name(kind), [this, kind] { run_binary(kind, binary_, run_); });
     add_input(op, binary_.a);
     add_input(op, binary_.b);
+    return op;
+  }
+
+  void add_arithmetic(lw_binary_kind kind) {
+    Command& op = add_binary(kind);
     add_format(op, run_.output.format, "Default: the type to which a and b promote");
     add_range(op);
     if (kind == lw_binary_add || kind == lw_binary_subtract || kind == lw_binary_rsub) {
@@ -205,22 +234,56 @@ class RunCommand {
     }
   }
 
+  void add_select() {
+    Command& op = add_operator("select", [this] { run_select(select_, run_); });
+    add_text(op, "condition", "FILE", select_.condition.path, "A .npy file of bool")->required();
+    for (FileOptions* choice : {&select_.a, &select_.b}) {
+      const std::string& role = choice->format.role;
+      add_text(op, role, "FILE", choice->path, role == "a" ? "Chosen where it is true" : "Chosen where it is false")
+          ->required();
+      add_type(op, "--" + role + "-type", choice->format.type,
+               "What the file's integers or bytes stand for: bf16, ...");
+    }
+  }
+
+  void add_reduction(lw_reduce_kind kind) {
+    Command& op = add_operator(lw_reduce_name(kind), [this, kind] { run_reduce(kind, reduce_, run_); });
+    add_input(op, run_.input);
+    add_format(op, run_.output.format, "Default: the input's; s64 for indices and integer sums; bool for any and all");
+    const auto add_axes = [this](const std::string& text) {
+      const std::vector<int> axes = parse_integers<int>(text, -kMaxRank, kMaxRank - 1);
+      if (axes.empty()) throw io::Error(io::in_quotes(text) + " names no axis");
+      reduce_.axes.insert(reduce_.axes.end(), axes.begin(), axes.end());
+    };
+    add_parsed(op, "--axis", "INT,...", "The axes to reduce; may be repeated. Default: all", add_axes)
+        ->trigger_on_parse();
+    op.add_flag_callback(
+        "--keepdims,--keep-dims", [this] { reduce_.keep_dims = true; }, "Leave them in the shape, with size 1");
+  }
+
   void add_softmax(const std::string& name, uint32_t flags) {
     Command& op = add_operator(name, [this, flags] {
       run_.flags |= flags;
-      run_softmax(softmax_multiplier_, run_);
+      run_softmax(softmax_, run_);
     });
     add_input_and_output(op);
-    add_real(op, "--multiplier", softmax_multiplier_, "Multiplies the input. Default: 1");
+    add_integer(op, "--axis", softmax_.axis, -kMaxRank, kMaxRank - 1, "Default: -1, the last");
+    add_real(op, "--multiplier", softmax_.multiplier, "Multiplies the input. Default: 1");
     add_flag(op, "--zero-masked-rows", LW_FLAG_ZERO_MASKED_ROWS, "A row of -inf gives probabilities of 0, not NaN");
   }
 
   void add_norm(const std::string& name, lw_norm_kind kind) {
     Command& op = add_operator(name, [this, kind] { run_norm(kind, norm_, run_); });
     add_input_and_output(op);
-    add_text(op, "--weight", "FILE", norm_.weight, "A .npy file with a value for each channel");
+    add_integer(op, "--axis", norm_.axis, -kMaxRank, kMaxRank - 1,
+                "A row is this axis and all later ones. Default: -1");
+    add_text(op, "--weight", "FILE", norm_.weight, "A .npy file with the shape of a row");
     add_text(op, "--bias", "FILE", norm_.bias, "Likewise");
     add_real(op, "--epsilon", norm_.epsilon, "Default: 1e-5");
+    if (kind == lw_norm_layer) add_text(op, "--mean-out", "FILE", norm_.mean_out, "A .npy file for each row's mean");
+    add_text(op, "--inverse-deviation-out", "FILE", norm_.inverse_deviation_out,
+             std::string("A .npy file for each row's 1 / sqrt(") +
+                 (kind == lw_norm_layer ? "variance" : "mean square") + " + epsilon)");
   }
 
   Command& add_quantizing_operator(const std::string& name, decltype(&run_quantize) action) {
@@ -273,19 +336,12 @@ class RunCommand {
   RunOptions run_;
   std::list<lw::Function> functions_;  // A list, because the options point into it.
   BinaryOptions binary_;
-  float softmax_multiplier_ = 1;
+  SelectOptions select_;
+  ReduceOptions reduce_;
+  SoftmaxOptions softmax_;
   NormOptions norm_;
   QuantizeOptions quantize_;
 };
-
-// "2,3", "2x3" or "[2, 3]".
-io::Shape parse_shape(std::string text) {
-  std::replace_if(text.begin(), text.end(), [](char c) { return std::strchr(",x[]()", c) != nullptr; }, ' ');
-  std::istringstream words(text);
-  io::Shape dims;
-  for (std::string word; words >> word;) dims.push_back(static_cast<size_t>(parse_integer(word, 0, PTRDIFF_MAX)));
-  return dims;
-}
 
 Command& add_compare(Command& app, CompareOptions& options) {
   Command& command = *app.add_subcommand("compare", "Compare tensors with golden ones, and find the first to diverge");
@@ -305,7 +361,7 @@ Command& add_compare(Command& app, CompareOptions& options) {
   add_integer(command, "--show", options.shown_differences, 0, 1000, "Differing elements to show. Default: 5");
   add_type(command, "--type", options.raw_type, "The type of raw dumps. Default: the other side's");
   add_parsed(command, "--shape", "D0,D1,...", "The shape of raw dumps. Default: the other side's",
-             [&](const std::string& text) { options.raw_shape = parse_shape(text); });
+             [&](const std::string& text) { options.raw_shape = parse_integers<size_t>(text, 0, PTRDIFF_MAX); });
   for (FileOptions* side : {&options.golden, &options.actual}) {
     add_format(command, side->format, "The type of this side's raw dumps, or what its integers stand for");
   }

@@ -1,10 +1,10 @@
 #include "tools/cli/operand.h"
 
+#include <algorithm>
 #include <cstdlib>
-#include <limits>
 #include <string_view>
+#include <utility>
 
-#include "tools/cli/workers.h"
 #include "tools/io/error.h"
 #include "tools/io/file.h"
 #include "tools/io/npy.h"
@@ -61,19 +61,43 @@ bool widens_to_f32(lw_datatype type) {
   return type == lw_f32 || type == lw_f16 || type == lw_bf16 || is_quantized(type);
 }
 
-void require_widens_to_f32(const FileOptions& file, lw_datatype type) {
-  if (widens_to_f32(type)) return;
-  const std::string named_type = file.format.type == lw_datatype_undefined
-                                     ? ""
-                                     : std::string(" --input-type ") + lw_datatype_name(file.format.type);
-  throw io::Error(file.path + ": holds " + lw_datatype_name(type) +
-                  ", but this operator computes in f32; first `lanewise run convert " + file.path + named_type +
-                  " --output-type f32 -o NEW.npy`");
+std::string convert_command(const FileOptions& file, lw_datatype type) {
+  const lw_datatype named = file.format.type;
+  return "`lanewise run convert " + file.path +
+         (named == lw_datatype_undefined ? "" : std::string(" --input-type ") + lw_datatype_name(named)) +
+         " --output-type " + lw_datatype_name(type) + " -o NEW.npy`";
 }
 
-Result::Result(lw_datatype datatype, const io::Shape& dims)
-    : memory_(io::allocate_scratch(io::byte_size(datatype, dims))),
-      tensor_{datatype, dims, {}, {memory_, io::byte_size(datatype, dims)}} {}
+void require_widens_to_f32(const FileOptions& file, lw_datatype type) {
+  if (widens_to_f32(type)) return;
+  throw io::Error(file.path + ": holds " + lw_datatype_name(type) + ", but this operator computes in f32; first " +
+                  convert_command(file, lw_f32));
+}
+
+// Codes keep their type only if the output has a scale of its own: the input's seldom suits the result.
+lw_format output_format(const RunOptions& run, lw_datatype first_input, lw_datatype computed) {
+  const lw_datatype real = is_quantized(computed) ? lw_f32 : computed;
+  return resolve_format(run.output.format, run.output.format.scale && is_quantized(first_input) ? first_input : real);
+}
+
+Operand reshaped(Operand operand, io::Shape dims) {
+  operand.tensor = io::row_major(operand.tensor);
+  operand.tensor.dims = std::move(dims);
+  return operand;
+}
+
+size_t resolve_axis(int axis, const io::Shape& dims) {
+  const int rank = std::max(static_cast<int>(dims.size()), 1);
+  if (axis < -rank || axis >= rank) {
+    throw io::Error("--axis " + std::to_string(axis) + ": shape " + io::shape_text(dims) + " has the axes " +
+                    std::to_string(-rank) + " to " + std::to_string(rank - 1));
+  }
+  return static_cast<size_t>(axis < 0 ? axis + rank : axis);
+}
+
+Result::Result(lw::Format format, const io::Shape& dims)
+    : memory_(io::allocate_scratch(io::byte_size(format.datatype, dims))),
+      operand_{{format.datatype, dims, {}, {memory_, io::byte_size(format.datatype, dims)}}, format} {}
 
 io::Tensor cast(const Operand& operand, lw_datatype datatype) {
   const Result result(datatype, operand.tensor.dims);
@@ -89,16 +113,7 @@ io::Shape shape_of(const std::optional<lw::Layout>& layout) {
   return {view.dims, view.dims + view.rank};
 }
 
-lw::Range output_range(const RunOptions& run) {
-  if (!run.output_min && !run.output_max) return std::nullopt;
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  return lw_range{run.output_min.value_or(-kInfinity), run.output_max.value_or(kInfinity)};
-}
-
-void run_and_save(lw::Operator& op, const Result& result, const RunOptions& run) {
-  check(op.run(Workers(run.threads).executor()));
-  io::write_npy(run.output.path, result.tensor());
-}
+io::Shape broadcast(const io::Shape& a, const io::Shape& b) { return shape_of(lw::Layout::broadcast(a, b)); }
 
 std::optional<double> parse_number(const std::string& text) {
   char* end = nullptr;

@@ -9,8 +9,8 @@
 
 #include "lanewise.hpp"
 #include "tools/cli/commands.h"
+#include "tools/cli/launch.h"
 #include "tools/cli/operand.h"
-#include "tools/cli/workers.h"
 #include "tools/io/error.h"
 #include "tools/io/file.h"
 #include "tools/io/npy.h"
@@ -154,7 +154,7 @@ io::Tensor read_real_input(const RunOptions& run) {
   return input;
 }
 
-// The inputs of quantize or dequantize, which differ only in how they are created.
+// The inputs of quantize or dequantize.
 struct StaticJob {
   StaticJob(const QuantizeOptions& options, io::Tensor tensor, lw_datatype code_type)
       : scheme(symmetric_scheme(options)), input(std::move(tensor)) {
@@ -171,14 +171,6 @@ struct StaticJob {
     scheme.zero_point_type = zero_points.datatype;
   }
 
-  template <typename Operator>
-  void run_through(Operator op, lw_datatype output, const RunOptions& run) const {
-    check(op.reshape(input.dims));
-    const Result result(output, input.dims);
-    check(op.setup(input.data(), scales.data(), zero_points.data(), result.data()));
-    run_and_save(op, result, run);
-  }
-
   lw_scheme scheme;
   io::Tensor input, scales, zero_points;
 };
@@ -192,9 +184,10 @@ void run_quantize(const QuantizeOptions& options, const RunOptions& run) {
     throw io::Error("--zero-point " + *options.zero_point + " is outside " + lw_datatype_name(output) +
                     (run.output.format.type == output ? ", the --output-type" : ", the default: give --output-type"));
   }
-  job.run_through(
-      lw::Quantize(job.input.datatype, output, job.scheme, options.convention, output_range(run), run.flags), output,
-      run);
+  const Result codes(output, job.input.dims);
+  launch(run, lw_run_quantize_nd, &job.scheme, options.convention, Argument(job.input), nullptr, job.scales.data(),
+         job.zero_points.data(), codes.argument(), OutputRange(run));
+  io::write_npy(run.output.path, codes.tensor());
 }
 
 void run_dequantize(const QuantizeOptions& options, const RunOptions& run) {
@@ -206,8 +199,10 @@ void run_dequantize(const QuantizeOptions& options, const RunOptions& run) {
     throw io::Error("--zero-point " + *options.zero_point + " is outside " + lw_datatype_name(codes.datatype) +
                     ", the type of " + run.input.path);
   }
-  const lw_datatype output = output_type(run, lw_f32);
-  job.run_through(lw::Dequantize(job.input.datatype, output, job.scheme, run.flags), output, run);
+  const Result result(output_type(run, lw_f32), codes.dims);
+  launch(run, lw_run_dequantize_nd, &job.scheme, Argument(codes), nullptr, job.scales.data(), job.zero_points.data(),
+         result.argument());
+  io::write_npy(run.output.path, result.tensor());
 }
 
 void run_dynamic_quantize(const QuantizeOptions& options, const RunOptions& run) {
@@ -215,15 +210,12 @@ void run_dynamic_quantize(const QuantizeOptions& options, const RunOptions& run)
   lw_scheme scheme = symmetric_scheme(options);
   if (options.zero_point) scheme.zero_point_type = output;
   const io::Tensor input = read_real_input(run);
-  lw::DynamicQuantize op(input.datatype, output, scheme, options.convention, output_range(run), run.flags);
-  check(op.reshape(input.dims));
-
   const io::Shape shape = shape_of(lw::Layout::of_scales(scheme, input.dims));
   const Result codes(output, input.dims);
   const Result scales(scheme.scale_type, shape);
   const Result zero_points(output, shape);
-  check(op.setup(input.data(), scales.data(), options.zero_point ? zero_points.data() : nullptr, codes.data()));
-  check(op.run(Workers(run.threads).executor()));
+  launch(run, lw_run_dynamic_quantize_nd, &scheme, options.convention, Argument(input), nullptr, scales.data(),
+         options.zero_point ? zero_points.data() : nullptr, codes.argument(), OutputRange(run));
 
   io::NamedTensors outputs = {{run.output.path, codes.tensor()}, {options.scale, scales.tensor()}};
   if (options.zero_point) outputs.emplace_back(*options.zero_point, zero_points.tensor());
