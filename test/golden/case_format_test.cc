@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <lanewise.h>
 
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -172,6 +173,46 @@ TEST_F(CaseFormat, NamesABadTensor) {
   EXPECT_TRUE(mentions(failures_with_input(R"({"data": "codes.npy", "scale": 2})"), {"input", "qs8"}));
   EXPECT_TRUE(mentions(failures_with_input(R"("scales.npy")"), {"output has shape [2, 3], not [2, 1]"}));
   EXPECT_TRUE(mentions(failures_with_input(R"("codes.npy")"), {"lw_create_unary_nc", "s8"}));
+}
+
+TEST_F(CaseFormat, AReductionsOutputMayKeepItsAxes) {
+  const std::string sum = R"("operator": "sum", "tensors": {"input": "x.npy", "output": "sums.npy"}, "parameters": )";
+  for (const Dims& dims : {Dims{2}, Dims{2, 1}}) {
+    save("sums.npy", lw_f32, dims, {6, 15});
+    EXPECT_EQ(failures_of_case(sum + R"({"axes": [-1]}, "tile": [1, 3])"), "");
+  }
+  EXPECT_TRUE(mentions(failures_of_case(sum + R"({"axes": [0]})"), {"output has shape [2, 1], not [1, 3]"}));
+  EXPECT_TRUE(mentions(failures_of_case(sum + R"({"axes": [2]})"), {"axes[0]", "from -2 to 1"}));
+  EXPECT_TRUE(mentions(failures_of_case(sum + R"({"axes": [1, -1]})"), {"axes[1]", "repeats"}));
+  EXPECT_TRUE(mentions(failures_of_case(sum + R"({"axes": [1]}, "tile": [1, 2])"), {"whole rows"}));
+}
+
+TEST_F(CaseFormat, JudgesANormsStatistics) {
+  const double inverse = 1 / std::sqrt(2.0 / 3);
+  save("y.npy", lw_f32, {2, 3}, {-inverse, 0, inverse, -inverse, 0, inverse});
+  const std::string norm = R"("operator": "layer_norm", "parameters": {"axis": -1, "epsilon": 0},
+      "tolerance": {"absolute": 1e-5},
+      "tensors": {"input": "x.npy", "output": "y.npy", "mean": "mean.npy", "inverse_deviation": "inverse.npy"})";
+  save("mean.npy", lw_f32, {2, 1}, {2, 5});
+  save("inverse.npy", lw_f32, {2}, {inverse, inverse});
+  EXPECT_EQ(failures_of_case(norm), "");
+  EXPECT_TRUE(mentions(failures_of_case(norm + R"(, "tile": [1, 3])"), {"cannot cut mean"}));
+  save("inverse.npy", lw_f32, {2}, {inverse, 1});
+  EXPECT_TRUE(mentions(failures_of_case(norm), {"inverse_deviation: 1 of 2"}));
+  save("mean.npy", lw_f16, {2, 1}, {2, 5});
+  EXPECT_TRUE(mentions(failures_of_case(norm), {"mean must be f32"}));
+}
+
+TEST_F(CaseFormat, NamesABadCopyOrSelect) {
+  const std::string to_scales = R"(, "tensors": {"input": "x.npy", "output": "scales.npy"})";
+  const std::string transpose = R"("operator": "transpose")" + to_scales + R"(, "parameters": {"permutation": )";
+  EXPECT_TRUE(mentions(failures_of_case(transpose + "[1, 1]}"), {"each axis of [2, 3] once"}));
+  EXPECT_TRUE(mentions(failures_of_case(transpose + "[1, 0]}"), {"output has shape [2, 1], not [3, 2]"}));
+  EXPECT_TRUE(mentions(failures_of_case(R"("operator": "expand")" + to_scales), {"not [2, 3]"}));
+  save("mask.npy", lw_bool, {3}, {1, 0, 1});
+  const std::string select = R"("operator": "select", "tensors": {"a": "x.npy", "output": "x.npy", )";
+  EXPECT_TRUE(mentions(failures_of_case(select + R"("condition": "x.npy", "b": "x.npy"})"), {"must be bool"}));
+  EXPECT_TRUE(mentions(failures_of_case(select + R"("condition": "mask.npy", "b": "codes.npy"})"), {"one type"}));
 }
 
 TEST_F(CaseFormat, RefusesShapesThatWouldReadPastATensor) {

@@ -32,6 +32,27 @@ BINARY_KINDS = {
     "PRelu": "prelu",
     "SwiGLU": "swiglu",
     "GeGLU": "geglu",
+    "Pow": "pow",
+    "Equal": "equal",
+    "Less": "less",
+    "LessOrEqual": "less_equal",
+    "Greater": "greater",
+    "GreaterOrEqual": "greater_equal",
+    "And": "logical_and",
+    "Or": "logical_or",
+    "Xor": "logical_xor",
+}
+REDUCE_KINDS = {
+    op_type: op_type.lower().removeprefix("reduce")
+    for op_type in ("ReduceSum", "ReduceMean", "ReduceMin", "ReduceMax", "ArgMin", "ArgMax")
+}
+# The modules of tests that are not named after their operator in lower case.
+MODULES = {
+    "And": "and_",
+    "Or": "or_",
+    "Not": "not_",
+    "LessOrEqual": "less_or_equal",
+    "GreaterOrEqual": "greater_or_equal",
 }
 
 
@@ -108,13 +129,54 @@ def translate_cast(node: Node) -> Translation:
 def translate_binary(node: Node) -> Translation:
     if len(node.inputs) != 2:
         raise InexpressibleError("one or three operands")
-    if datatype_of(node.input(0)) in ("u16", "u32", "u64"):
+    if {datatype_of(node.input(0)), datatype_of(node.input(1))} & {"u16", "u32", "u64"}:
         raise InexpressibleError("U16, U32 and U64 operands are refused")
-    gated = node.op_type.endswith("GLU")
-    if gated:
+    if node.op_type == "Pow" and datatype_of(node.input(0)).startswith("s"):
+        raise InexpressibleError("a power with an integer result")
+    approximated = node.op_type in ("SwiGLU", "GeGLU", "Pow")
+    if approximated:
         require_f32_arithmetic(node)
     tensors = {"a": node.input(0), "b": node.input(1), "output": node.outputs[0]}
-    return Translation(node.variant(BINARY_KINDS[node.op_type]), tensors, exact=not gated)
+    return Translation(node.variant(BINARY_KINDS[node.op_type]), tensors, exact=not approximated)
+
+
+def translate_not(node: Node) -> Translation:
+    return Translation("equal", {"a": node.input(0), "b": np.array(False), "output": node.outputs[0]}, exact=True)
+
+
+def translate_where(node: Node) -> Translation:
+    tensors = {"condition": node.input(0), "a": node.input(1), "b": node.input(2), "output": node.outputs[0]}
+    return Translation("select", tensors, exact=True)
+
+
+def translate_copy(node: Node) -> Translation:
+    x = node.input(0)
+    tensors = {"input": x, "output": node.outputs[0]}
+    if node.op_type == "Expand":
+        return Translation("expand", tensors, exact=True)
+    permutation = node.attributes.get("perm", list(reversed(range(x.ndim))))
+    return Translation("transpose", tensors, {"permutation": permutation}, exact=True)
+
+
+def reduced_axes(node: Node) -> list[int]:
+    if node.op_type.startswith("Arg"):
+        return [node.attributes.get("axis", 0)]
+    given = node.optional_input(1)
+    axes: list[int] = node.attributes.get("axes", []) if given is None else given.tolist()
+    return axes if axes or node.attributes.get("noop_with_empty_axes") else list(range(node.input(0).ndim))
+
+
+def translate_reduction(node: Node) -> Translation:
+    x, y, kind = node.input(0), node.outputs[0], REDUCE_KINDS[node.op_type]
+    if node.attributes.get("select_last_index"):
+        raise InexpressibleError("the last of equal extremes")
+    if datatype_of(x) == "bool":
+        kind = {"min": "all", "max": "any"}[kind]
+    elif x.size == 0 and y.size > 0 and kind in ("min", "max"):
+        raise InexpressibleError("the minimum or maximum of nothing is refused")
+    elif datatype_of(x) == "f64":
+        require_f32_arithmetic(node)
+    return Translation(kind, {"input": x, "output": y}, {"axes": reduced_axes(node)}, exact=kind not in ("sum", "mean"))
 
 
 def translate_quantization(node: Node) -> Translation:
@@ -140,29 +202,22 @@ def translate_dynamic_quantization(node: Node) -> Translation:
     return Translation("dynamic_quantize", tensors, {"convention": "onnx"}, exact=True)
 
 
+def axis_parameter(node: Node) -> Json:
+    return {"axis": node.attributes.get("axis", -1)}
+
+
 def translate_softmax(node: Node) -> Translation:
     require_f32_arithmetic(node)
-    x = node.input(0)
-    if node.attributes.get("axis", -1) % x.ndim != x.ndim - 1:
-        raise InexpressibleError("softmax along an axis other than the last")
-    return Translation(
-        "softmax" if node.op_type == "Softmax" else "log_softmax", {"input": x, "output": node.outputs[0]}
-    )
+    operator = "softmax" if node.op_type == "Softmax" else "log_softmax"
+    return Translation(operator, {"input": node.input(0), "output": node.outputs[0]}, axis_parameter(node))
 
 
 def translate_norm(node: Node) -> Translation:
-    """The axes from `axis` on are the channels. LayerNormalization's optional Mean and InvStdDev are dropped."""
     require_f32_arithmetic(node)
-    x, bias = node.input(0), node.optional_input(2)
-    channels = math.prod(x.shape[node.attributes.get("axis", -1) :])
-    tensors = {
-        "input": x.reshape(-1, channels),
-        "weight": node.input(1).reshape(channels),
-        "bias": None if bias is None else bias.reshape(channels),
-        "output": node.outputs[0].reshape(-1, channels),
-    }
+    tensors = {"input": node.input(0), "weight": node.input(1), "bias": node.optional_input(2)}
+    tensors |= zip(("output", "mean", "inverse_deviation"), node.outputs, strict=False)
     operator = "layer_norm" if node.op_type == "LayerNormalization" else "rms_norm"
-    return Translation(operator, tensors, {"epsilon": node.attributes.get("epsilon", 1e-5)})
+    return Translation(operator, tensors, {"epsilon": node.attributes.get("epsilon", 1e-5)} | axis_parameter(node))
 
 
 TRANSLATORS: dict[str, Callable[[Node], Translation]] = {
@@ -171,6 +226,10 @@ TRANSLATORS: dict[str, Callable[[Node], Translation]] = {
     **dict.fromkeys(("QuantizeLinear", "DequantizeLinear"), translate_quantization),
     **dict.fromkeys(("Softmax", "LogSoftmax"), translate_softmax),
     **dict.fromkeys(("LayerNormalization", "RMSNormalization"), translate_norm),
+    **dict.fromkeys(REDUCE_KINDS, translate_reduction),
+    **dict.fromkeys(("Transpose", "Expand"), translate_copy),
+    "Not": translate_not,
+    "Where": translate_where,
     "Clip": translate_clip,
     "Cast": translate_cast,
     "DynamicQuantizeLinear": translate_dynamic_quantization,
@@ -181,7 +240,7 @@ def load_node_tests() -> list[TestCase]:
     """Importing an operator's module registers its tests; the public collector would build every operator's."""
     with np.errstate(all="ignore"):
         for op_type in TRANSLATORS:
-            importlib.import_module(f"{node_tests.__name__}.{op_type.lower()}")
+            importlib.import_module(f"{node_tests.__name__}.{MODULES.get(op_type, op_type.lower())}")
     # An "expanded" test repeats the same data through the operator's definition as a graph.
     return [test for test in node_tests._NodeTestCases if "_expanded" not in test.name]
 
@@ -195,7 +254,7 @@ def read_node(test: TestCase) -> Node:
         for side in test.data_sets[0]
     )
     if any(tensor.dtype.name not in DATATYPES for tensor in inputs + outputs):
-        raise InexpressibleError("a type that Lanewise lacks: 2-bit, FP4, FNUZ or E8M0")
+        raise InexpressibleError("a type that Lanewise lacks: 2-bit, FP4, FNUZ, E8M0 or strings")
     attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in proto.attribute}
     given = iter(inputs)
     return Node(proto.op_type, attributes, [next(given) if name else None for name in proto.input], outputs)
