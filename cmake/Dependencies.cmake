@@ -57,7 +57,8 @@ endif()
 if(LANEWISE_WITH_CPUINFO AND "neonfp16" IN_LIST LANEWISE_EXTENSION_ISAS AND NOT APPLE)
   list(APPEND lanewise_linked_packages cpuinfo)
 endif()
-if("cpuinfo" IN_LIST lanewise_linked_packages OR LANEWISE_BUILD_TOOLS) # `lanewise info` names the CPU.
+# `lanewise info` names the CPU with it.
+if("cpuinfo" IN_LIST lanewise_linked_packages OR (LANEWISE_BUILD_TOOLS AND LANEWISE_WITH_CPUINFO))
   lanewise_require_for_library(cpuinfo CPUINFO_BUILD_TOOLS CPUINFO_BUILD_UNIT_TESTS CPUINFO_BUILD_MOCK_TESTS
                                CPUINFO_BUILD_BENCHMARKS)
 endif()
