@@ -10,6 +10,7 @@ endif()
 
 add_executable(lanewise_bench EXCLUDE_FROM_ALL ${sources})
 set_target_properties(lanewise_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # Parses the headers once.
+set_target_properties(lanewise_bench PROPERTIES ENABLE_EXPORTS ON) # --baseline finds Lanewise's functions by name.
 target_link_libraries(lanewise_bench PRIVATE
   lanewise_build_options lanewise::lanewise lanewise_reference lanewise::pthreadpool benchmark::benchmark
-  $<TARGET_NAME_IF_EXISTS:lanewise_xnnpack>)
+  ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:lanewise_xnnpack>)

@@ -17,7 +17,21 @@ namespace lanewise::bench {
 
 // The size of a cell that names no other: its buffers fit a core's second-level cache.
 inline constexpr size_t kElements = 65536;
+// So few that the time is the cost of the call.
+inline constexpr size_t kCallElements = 64;
 inline constexpr const char* kXnnpack = "XNNPACK";
+
+inline constexpr Form kForms[] = {Form::kOperator, Form::kOneShot};
+// The first part of the name of a cell of kCallElements.
+inline const char* family_of(Form form) { return form == Form::kOperator ? "call" : "one_shot"; }
+
+// Every kind that the library names, given lw_binary_name or the like.
+template <class Kind>
+std::vector<Kind> all_kinds(const char* (*name_of)(Kind)) {
+  std::vector<Kind> kinds;
+  for (int i = 0; name_of(static_cast<Kind>(i)) != nullptr; ++i) kinds.push_back(static_cast<Kind>(i));
+  return kinds;
+}
 
 struct Cell {
   // `make` allocates the buffers and creates the operators, for the ISA selected at that time.
@@ -29,11 +43,24 @@ struct Cell {
   std::function<Race()> make_race;
 };
 
+// A job of 80M elements against one of 8M, per element.
+inline Cell scaling_cell(const char* type, const char* name, const std::function<Job(size_t elements)>& make_job) {
+  constexpr size_t kSmaller = size_t{8} << 20;
+  return {{"scaling", type, name, "80M"},
+          [make_job] { return Race{make_job(10 * kSmaller), make_job(kSmaller), "8M elements"}; }};
+}
+
 void add_unary_cells(std::vector<Cell>& cells);
 void add_quantize_cells(std::vector<Cell>& cells);
 void add_binary_cells(std::vector<Cell>& cells);
+void add_copy_cells(std::vector<Cell>& cells);
+void add_reduce_cells(std::vector<Cell>& cells);
 void add_row_cells(std::vector<Cell>& cells);
 void add_compare_cells(std::vector<Cell>& cells);
+
+// What a kind computes, in double.
+double binary_reference(lw_binary_kind kind, double a, double b);
+double reduce_reference(lw_reduce_kind kind, const std::vector<double>& values);
 
 // `output = kind(input)`, as other families need it for their baselines.
 Operator unary_operator(lw_unary_kind kind, Rows rows, const Tensor& input, const Tensor& output, uint32_t flags = 0);

@@ -19,8 +19,8 @@ Job compare_job(const Tensor& golden, const Tensor& actual, const lw_tolerance* 
   const size_t size = golden.size();
   const lw_layout layout = {1, &size, nullptr};
   const Operator op(lw_create_precision_compare_nd, golden.format(), actual.format(), tolerance, 0U);
-  check(lw_reshape_precision_compare_nd(op.get(), &layout, &layout));
-  check(lw_setup_precision_compare_nd(op.get(), golden.data(), actual.data(), verdict.data<uint32_t>(), report.get()));
+  op.step(lw_reshape_precision_compare_nd, &layout, &layout);
+  op.step(lw_setup_precision_compare_nd, golden.data(), actual.data(), verdict.data<uint32_t>(), report.get());
   return {[op, report] { op(); }, kElements, {golden, actual}, verdict, [](size_t) { return LW_COMPARE_MATCH; }};
 }
 

@@ -1,24 +1,33 @@
 // Registers every cell for every ISA of this CPU with Google Benchmark, and prints one line a cell.
 #include <benchmark/benchmark.h>
+#include <getopt.h>
 #include <lanewise.h>
 
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "bench/baseline.h"
 #include "bench/cells.h"
 
 namespace lanewise::bench {
 namespace {
 
 // A cell is one iteration of Google Benchmark's, because its contenders must take turns within it.
-void run_cell(benchmark::State& state, const char* isa, const Cell& cell) {
+void run_cell(benchmark::State& state, const char* isa, const Cell& cell, const std::optional<Baseline>& baseline) {
   check(lw_select_isa(isa));
   peer::hold_to_isa(isa);
-  const Race race = cell.make_race();
+  const std::optional<Race> made = baseline ? baseline->race(isa, cell.make_race) : cell.make_race();
+  if (!made) {
+    while (state.KeepRunning()) state.SetLabel("the baseline cannot run this");
+    return;
+  }
+  const Race& race = *made;
   const Result result = measure(race);
   while (state.KeepRunning())
     state.SetIterationTime(result.lanewise * static_cast<double>(race.lanewise.elements) * 1e-9);
@@ -33,13 +42,18 @@ void run_cell(benchmark::State& state, const char* isa, const Cell& cell) {
 class LineReporter : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
-    std::printf("%-48s %9s %9s %7s %9s\n", "ns per element", "Lanewise", "peer", "ratio", "memcpy");
+    std::printf("%-56s %9s %9s %7s %9s\n", "ns per element", "Lanewise", "peer", "ratio", "memcpy");
     return true;
   }
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.run_type == Run::RT_Iteration && !run.counters.empty()) print(run);
+      if (run.run_type != Run::RT_Iteration) continue;
+      if (!run.counters.empty()) {
+        print(run);
+      } else if (!run.report_label.empty()) {
+        std::printf("%-56s %s\n", run.run_name.function_name.c_str(), run.report_label.c_str());
+      }
     }
     std::fflush(stdout);
   }
@@ -56,12 +70,12 @@ class LineReporter : public benchmark::BenchmarkReporter {
     const double lanewise = run.counters.at("lanewise");
     const double memcpy = run.counters.at("memcpy");
     if (run.counters.count("peer") == 0) {
-      std::printf("%-48s %9.4f %9s %7s %9.4f\n", name.c_str(), lanewise, "", "", memcpy);
+      std::printf("%-56s %9.4f %9s %7s %9.4f\n", name.c_str(), lanewise, "", "", memcpy);
       return;
     }
     const double peer = run.counters.at("peer");
     const double ratio = peer / lanewise;
-    std::printf("%-48s %9.4f %9.4f %7.2f %9.4f  %s\n", name.c_str(), lanewise, peer, ratio, memcpy,
+    std::printf("%-56s %9.4f %9.4f %7.2f %9.4f  %s\n", name.c_str(), lanewise, peer, ratio, memcpy,
                 run.report_label.c_str());
     ++ratios_;
     log_sum_ += std::log(ratio);
@@ -77,18 +91,19 @@ class LineReporter : public benchmark::BenchmarkReporter {
   std::string worst_name_;
 };
 
-int run_benchmarks() {
+int run_benchmarks(const std::optional<Baseline>& baseline) {
   std::vector<Cell> cells;
-  for (const auto add : {add_unary_cells, add_quantize_cells, add_binary_cells, add_row_cells, add_compare_cells})
+  for (const auto add : {add_unary_cells, add_quantize_cells, add_binary_cells, add_copy_cells, add_reduce_cells,
+                         add_row_cells, add_compare_cells})
     add(cells);
 
   bool failed = false;
   for (size_t i = 0; const char* isa = lw_available_isa(i); ++i) {
     for (const Cell& cell : cells) {
-      const std::string name = isa + ("/" + cell.name);
-      const auto body = [isa, name, &cell, &failed](benchmark::State& state) {
+      const std::string name = isa + ((baseline ? "/baseline/" : "/") + cell.name);
+      const auto body = [isa, name, &cell, &baseline, &failed](benchmark::State& state) {
         try {
-          run_cell(state, isa, cell);
+          run_cell(state, isa, cell, baseline);
         } catch (const std::exception& error) {
           std::fprintf(stderr, "%s: %s\n", name.c_str(), error.what());
           state.SkipWithError(error.what());
@@ -103,11 +118,26 @@ int run_benchmarks() {
   return failed || matched == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+std::optional<Baseline> baseline_from(int argc, char** argv) {
+  const option options[] = {{"baseline", required_argument, nullptr, 'b'}, {}};
+  std::optional<Baseline> baseline;
+  int found = 0;
+  while ((found = getopt_long(argc, argv, "", options, nullptr)) == 'b') baseline.emplace(optarg);
+  if (found != -1 || optind != argc) {
+    throw std::runtime_error("takes only --baseline=<another liblanewise.so> and the options that --help lists");
+  }
+  return baseline;
+}
+
 }  // namespace
 }  // namespace lanewise::bench
 
 int main(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
-  return lanewise::bench::run_benchmarks();
+  benchmark::Initialize(&argc, argv);  // Takes its own options away.
+  try {
+    return lanewise::bench::run_benchmarks(lanewise::bench::baseline_from(argc, argv));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lanewise_bench: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
 }

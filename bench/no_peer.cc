@@ -9,9 +9,16 @@ Run unary(lw_unary_kind /*kind*/, const lw_unary_params* /*params*/, Rows /*rows
   return {};
 }
 
-Run binary(lw_binary_kind /*kind*/, const Shape& /*a_shape*/, const Shape& /*b_shape*/, const Job& /*job*/) {
+Run unary_one_shot(lw_unary_kind /*kind*/, const Job& /*job*/) { return {}; }
+
+Run binary(lw_binary_kind /*kind*/, const Shape& /*a_shape*/, const Shape& /*b_shape*/, const Job& /*job*/,
+           Form /*form*/) {
   return {};
 }
+
+Run transpose(const Transpose& /*transpose*/, const Job& /*job*/, Form /*form*/) { return {}; }
+
+Run reduce(lw_reduce_kind /*kind*/, const Reduction& /*reduction*/, const Job& /*job*/) { return {}; }
 
 Run softmax(Rows /*rows*/, const Job& /*job*/) { return {}; }
 

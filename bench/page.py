@@ -1,4 +1,4 @@
-"""Writes the generated sections of docs/performance.md."""
+"""Writes the generated sections of the pages in docs/."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

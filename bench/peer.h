@@ -5,6 +5,7 @@
 #include <lanewise.h>
 
 #include <cstddef>
+#include <vector>
 
 #include "bench/race.h"
 #include "bench/tensor.h"
@@ -18,13 +19,30 @@ struct Rows {
   [[nodiscard]] size_t elements() const { return count * channels; }
 };
 
+// Axis i of the dense output is axis order[i] of the dense input.
+struct Transpose {
+  Shape input;
+  std::vector<size_t> order;
+};
+
+struct Reduction {
+  Shape input;
+  size_t axis;
+};
+
+// What a turn times: the run of an operator that is set up, or all four steps in one call.
+enum class Form { kOperator, kOneShot };
+
 namespace peer {
 
 // Limits operators created later to the instructions of a CPU on which Lanewise chooses `isa`.
 void hold_to_isa(const char* isa);
 
 Run unary(lw_unary_kind kind, const lw_unary_params* params, Rows rows, const Tensor& input, const Tensor& output);
-Run binary(lw_binary_kind kind, const Shape& a_shape, const Shape& b_shape, const Job& job);
+Run unary_one_shot(lw_unary_kind kind, const Job& job);
+Run binary(lw_binary_kind kind, const Shape& a_shape, const Shape& b_shape, const Job& job, Form form);
+Run transpose(const Transpose& transpose, const Job& job, Form form);
+Run reduce(lw_reduce_kind kind, const Reduction& reduction, const Job& job);
 Run softmax(Rows rows, const Job& job);
 Run dynamic_quantize_per_token(Rows rows, const Job& job);
 

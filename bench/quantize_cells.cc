@@ -64,11 +64,9 @@ struct Operands {
 
 Job quantize_job(const Granularity& granularity, lw_datatype code_type, lw_convention convention) {
   const Operands t(granularity, code_type);
-  const Shape shape = granularity.shape();
-  const lw_layout layout = shape.layout();
   const Operator op(lw_create_quantize_nd, lw_f32, code_type, &t.scheme, convention, nullptr, 0U);
-  check(lw_reshape_quantize_nd(op.get(), &layout, nullptr, &layout));
-  check(lw_setup_quantize_nd(op.get(), t.reals.data(), t.scales.data(), t.zero_points.data(), t.codes.data()));
+  op.step(lw_reshape_quantize_nd, granularity.shape(), nullptr, granularity.shape());
+  op.step(lw_setup_quantize_nd, t.reals, t.scales, t.zero_points, t.codes);
   const auto expected = [t, granularity, convention](size_t i) {
     const size_t s = granularity.scale_index(i);
     return t.reals[i] * (convention == lw_convention_multiplier ? t.scales[s] : 1 / t.scales[s]) + t.zero_points[s];
@@ -82,11 +80,9 @@ Job onnx_quantize_job(const Granularity& granularity, lw_datatype code_type) {
 
 Job dequantize_job(const Granularity& granularity, lw_datatype code_type) {
   const Operands t(granularity, code_type);
-  const Shape shape = granularity.shape();
-  const lw_layout layout = shape.layout();
   const Operator op(lw_create_dequantize_nd, code_type, lw_f32, &t.scheme, 0U);
-  check(lw_reshape_dequantize_nd(op.get(), &layout, nullptr, &layout));
-  check(lw_setup_dequantize_nd(op.get(), t.codes.data(), t.scales.data(), t.zero_points.data(), t.reals.data()));
+  op.step(lw_reshape_dequantize_nd, granularity.shape(), nullptr, granularity.shape());
+  op.step(lw_setup_dequantize_nd, t.codes, t.scales, t.zero_points, t.reals);
   const auto expected = [t, granularity](size_t i) {
     const size_t s = granularity.scale_index(i);
     return (t.codes[i] - t.zero_points[s]) * t.scales[s];
@@ -96,11 +92,9 @@ Job dequantize_job(const Granularity& granularity, lw_datatype code_type) {
 
 Job dynamic_job(const Granularity& granularity) {
   const Operands t(granularity, lw_s8);
-  const Shape shape = granularity.shape();
-  const lw_layout layout = shape.layout();
   const Operator op(lw_create_dynamic_quantize_nd, lw_f32, lw_s8, &t.scheme, lw_convention_pytorch, nullptr, 0U);
-  check(lw_reshape_dynamic_quantize_nd(op.get(), &layout, nullptr, &layout));
-  check(lw_setup_dynamic_quantize_nd(op.get(), t.reals.data(), t.scales.data(), t.zero_points.data(), t.codes.data()));
+  op.step(lw_reshape_dynamic_quantize_nd, granularity.shape(), nullptr, granularity.shape());
+  op.step(lw_setup_dynamic_quantize_nd, t.reals, t.scales, t.zero_points, t.codes);
   std::vector<double> low(t.scales.size());
   std::vector<double> high(t.scales.size());
   for (size_t i = 0; i < t.reals.size(); ++i) {
@@ -116,11 +110,37 @@ Job dynamic_job(const Granularity& granularity) {
 }
 
 // XNNPACK quantizes per tensor by a convert, with the scale and zero point in the format.
-Race against_convert(const Job& job) {
+Race against_convert(const Job& job, const Granularity& granularity = kPerTensor) {
   const auto view = [](const Tensor& t) { return t.format().datatype == lw_s8 ? t.viewed_as(kPerTensorFormat) : t; };
-  const Rows rows = Rows::dense(kPerTensor.rows, kPerTensor.columns);
+  const Rows rows = Rows::dense(granularity.rows, granularity.columns);
   return {job, job.done_by(peer::unary(lw_unary_convert, nullptr, rows, view(job.inputs[0]), view(job.output))),
           kXnnpack};
+}
+
+Race against_per_token_convert(const Granularity& granularity) {
+  const Job job = dynamic_job(granularity);
+  const Rows rows = Rows::dense(granularity.rows, granularity.columns);
+  return {job, job.done_by(peer::dynamic_quantize_per_token(rows, job)), kXnnpack};
+}
+
+void add_quantize_call_cells(std::vector<Cell>& cells) {
+  static constexpr Granularity kTensor = {"tensor", lw_per_tensor, 0, 1, kCallElements};
+  static constexpr Granularity kToken = {"token", lw_per_token, -1, 1, kCallElements};
+  cells.push_back({{"call", "s8", "quantize"},
+                   [] { return against_convert(quantize_job(kTensor, lw_s8, lw_convention_pytorch), kTensor); }});
+  cells.push_back(
+      {{"call", "s8", "dequantize"}, [] { return against_convert(dequantize_job(kTensor, lw_s8), kTensor); }});
+  cells.push_back({{"call", "s8", "dynamic"}, [] { return against_per_token_convert(kToken); }});
+  cells.push_back({{"one_shot", "s8", "quantize"}, [] {
+                     static const lw_scheme scheme = kTensor.scheme(lw_s8);
+                     Job job = quantize_job(kTensor, lw_s8, lw_convention_pytorch);
+                     job.run = one_shot(lw_run_quantize_nd, &scheme, lw_convention_pytorch,
+                                        TensorArgument(job.inputs[0], kTensor.shape()), nullptr, job.inputs[1].data(),
+                                        job.inputs[2].data(), TensorArgument(job.output, kTensor.shape()), nullptr, 0U);
+                     Job convert = job;
+                     convert.output = job.output.viewed_as(kPerTensorFormat);
+                     return Race{job, job.done_by(peer::unary_one_shot(lw_unary_convert, convert)), kXnnpack};
+                   }});
 }
 
 using MakeJob = Job (*)(const Granularity&, lw_datatype code_type);
@@ -137,7 +157,7 @@ void add_granularity_cells(std::vector<Cell>& cells, const char* family, MakeJob
   for (const Granularity& granularity : kNarrow) {
     cells.push_back({{family, "s8", granularity.name}, [=] {
                        const Job job = make(granularity, lw_s8);
-                       check(lw_select_isa("scalar"));
+                       check(in_use(lw_select_isa)("scalar"));
                        return Race{job, make(granularity, lw_s8), "scalar ISA"};
                      }});
   }
@@ -162,12 +182,11 @@ void add_quantize_cells(std::vector<Cell>& cells) {
   cells.push_back({{"dynamic", "s8", "tensor"}, [] { return Race{dynamic_job(kPerTensor)}; }});
   for (const Granularity& granularity : kFiner) {
     cells.push_back({{"dynamic", "s8", granularity.name}, [granularity] {
-                       const Job job = dynamic_job(granularity);
-                       if (granularity.policy != lw_per_token) return Race{job};
-                       const Rows rows = Rows::dense(granularity.rows, granularity.columns);
-                       return Race{job, job.done_by(peer::dynamic_quantize_per_token(rows, job)), kXnnpack};
+                       return granularity.policy == lw_per_token ? against_per_token_convert(granularity)
+                                                                 : Race{dynamic_job(granularity)};
                      }});
   }
+  add_quantize_call_cells(cells);
 }
 
 }  // namespace lanewise::bench

@@ -1,7 +1,6 @@
 #include "bench/race.h"
 
 #include <benchmark/benchmark.h>
-#include <pthreadpool.h>
 
 #include <algorithm>
 #include <chrono>
@@ -50,6 +49,7 @@ class Contender {
 };
 
 void check_output(const Job& job, const std::string& name) {
+  if (!job.expected) return;
   const Tensor& output = job.output;
   std::memset(output.data(), 0x6B, output.bytes());
   job.run();
@@ -87,6 +87,8 @@ std::optional<Job> Job::done_by(Run other) const {
   return Job{std::move(other), elements, inputs, output, expected};
 }
 
+Race against_memcpy(const Job& job) { return {job, memcpy_like(job), "memcpy"}; }
+
 Result measure(const Race& race) {
   const Job copy = memcpy_like(race.lanewise);
   std::vector<Contender> contenders{Contender(race.lanewise)};
@@ -104,15 +106,6 @@ Result measure(const Race& race) {
   return {contenders.front().best_per_element(),
           race.peer ? std::optional(contenders[1].best_per_element()) : std::nullopt,
           contenders.back().best_per_element()};
-}
-
-void check(lw_status status) {
-  if (status != lw_status_success) throw std::runtime_error(lw_last_error());
-}
-
-void Operator::use_threads(size_t threads) {
-  pool_.reset(pthreadpool_create(threads), pthreadpool_destroy);
-  if (!pool_) throw std::runtime_error("cannot create a pool of " + std::to_string(threads) + " threads");
 }
 
 }  // namespace lanewise::bench

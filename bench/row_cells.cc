@@ -25,8 +25,8 @@ Job softmax_job(Rows rows, uint32_t flags, size_t masked_channels = 0) {
   }
   const Tensor output(input.format(), input.size());
   const Operator op(lw_create_softmax_nc, input.format(), output.format(), 1.0F, flags);
-  check(lw_reshape_softmax_nc(op.get(), rows.count, rows.channels, rows.stride, rows.stride));
-  check(lw_setup_softmax_nc(op.get(), input.data(), output.data()));
+  op.step(lw_reshape_softmax_nc, rows.count, rows.channels, rows.stride, rows.stride);
+  op.step(lw_setup_softmax_nc, input, output);
   const auto expected = [=, means = row_means(input, rows, [](double x) { return std::exp(x); })](size_t i) {
     const double logarithm = input[i] - std::log(means[i / rows.channels] * static_cast<double>(rows.channels));
     return flags == LW_FLAG_LOG_SOFTMAX ? logarithm : std::exp(logarithm);
@@ -42,8 +42,8 @@ Job norm_job(lw_norm_kind kind, lw_datatype datatype, Rows rows) {
   const Tensor output(format, input.size());
   const bool centred = kind == lw_norm_layer;
   const Operator op(lw_create_norm_nc, kind, format, datatype, format, kEpsilon, 0U);
-  check(lw_reshape_norm_nc(op.get(), rows.count, rows.channels, rows.stride, rows.stride));
-  check(lw_setup_norm_nc(op.get(), input.data(), weight.data(), centred ? bias.data() : nullptr, output.data()));
+  op.step(lw_reshape_norm_nc, rows.count, rows.channels, rows.stride, rows.stride);
+  op.step(lw_setup_norm_nc, input, weight, centred ? bias.data() : nullptr, output);
   const std::vector<double> means = row_means(input, rows, [centred](double x) { return centred ? x : 0; });
   const std::vector<double> squares = row_means(input, rows, [](double x) { return x * x; });
   const auto expected = [=](size_t i) {
@@ -55,16 +55,39 @@ Job norm_job(lw_norm_kind kind, lw_datatype datatype, Rows rows) {
   return {op, rows.elements(), {input, weight, bias}, output, expected};
 }
 
+Race softmax_race(Rows rows) {
+  const Job job = softmax_job(rows, 0);
+  return {job, job.done_by(peer::softmax(rows, job)), kXnnpack};
+}
+
+void add_row_call_cells(std::vector<Cell>& cells) {
+  const Rows row = Rows::dense(1, kCallElements);
+  const Shape shape = {{kCallElements}};
+  cells.push_back({{"call", "f32", "softmax"}, [row] { return softmax_race(row); }});
+  cells.push_back({{"call", "f32", "layer_norm"}, [row] { return Race{norm_job(lw_norm_layer, lw_f32, row)}; }});
+  cells.push_back({{"one_shot", "f32", "softmax"}, [=] {
+                     Job job = softmax_job(row, 0);
+                     job.run = one_shot(lw_run_softmax_nd, TensorArgument(job.inputs[0], shape), -1,
+                                        TensorArgument(job.output, shape), 1.0F, 0U);
+                     return Race{job};
+                   }});
+  cells.push_back({{"one_shot", "f32", "layer_norm"}, [=] {
+                     Job job = norm_job(lw_norm_layer, lw_f32, row);
+                     job.run = one_shot(lw_run_norm_nd, lw_norm_layer, TensorArgument(job.inputs[0], shape), -1, lw_f32,
+                                        job.inputs[1].data(), job.inputs[2].data(), TensorArgument(job.output, shape),
+                                        nullptr, nullptr, kEpsilon, 0U);
+                     return Race{job};
+                   }});
+}
+
 }  // namespace
 
 void add_row_cells(std::vector<Cell>& cells) {
+  add_row_call_cells(cells);
   for (const size_t channels : {size_t{64}, size_t{1024}}) {
     const Rows rows = Rows::dense(kElements / channels, channels);
     const std::string width = std::to_string(channels);
-    cells.push_back({{"softmax", "f32", width}, [rows] {
-                       const Job job = softmax_job(rows, 0);
-                       return Race{job, job.done_by(peer::softmax(rows, job)), kXnnpack};
-                     }});
+    cells.push_back({{"softmax", "f32", width}, [rows] { return softmax_race(rows); }});
     cells.push_back({{"softmax", "f32", width, "half_masked"}, [rows] {
                        return Race{softmax_job(rows, 0, rows.channels / 2), softmax_job(rows, 0), "usual data"};
                      }});

@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace lanewise::bench {
@@ -13,10 +15,20 @@ namespace lanewise::bench {
 lw_format format_of(lw_datatype datatype);
 
 struct Shape {
-  std::vector<size_t> dims;
+  std::vector<size_t> dims = {};
+  std::vector<ptrdiff_t> strides = {};  // Empty if dense.
 
   [[nodiscard]] size_t elements() const;
-  [[nodiscard]] lw_layout layout() const { return {dims.size(), dims.data(), nullptr}; }
+  [[nodiscard]] std::vector<ptrdiff_t> dense_strides() const;
+  [[nodiscard]] lw_layout layout() const {
+    return {dims.size(), dims.data(), strides.empty() ? nullptr : strides.data()};
+  }
+  [[nodiscard]] std::string name() const;  // "128x3"
+
+  // The view of a dense tensor of this shape whose axis i is the tensor's axis order[i].
+  [[nodiscard]] Shape permuted(const std::vector<size_t>& order) const;
+  // Where a tensor of this shape stores the element that it broadcasts to row-major position `index` of `whole`.
+  [[nodiscard]] size_t offset_of(size_t index, const Shape& whole) const;
 };
 
 // A handle to a flat buffer: copies share it, so a closure that captures one keeps the memory alive. Buffers start
@@ -53,6 +65,27 @@ class Tensor {
   size_t size_;
   std::shared_ptr<std::byte> memory_;
   std::byte* data_;
+};
+
+// Lets two contenders that are made one after the other run on the same memory. Where a buffer lies in physical memory
+// decides which cache sets it fills, and that moves a time by more than most changes of code do.
+class SharedBuffers {
+ public:
+  // Notes the buffer of every Tensor that is made while this object lives.
+  SharedBuffers();
+  ~SharedBuffers();
+  SharedBuffers(const SharedBuffers&) = delete;
+  SharedBuffers& operator=(const SharedBuffers&) = delete;
+
+  // The next Tensors, whose sizes must repeat those so far, take the same buffers in the same order.
+  void hand_out_again() { next_ = 0; }
+
+ private:
+  friend class Tensor;
+  std::shared_ptr<std::byte> take(size_t bytes);
+
+  std::vector<std::pair<std::shared_ptr<std::byte>, size_t>> buffers_;
+  size_t next_ = 0;
 };
 
 // Maps a number drawn evenly from [0, 1) to a value.

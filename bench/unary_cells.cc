@@ -120,7 +120,7 @@ void add_convert_cells(std::vector<Cell>& cells) {
 
 void add_shape_cells(std::vector<Cell>& cells) {
   const std::pair<const char*, Rows> shapes[] = {
-      {"call", Rows::dense(1, 64)}, {"strided", {1024, 15, 129}}, {"large", Rows::dense(1, 16 * kMi)}};
+      {"call", Rows::dense(1, kCallElements)}, {"strided", {1024, 15, 129}}, {"large", Rows::dense(1, 16 * kMi)}};
   for (const auto& [name, rows] : shapes) {
     for (const lw_unary_kind kind : kSampleKinds) {
       Spec spec{kind};
@@ -128,10 +128,28 @@ void add_shape_cells(std::vector<Cell>& cells) {
       cells.push_back({{name, "f32", lw_unary_name(kind)}, against_xnnpack(spec)});
     }
   }
-  cells.push_back({{"scaling", "f32", "gelu", "80M"}, [] {
-                     return Race{job_of(dense_spec(lw_unary_gelu, lw_f32, 80 * kMi)),
-                                 job_of(dense_spec(lw_unary_gelu, lw_f32, 8 * kMi)), "8M elements"};
-                   }});
+  cells.push_back(
+      scaling_cell("f32", "gelu", [](size_t elements) { return job_of(dense_spec(lw_unary_gelu, lw_f32, elements)); }));
+}
+
+void add_one_shot_cells(std::vector<Cell>& cells) {
+  const auto add = [&cells](const std::string& name, lw_unary_kind kind, bool as_nd) {
+    cells.push_back({{"one_shot", "f32", name}, [=] {
+                       const size_t size = kCallElements;
+                       Job job = job_of(dense_spec(kind, lw_f32, size));
+                       const Tensor& input = job.inputs[0];
+                       job.run = as_nd
+                                     ? one_shot(lw_run_unary_nd, kind, nullptr, TensorArgument(input, {{size}}),
+                                                TensorArgument(job.output, {{size}}), nullptr, 0U)
+                                     : one_shot(lw_run_unary_nc, kind, nullptr, input.format(), input.format(), nullptr,
+                                                0U, size_t{1}, size, size, size, input.data(), job.output.data());
+                       return Race{job, job.done_by(peer::unary_one_shot(kind, job)), kXnnpack};
+                     }});
+  };
+  for (const lw_unary_kind kind : {lw_unary_abs, lw_unary_gelu}) {
+    add(lw_unary_name(kind), kind, true);
+    add(lw_unary_name(kind) + std::string("_nc"), kind, false);
+  }
 }
 
 void add_thread_cells(std::vector<Cell>& cells) {
@@ -163,8 +181,8 @@ void add_cliff_cells(std::vector<Cell>& cells) {
 Operator unary_operator(lw_unary_kind kind, Rows rows, const Tensor& input, const Tensor& output, uint32_t flags) {
   const test::UnaryFunction function(kind);
   Operator op(lw_create_unary_nc, kind, function.params_or_null(), input.format(), output.format(), nullptr, flags);
-  check(lw_reshape_unary_nc(op.get(), rows.count, rows.channels, rows.stride, rows.stride));
-  check(lw_setup_unary_nc(op.get(), input.data(), output.data()));
+  op.step(lw_reshape_unary_nc, rows.count, rows.channels, rows.stride, rows.stride);
+  op.step(lw_setup_unary_nc, input, output);
   return op;
 }
 
@@ -172,6 +190,7 @@ void add_unary_cells(std::vector<Cell>& cells) {
   add_kind_cells(cells);
   add_convert_cells(cells);
   add_shape_cells(cells);
+  add_one_shot_cells(cells);
   add_thread_cells(cells);
   add_cliff_cells(cells);
 }

@@ -54,9 +54,9 @@ def main() -> None:
         parser.error(f"no cell matches {arguments.filter.pattern}")
 
     results = []
-    print(f"{'ns per element':52} {'Lanewise':>9} {'peer':>9} {'ratio':>7} {'memcpy':>9}")
+    print(f"{'ns per element':56} {'Lanewise':>9} {'peer':>9} {'ratio':>7} {'memcpy':>9}")
     for name, (make_race, peer_name) in cells.items():
-        print(f"{name:52}", end=" ", flush=True)
+        print(f"{name:56}", end=" ", flush=True)
         times = race.measure(make_race())
         ours, theirs = times["lanewise"], times["peer"]
         print(f"{ours:9.4f} {theirs:9.4f} {theirs / ours:7.2f} {times['memcpy']:9.4f}  {peer_name}")

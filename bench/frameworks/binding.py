@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, Structure, byref, c_char_p, c_double, c_float, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import TypeAlias
@@ -13,7 +13,6 @@ Run: TypeAlias = Callable[[], object]
 
 PER_TENSOR, PER_CHANNEL, PER_TOKEN, PER_GROUP = range(4)
 CONVENTION_ONNX = 0
-BINARY_RSUB = 2
 NORM_LAYER, NORM_RMS = range(2)
 
 
@@ -52,19 +51,19 @@ def layout(shape: tuple[int, ...], strides: tuple[int, ...] | None = None) -> ob
 class Lanewise:
     def __init__(self, library: Path, isa: str | None) -> None:
         self._library = ctypes.CDLL(str(library.resolve()))
-        for name in ("lw_last_error", "lw_isa_name", "lw_datatype_name"):
+        for name in ("lw_last_error", "lw_isa_name"):
             getattr(self._library, name).restype = c_char_p
         self._call("lw_select_isa", isa.encode() if isa else None)
         self.isa: str = self._library.lw_isa_name().decode()
-        self.datatypes: dict[str, int] = {}
-        while spelling := self._library.lw_datatype_name(len(self.datatypes)):
-            self.datatypes[spelling.decode()] = len(self.datatypes)
+        self.datatypes = self._numbers("datatype")
+        self.binary_kinds = self._numbers("binary")
+        self.reduce_kinds = self._numbers("reduce")
 
     def format(self, datatype: str) -> Format:
         return Format(self.datatypes[datatype])
 
     def operator(
-        self, family: str, create: list[object], reshape: list[object], setup: list[torch.Tensor | None]
+        self, family: str, create: Sequence[object], reshape: list[object], setup: Sequence[torch.Tensor | None]
     ) -> Run:
         """Takes an operator through lw_create_<family>, reshape and setup, with no flags, and runs it once."""
         op = c_void_p()
@@ -75,6 +74,15 @@ class Lanewise:
         run = functools.partial(self._library.lw_run_operator, op, None)
         vars(run)["tensors"] = setup  # The operator holds only their addresses.
         return run
+
+    def _numbers(self, enum: str) -> dict[str, int]:
+        """Every name that lw_<enum>_name gives, with its value."""
+        name_of = getattr(self._library, f"lw_{enum}_name")
+        name_of.restype = c_char_p
+        numbers: dict[str, int] = {}
+        while name := name_of(len(numbers)):
+            numbers[name.decode()] = len(numbers)
+        return numbers
 
     def _call(self, name: str, *arguments: object) -> None:
         if getattr(self._library, name)(*arguments) != 0:

@@ -35,7 +35,12 @@ class Results:
     timings: dict[Build, dict[str, Timing]]
 
     def cells(self) -> list[str]:
-        return list(dict.fromkeys(cell for timings in self.timings.values() for cell in timings))
+        """In the order of the run, but with each family together."""
+        families: dict[str, dict[str, None]] = defaultdict(dict)
+        for timings in self.timings.values():
+            for cell in timings:
+                families[cell.partition("/")[0]][cell] = None
+        return [cell for family in families.values() for cell in family]
 
     def ratios(self, build: Build) -> dict[str, float]:
         return {cell: timing.ratio for cell, timing in self.timings[build].items() if timing.ratio is not None}
@@ -56,7 +61,7 @@ def load(folder: Path) -> Results:
         for run in document["benchmarks"]:
             if run.get("error_occurred"):
                 raise ValueError(f"{path}: {run['name']} failed: {run['error_message']}")
-            if run["run_type"] == "iteration":
+            if run["run_type"] == "iteration" and "lanewise" in run:  # A cell that the baseline cannot run has no time.
                 isa, cell = run["name"].partition("/iterations:")[0].split("/", 1)
                 timing = Timing(run["lanewise"], run["memcpy"], run.get("peer"), run.get("label", ""))
                 runs[Build(isa, path.parent.name)][cell].append(timing)

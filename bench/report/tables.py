@@ -1,6 +1,6 @@
 """The report's text."""
 
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from bench.page import table
 from bench.report.results import Build, Results, Timing
@@ -23,6 +23,8 @@ def outcome(results: Results, target: Target, build: Build) -> str:
     figures = number(min(ratios))
     if len(ratios) > 1:
         figures = f"{number(geometric_mean(ratios))} / {figures}"
+    if len(ratios) > 2:
+        figures += f" (median {number(median(ratios))})"
     return f"{figures} met" if target.floor_for(build.isa).met_by(ratios) else f"**{figures} missed**"
 
 
@@ -45,13 +47,19 @@ def entry(timing: Timing | None) -> str:
 
 
 def cells(results: Results) -> str:
+    """A cell's race against the baseline is the last column of its row."""
     rows = []
+    of_builds = results.timings.values()
     for cell in results.cells():
-        timings = [of_build.get(cell) for of_build in results.timings.values()]
+        if cell.startswith("baseline/"):
+            continue
+        timings = [of_build.get(cell) for of_build in of_builds]
         present = [timing for timing in timings if timing]
-        memcpy = min(timing.memcpy for timing in present)
-        rows.append([cell, max(timing.peer_name for timing in present), *map(entry, timings), number(memcpy)])
-    return table(["Cell", "Against", *map(str, results.timings), "memcpy"], rows)
+        memcpy = number(min(timing.memcpy for timing in present))
+        races = (of_build.get(f"baseline/{cell}") for of_build in of_builds)
+        baseline = ", ".join(number(race.ratio) for race in races if race and race.ratio)
+        rows.append([cell, max(timing.peer_name for timing in present), *map(entry, timings), memcpy, baseline])
+    return table(["Cell", "Against", *map(str, results.timings), "memcpy", "Baseline"], rows)
 
 
 def setup(results: Results) -> str:

@@ -41,6 +41,8 @@ F16_FUNCTIONS = "exp|log|sigmoid|tanh|gelu_tanh|elu|sin"
 FUNCTIONS = f"{F16_FUNCTIONS}|gelu"
 CHEAP = "abs|negate|sign|square|round|ceil|floor|clamp|relu|leaky_relu|hardswish"
 FINER = "token|channel|row_groups|column_groups"
+COMPARISONS = "equal|not_equal|less|less_equal|greater|greater_equal"
+NEAR_MEMCPY = each(1 / 1.3)
 
 TARGETS = [
     Target("F32 functions", f"unary/f32/({FUNCTIONS})", Floor(1.15, 0.8), Floor(0.95, 0.7)),
@@ -53,9 +55,11 @@ TARGETS = [
     Target("16M elements", "large/.*", each(1.3)),
     Target("Strided rows of 15", "strided/.*", each(1.3), each(1)),
     Target("A call on 64 elements", "call/.*", each(1)),
+    Target("A one-shot on 64 elements", "one_shot/.*", each(1)),
     Target("Two threads at 1M elements", "threads/.*/1M", each(1.7)),
     Target("A pool at any size", "threads/.*", each(1 / 1.1)),
-    Target("Ten times the elements", "scaling/.*", each(1)),
+    Target("Ten times the elements", "scaling/f32/gelu/.*", each(1)),
+    Target("The same for sum, transpose, select", "scaling/.*/(sum|transpose|select)/.*", each(0.8)),
     Target("No cliff in the data", "cliff/.*", each(1 / 1.5)),
     Target("Quantize, dequantize per tensor", "quantize/s8/tensor/pytorch|dequantize/s8/tensor", each(0.95)),
     Target("ONNX quantize per tensor", "onnxruntime/quantize/s8/tensor", each(2)),
@@ -64,9 +68,20 @@ TARGETS = [
     Target("Quantize rows of 3", "(de)?quantize/s8/.*_of_3", each(2)),
     Target("Dynamic quantize per token", "dynamic/s8/token", each(1)),
     Target("Binary F32, F16, S32, QS8", "binary/(f32|f16|s32|qs8)/.*", each(0.95)),
-    Target("Binary BF16", "binary/bf16/.*", each(4)),
+    Target("Binary BF16", "binary/bf16/(?!pow).*", each(4)),
     Target("[128,128,3] - [3]", "broadcast/f32/128x128x3-3", each(5)),
     Target("[4096,16] - [4096,1]", "broadcast/f32/4096x16-4096x1", each(1.5)),
+    Target("Either operand order", "order/.*", each(1 / 1.1)),
+    Target("Broadcasts over short axes", "numpy/broadcast/.*", each(2)),
+    Target("pow", "pytorch/pow/.*", each(1)),
+    Target("Comparisons", f"predicate/.*/({COMPARISONS})(/.*)?", NEAR_MEMCPY),
+    Target("Select", "select/.*", NEAR_MEMCPY),
+    Target("Copies and fills", "(copy|fill)/.*", NEAR_MEMCPY),
+    Target("Transposes", "transpose/.*", Floor(1)),
+    Target("Sum, mean, min, max of the last axis", "reduce/.*/(sum|mean|min|max)/.*/last", each(1)),
+    Target("The same of other axes", "reduce/.*/(sum|mean|min|max)/.*/(first|middle)", each(0.8)),
+    Target("any", "reduce/.*/any/.*", NEAR_MEMCPY),
+    Target("argmax", "pytorch/argmax/.*", each(2)),
     Target("rsub with alpha", "pytorch/rsub/.*", each(1)),
     Target("rsub of F16 with F32", "pytorch/rsub_mixed/.*", each(2.5)),
     Target("rsub, transposed", "pytorch/rsub_transposed/.*", each(1.5)),
@@ -78,4 +93,5 @@ TARGETS = [
     Target("Layer norm", "pytorch/layer_norm/.*", each(1.5)),
     Target("RMS norm", "pytorch/rms_norm/.*", each(4)),
     Target("swiglu", "gated/f32/swiglu", each(1.2)),
+    Target("No slower than before", "baseline/.*", each(1 / 1.05)),
 ]

@@ -16,6 +16,14 @@ Value find_or(const std::map<Key, Value>& table, Key key, Value missing) {
   return entry == table.end() ? missing : entry->second;
 }
 
+Operator own(xnn_status status, xnn_operator_t op) {
+  if (status == xnn_status_unsupported_parameter) return nullptr;
+  check(status);
+  return {op, xnn_delete_operator};
+}
+
+}  // namespace
+
 xnn_datatype datatype_of(lw_format format) {
   return find_or({{lw_f32, xnn_datatype_fp32},
                   {lw_f16, xnn_datatype_fp16},
@@ -62,8 +70,17 @@ xnn_binary_operator operator_of(lw_binary_kind kind) {
                   {lw_binary_maximum, xnn_binary_maximum},
                   {lw_binary_squared_difference, xnn_binary_squared_difference},
                   {lw_binary_copysign, xnn_binary_copysign},
-                  {lw_binary_prelu, xnn_binary_prelu}},
+                  {lw_binary_prelu, xnn_binary_prelu},
+                  {lw_binary_pow, xnn_binary_pow}},
                  kind, xnn_binary_invalid);
+}
+
+xnn_reduce_operator operator_of(lw_reduce_kind kind) {
+  return find_or({{lw_reduce_sum, xnn_reduce_sum},
+                  {lw_reduce_mean, xnn_reduce_mean},
+                  {lw_reduce_min, xnn_reduce_min},
+                  {lw_reduce_max, xnn_reduce_max}},
+                 kind, xnn_reduce_invalid);
 }
 
 xnn_unary_params params_of(lw_unary_kind kind, const lw_unary_params* params) {
@@ -76,14 +93,6 @@ xnn_unary_params params_of(lw_unary_kind kind, const lw_unary_params* params) {
 }
 
 xnn_quantization_params quantization_of(lw_format format) { return {format.zero_point, format.scale}; }
-
-Operator own(xnn_status status, xnn_operator_t op) {
-  if (status == xnn_status_unsupported_parameter) return nullptr;
-  check(status);
-  return {op, xnn_delete_operator};
-}
-
-}  // namespace
 
 void check(xnn_status status) {
   if (status != xnn_status_success) throw std::runtime_error("XNNPACK failed with status " + std::to_string(status));
@@ -121,6 +130,15 @@ Operator create_binary(lw_binary_kind kind, lw_format a, lw_format b, lw_format 
   xnn_operator_t op = nullptr;
   const xnn_status status =
       xnn_create_binary_elementwise_nd(operator_of(kind), datatype_of(output), &from_a, &from_b, &to, 0, &op);
+  return own(status, op);
+}
+
+Operator create_reduce(lw_reduce_kind kind, lw_format input, lw_format output) {
+  if (operator_of(kind) == xnn_reduce_invalid) return nullptr;
+  const xnn_quantization_params from = quantization_of(input);
+  const xnn_quantization_params to = quantization_of(output);
+  xnn_operator_t op = nullptr;
+  const xnn_status status = xnn_create_reduce_nd(operator_of(kind), datatype_of(input), &from, &to, 0, &op);
   return own(status, op);
 }
 
