@@ -219,6 +219,15 @@ TEST(XnnpackCompat, TodaysBinaryBroadcasts) {
   EXPECT_EQ(sum, 19);  // (6 - 2) / 0.25 + 3
 }
 
+TEST(XnnpackCompat, PowTakesTheBaseFirst) {
+  const size_t column[] = {2, 1}, row[] = {2};
+  const Floats bases = {-2, 4}, exponents = {3, -1};
+  Floats powers(4);
+  ASSERT_FALSE(xnn_run_binary_elementwise_nd(xnn_binary_pow, xnn_datatype_fp32, nullptr, nullptr, nullptr, 0, 2, column,
+                                             1, row, bases.data(), exponents.data(), powers.data(), nullptr));
+  EXPECT_EQ(powers, (Floats{-8, -0.5f, 64, 0.25f}));
+}
+
 TEST(XnnpackCompat, StatusCodes) {
   xnn_operator_t op = nullptr;
   EXPECT_EQ(xnn_create_clamp_nc_f32(1, 0, 0, &op), xnn_status_invalid_parameter);
@@ -252,7 +261,8 @@ TEST(XnnpackCompat, WhatLanewiseLacksOrComputesOtherwiseIsUnsupported) {
         unary(xnn_unary_abs, xnn_datatype_int32, xnn_datatype_int32),
         unary(xnn_unary_convert, xnn_datatype_fp32, xnn_datatype_int32),
         unary(xnn_unary_convert, xnn_datatype_fp32, xnn_datatype_qpint8),
-        unary(xnn_unary_abs, xnn_datatype_qint8, xnn_datatype_qint8, table), binary(xnn_binary_pow, xnn_datatype_fp32),
+        unary(xnn_unary_abs, xnn_datatype_qint8, xnn_datatype_qint8, table),
+        binary(xnn_binary_atan2, xnn_datatype_fp32), binary(xnn_binary_pow, xnn_datatype_int32),
         binary(xnn_binary_divide, xnn_datatype_int32)}) {
     EXPECT_EQ(status, xnn_status_unsupported_parameter);
   }

@@ -1,8 +1,9 @@
-/* XNNPACK's elementwise and softmax calls over Lanewise, for C99 and C++. Everything is static inline, so no xnn_
- * symbol is exported. docs/migrating.md lists what is covered and where results differ.
+/* XNNPACK's elementwise, softmax, transpose and reduce calls over Lanewise, for C99 and C++. Everything is static
+ * inline, so no xnn_ symbol is exported. docs/migrating.md lists what is covered and where results differ.
  *
  * This file has the lifecycle and today's calls, which take the operator and its types as arguments.
- * xnnpack_typed.h has the calls of September 2024, which carry both in their names. */
+ * xnnpack_typed.h has the calls of September 2024, which carry both in their names.
+ * xnnpack_axes.h has transpose and reduce. */
 #ifndef LANEWISE_COMPAT_XNNPACK_H_
 #define LANEWISE_COMPAT_XNNPACK_H_
 
@@ -220,7 +221,8 @@ static inline enum xnn_status xnn_create_binary_elementwise_nd(
       return xnn_status_unsupported_parameter;
   }
   /* XNNPACK's integer division is Euclidean, and ours truncates. */
-  const bool floats_only = kind == lw_binary_divide || kind == lw_binary_copysign || kind == lw_binary_prelu;
+  const bool floats_only =
+      kind == lw_binary_divide || kind == lw_binary_pow || kind == lw_binary_copysign || kind == lw_binary_prelu;
   if (output.datatype == lw_datatype_undefined || (output.datatype == lw_s32 && floats_only)) {
     return xnn_status_unsupported_parameter;
   }
@@ -264,6 +266,7 @@ static inline enum xnn_status xnn_run_binary_elementwise_nd(enum xnn_binary_oper
   return status;
 }
 
+#include "xnnpack_axes.h"
 #include "xnnpack_typed.h"
 
 /* NOLINTEND(modernize-use-nullptr) */

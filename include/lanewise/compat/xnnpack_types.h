@@ -1,4 +1,4 @@
-/* The names and values of XNNPACK's interface that its elementwise calls use. Include xnnpack.h, not this file. */
+/* The names and values of XNNPACK's interface that these calls use. Include xnnpack.h, not this file. */
 #ifndef LANEWISE_COMPAT_XNNPACK_TYPES_H_
 #define LANEWISE_COMPAT_XNNPACK_TYPES_H_
 
@@ -13,6 +13,7 @@
 /* Flags are accepted and change nothing: results are always consistent, and the pool decides how its workers wait. */
 #define XNN_FLAG_YIELD_WORKERS 0x10
 #define XNN_FLAG_DONT_SPIN_WORKERS 0x10
+#define XNN_FLAG_KEEP_DIMS 0x40 /* A reduction stores the same values with it and without. */
 #define XNN_FLAG_SLOW_CONSISTENT_ARITHMETIC 0x2000
 
 /* An lw_operator_t under another name. */
@@ -65,7 +66,7 @@ enum xnn_datatype {
 
 #define LW_XNN_BINARY_KINDS(X, MISSING)                                                                              \
   X(add) X(subtract) X(multiply) X(divide) X(maximum) X(minimum) X(copysign) X(squared_difference) X(prelu)          \
-  MISSING(modulus) MISSING(atan2) MISSING(pow) MISSING(bitwise_and) MISSING(bitwise_or) MISSING(bitwise_xor)         \
+  MISSING(modulus) MISSING(atan2) X(pow) MISSING(bitwise_and) MISSING(bitwise_or) MISSING(bitwise_xor)               \
   MISSING(shift_left) MISSING(shift_right_logical) MISSING(shift_right_arithmetic)
 /* clang-format on */
 
@@ -75,6 +76,16 @@ enum xnn_datatype {
 
 enum xnn_unary_operator { xnn_unary_invalid = -1, LW_XNN_UNARY_KINDS(LW_XNN_UNARY_FIRST_NAME, LW_XNN_UNARY_NAME) };
 enum xnn_binary_operator { xnn_binary_invalid = -1, LW_XNN_BINARY_KINDS(LW_XNN_BINARY_NAME, LW_XNN_BINARY_NAME) };
+
+enum xnn_reduce_operator {
+  xnn_reduce_invalid = -1,
+  xnn_reduce_sum,
+  xnn_reduce_sum_squared,
+  xnn_reduce_mean,
+  xnn_reduce_mean_squared,
+  xnn_reduce_max,
+  xnn_reduce_min
+};
 
 union xnn_unary_params {
   struct {
