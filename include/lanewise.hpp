@@ -8,6 +8,8 @@
 #ifndef LANEWISE_HPP_
 #define LANEWISE_HPP_
 
+#include "lanewise/expressions.hpp"
+#include "lanewise/fused.hpp"
 #include "lanewise/one_shots.hpp"
 #include "lanewise/operators.hpp"
 
