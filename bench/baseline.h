@@ -30,4 +30,10 @@ Function* in_use(Function* function) {
   return reinterpret_cast<Function*>(address_in_use(reinterpret_cast<void*>(function)));
 }
 
+// A callable that has already chosen its build.
+template <class Signature>
+std::function<Signature> in_use(const std::function<Signature>& bound) {
+  return bound;
+}
+
 }  // namespace lanewise::bench

@@ -1,4 +1,4 @@
-// Everything that the benchmark measures. docs/performance.md explains the names.
+// Everything that the benchmark measures. docs/cells.md explains the names.
 #pragma once
 
 #include <lanewise.h>
@@ -56,6 +56,7 @@ void add_binary_cells(std::vector<Cell>& cells);
 void add_copy_cells(std::vector<Cell>& cells);
 void add_reduce_cells(std::vector<Cell>& cells);
 void add_row_cells(std::vector<Cell>& cells);
+void add_fused_cells(std::vector<Cell>& cells);
 void add_compare_cells(std::vector<Cell>& cells);
 
 // What a kind computes, in double.

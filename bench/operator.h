@@ -20,19 +20,31 @@ inline void check(lw_status status) {
   if (status != lw_status_success) throw_last_error();
 }
 
+// to_c gives what a step takes for an argument: a Shape stands for its layout, and a Tensor for its data.
+struct LayoutArgument {
+  lw_layout layout;
+  operator const lw_layout*() const { return &layout; }
+};
+inline LayoutArgument to_c(const Shape& shape) { return {shape.layout()}; }
+inline void* to_c(const Tensor& tensor) { return tensor.data(); }
+template <class T>
+T to_c(const T& value) {
+  return value;
+}
+
 // Owns a Lanewise operator, and is the Run that calls it.
 class Operator {
  public:
   template <class Create, class... Arguments>
-  explicit Operator(Create create, Arguments... arguments) {
+  explicit Operator(const Create& create, Arguments... arguments) {
     lw_operator_t op = nullptr;
     check(in_use(create)(arguments..., &op));
     op_.reset(op, in_use(lw_delete_operator));
   }
 
-  // A reshape or a setup. A Shape stands for its layout, and a Tensor for its data.
+  // A reshape or a setup.
   template <class Step, class... Arguments>
-  void step(Step function, const Arguments&... arguments) const {
+  void step(const Step& function, const Arguments&... arguments) const {
     check(in_use(function)(op_.get(), to_c(arguments)...));
   }
 
@@ -41,17 +53,6 @@ class Operator {
   void operator()() const { check(run_(op_.get(), pool_.get())); }
 
  private:
-  struct LayoutArgument {
-    lw_layout layout;
-    operator const lw_layout*() const { return &layout; }
-  };
-  static LayoutArgument to_c(const Shape& shape) { return {shape.layout()}; }
-  static void* to_c(const Tensor& tensor) { return tensor.data(); }
-  template <class T>
-  static T to_c(const T& value) {
-    return value;
-  }
-
   decltype(lw_run_operator)* run_ = in_use(lw_run_operator);
   std::shared_ptr<lw_operator> op_;
   std::shared_ptr<pthreadpool> pool_;

@@ -1,16 +1,19 @@
 // XNNPACK's side of each race, set up on the buffers of Lanewise's job. A Run is empty where XNNPACK lacks the
-// operator. xnnpack/peer.cc implements this, and no_peer.cc stands in when the build names no XNNPACK.
+// operator. The files in xnnpack/ implement this, and no_peer.cc stands in when the build names no XNNPACK.
 #pragma once
 
 #include <lanewise.h>
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "bench/race.h"
 #include "bench/tensor.h"
 
 namespace lanewise::bench {
+
+struct Chain;
 
 struct Rows {
   size_t count, channels, stride;
@@ -45,6 +48,8 @@ Run transpose(const Transpose& transpose, const Job& job, Form form);
 Run reduce(lw_reduce_kind kind, const Reduction& reduction, const Job& job);
 Run softmax(Rows rows, const Job& job);
 Run dynamic_quantize_per_token(Rows rows, const Job& job);
+// The work of `fused` through the subgraph API.
+std::optional<Job> subgraph(const Chain& chain, const Job& fused);
 
 }  // namespace peer
 }  // namespace lanewise::bench

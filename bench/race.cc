@@ -48,20 +48,25 @@ class Contender {
   Nanoseconds best_call_ = Nanoseconds::max();
 };
 
-void check_output(const Job& job, const std::string& name) {
-  if (!job.expected) return;
-  const Tensor& output = job.output;
-  std::memset(output.data(), 0x6B, output.bytes());
-  job.run();
+void check_output(const Tensor& output, const Expected& expected_at, double margins, const std::string& name) {
   // Down from the last element, by an odd step so as to meet every lane.
   const size_t step = (output.size() / kCheckedElements) | 1;
   for (size_t skipped = 0; skipped < output.size(); skipped += step) {
     const size_t index = output.size() - 1 - skipped;
-    const double expected = job.expected(index);
-    if (std::isnan(expected) || output.holds(index, expected)) continue;
+    const double expected = expected_at(index);
+    if (std::isnan(expected) || output.holds(index, expected, margins)) continue;
     throw std::runtime_error(name + " wrote " + std::to_string(output[index]) + " at index " + std::to_string(index) +
                              ", expected " + std::to_string(expected));
   }
+}
+
+void check_outputs(const Job& job, const std::string& name) {
+  if (!job.expected) return;
+  auto outputs = job.more_outputs;
+  outputs.emplace_back(job.output, job.expected);
+  for (const auto& [output, expected] : outputs) std::memset(output.data(), 0x6B, output.bytes());
+  job.run();
+  for (const auto& [output, expected] : outputs) check_output(output, expected, job.margins, name);
 }
 
 // Moves as many bytes as the job reads and writes, in the job's own buffers where they are large enough.
@@ -69,6 +74,9 @@ Job memcpy_like(const Job& job) {
   const auto touched = [&job](const Tensor& tensor) { return tensor.bytes_of(std::min(tensor.size(), job.elements)); };
   size_t traffic = touched(job.output);
   for (const Tensor& input : job.inputs) traffic += touched(input);
+  for (const auto& [output, expected] : job.more_outputs) {
+    if (output.data() != job.output.data()) traffic += touched(output);
+  }
   const size_t bytes = traffic / 2;
   const auto room = [bytes](const Tensor& own) { return own.bytes() >= bytes ? own : Tensor(format_of(lw_s8), bytes); };
   const Tensor from = room(job.inputs.front());
@@ -84,7 +92,7 @@ Job memcpy_like(const Job& job) {
 
 std::optional<Job> Job::done_by(Run other) const {
   if (!other) return std::nullopt;
-  return Job{std::move(other), elements, inputs, output, expected};
+  return Job{std::move(other), elements, inputs, output, expected, more_outputs, margins};
 }
 
 Race against_memcpy(const Job& job) { return {job, memcpy_like(job), "memcpy"}; }
@@ -92,9 +100,9 @@ Race against_memcpy(const Job& job) { return {job, memcpy_like(job), "memcpy"}; 
 Result measure(const Race& race) {
   const Job copy = memcpy_like(race.lanewise);
   std::vector<Contender> contenders{Contender(race.lanewise)};
-  check_output(race.lanewise, "Lanewise");
+  check_outputs(race.lanewise, "Lanewise");
   if (race.peer) {
-    check_output(*race.peer, race.peer_name);
+    check_outputs(*race.peer, race.peer_name);
     contenders.emplace_back(*race.peer);
   }
   contenders.emplace_back(copy);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bench/operator.h"
@@ -14,14 +15,18 @@
 
 namespace lanewise::bench {
 
+// The real value of an output element; NaN leaves it unchecked, and an empty function all of them.
+using Expected = std::function<double(size_t index)>;
+
 // Work to time, and how to tell that it was done.
 struct Job {
   Run run;
   size_t elements;
   std::vector<Tensor> inputs;
   Tensor output;
-  // The real value of an output element; NaN leaves it unchecked, and an empty function all of them.
-  std::function<double(size_t index)> expected;
+  Expected expected;
+  std::vector<std::pair<Tensor, Expected>> more_outputs = {};
+  double margins = 1;  // How many times the margin of one operator a float output may be off.
 
   // The same work on the same buffers, done by other code; nothing if `other` is empty.
   [[nodiscard]] std::optional<Job> done_by(Run other) const;

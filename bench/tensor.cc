@@ -102,14 +102,15 @@ double Tensor::operator[](size_t index) const { return test::load(format_, data_
 
 void Tensor::set(size_t index, double value) const { test::store(format_, data_, index, value); }
 
-bool Tensor::holds(size_t index, double expected) const {
+bool Tensor::holds(size_t index, double expected, double margins) const {
   const lw_datatype datatype = format_.datatype;
   const auto saturate = [datatype](double stored) {
     return std::clamp(stored, test::lowest_value(datatype), test::highest_value(datatype));
   };
   const double wanted =
       saturate(test::is_quantized(datatype) ? expected / format_.scale + format_.zero_point : expected);
-  return std::abs(saturate(test::load(datatype, data_, index)) - wanted) <= margin(datatype, wanted);
+  return std::abs(saturate(test::load(datatype, data_, index)) - wanted) <=
+         margin(datatype, wanted) * (test::is_float(datatype) ? margins : 1);
 }
 
 Tensor random_tensor(lw_format format, size_t size, Distribution distribution, unsigned seed, size_t misalignment) {

@@ -58,7 +58,7 @@ class Tensor {
 
   // Whether an element is near enough to `expected` for the right operator to have written it. The margin is wide
   // because it must admit a peer's errors; accuracy is the tests' job.
-  [[nodiscard]] bool holds(size_t index, double expected) const;
+  [[nodiscard]] bool holds(size_t index, double expected, double margins) const;
 
  private:
   lw_format format_;

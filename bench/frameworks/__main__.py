@@ -7,12 +7,13 @@ import os
 import re
 from pathlib import Path
 
-PEERS = {"pytorch": "PyTorch", "onnxruntime": "ONNX Runtime", "numpy": "NumPy"}
+PEERS = {"pytorch": "PyTorch", "onnxruntime": "ONNX Runtime", "numpy": "NumPy", "compiled": "torch.compile"}
 
 
 def prepare_process(isa: str | None) -> None:
     """Must come before the peers are imported, which is when they read the environment."""
     os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # Its workers would start up while the clock runs.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They can hold NumPy to older kernels.
         os.environ.pop(name, None)
     if isa == "avx2":
@@ -37,7 +38,7 @@ def main() -> None:
     import onnxruntime
     import torch
 
-    from bench.frameworks import binding, onnxruntime_cells, pytorch_cells, race
+    from bench.frameworks import binding, compiled_cells, onnxruntime_cells, pytorch_cells, race
 
     torch.set_num_threads(1)
     torch.manual_seed(1)
@@ -47,7 +48,8 @@ def main() -> None:
         parser.error(str(error))
     cells = {
         f"{lanewise.isa}/{name}": (make_race, PEERS[name.split("/")[0]])
-        for name, make_race in (*pytorch_cells.cells(lanewise), *onnxruntime_cells.cells(lanewise))
+        for module in (pytorch_cells, onnxruntime_cells, compiled_cells)
+        for name, make_race in module.cells(lanewise)
         if arguments.filter.search(f"{lanewise.isa}/{name}")
     }
     if not cells:

@@ -42,10 +42,18 @@ class Tolerance(Structure):
     _fields_ = [("absolute", c_double), ("relative", c_double), ("ulps", c_double)]
 
 
+def layout_of(shape: tuple[int, ...], strides: tuple[int, ...] | None = None) -> Layout:
+    steps = None if strides is None else (ctypes.c_ssize_t * len(strides))(*strides)
+    return Layout(len(shape), (c_size_t * len(shape))(*shape), steps)
+
+
 def layout(shape: tuple[int, ...], strides: tuple[int, ...] | None = None) -> object:
     """A pointer to an lw_layout."""
-    steps = None if strides is None else (ctypes.c_ssize_t * len(strides))(*strides)
-    return byref(Layout(len(shape), (c_size_t * len(shape))(*shape), steps))
+    return byref(layout_of(shape, strides))
+
+
+def c_argument(value: object) -> object:
+    return c_void_p(value.data_ptr()) if isinstance(value, torch.Tensor) else value
 
 
 class Lanewise:
@@ -56,6 +64,7 @@ class Lanewise:
         self._call("lw_select_isa", isa.encode() if isa else None)
         self.isa: str = self._library.lw_isa_name().decode()
         self.datatypes = self._numbers("datatype")
+        self.unary_kinds = self._numbers("unary")
         self.binary_kinds = self._numbers("binary")
         self.reduce_kinds = self._numbers("reduce")
 
@@ -63,13 +72,13 @@ class Lanewise:
         return Format(self.datatypes[datatype])
 
     def operator(
-        self, family: str, create: Sequence[object], reshape: list[object], setup: Sequence[torch.Tensor | None]
+        self, family: str, create: Sequence[object], reshape: Sequence[object], setup: Sequence[object]
     ) -> Run:
         """Takes an operator through lw_create_<family>, reshape and setup, with no flags, and runs it once."""
         op = c_void_p()
         self._call(f"lw_create_{family}", *create, 0, byref(op))
         self._call(f"lw_reshape_{family}", op, *reshape)
-        self._call(f"lw_setup_{family}", op, *(None if t is None else c_void_p(t.data_ptr()) for t in setup))
+        self._call(f"lw_setup_{family}", op, *map(c_argument, setup))
         self._call("lw_run_operator", op, None)
         run = functools.partial(self._library.lw_run_operator, op, None)
         vars(run)["tensors"] = setup  # The operator holds only their addresses.

@@ -16,6 +16,7 @@ def main() -> None:
         measured = results.load(arguments.results)
         replace_sections(arguments.page, {"setup": tables.setup(measured), "targets": tables.targets(measured)})
         replace_sections(arguments.page.with_name("cells.md"), {"cells": tables.cells(measured)})
+        replace_sections(arguments.page.with_name("fusion.md"), {"fusion": tables.fusion(measured)})
         chart.draw(measured, arguments.page.with_suffix(".svg"))
     except (OSError, ValueError) as error:
         parser.exit(1, f"{parser.prog}: {error}\n")

@@ -62,6 +62,26 @@ def cells(results: Results) -> str:
     return table(["Cell", "Against", *map(str, results.timings), "memcpy", "Baseline"], rows)
 
 
+def fusion(results: Results) -> str:
+    """Each F32 chain against each peer, in the first build."""
+    build = next(iter(results.timings))
+    ratios = results.ratios(build)
+    peers = {
+        "fused": "Separate",
+        "fused_shortest": "Separate, both shortest",
+        "subgraph": "XNNPACK",
+        "compiled": "torch.compile",
+    }
+
+    def by_size(family: str, chain: str) -> str:
+        names = (f"{family}/f32/{size}/{chain}" for size in ("row", "l2", "large"))
+        return ", ".join(number(ratios[name]) for name in names if name in ratios)
+
+    chains = [cell.rpartition("/")[2] for cell in ratios if cell.startswith("fused/f32/large/")]
+    rows = [[chain, *(by_size(family, chain) for family in peers)] for chain in chains]
+    return table([f"Chain ({build})", *peers.values()], rows)
+
+
 def setup(results: Results) -> str:
     return "\n".join(f"- {key}: {value}" for key, value in results.setup.items())
 
@@ -76,5 +96,6 @@ def misses(results: Results) -> list[str]:
             if ratios and not floor.met_by(list(ratios.values())):
                 limit = floor.mean or floor.worst or 0
                 behind = ", ".join(f"{cell} {number(ratio)}" for cell, ratio in ratios.items() if ratio < limit)
-                lines.append(f"missed: {target.title} ({floor}) on {build}: {behind}")
+                title = f"{target.title} against {peer_of(results, target)}"
+                lines.append(f"missed: {title} ({floor}) on {build}: {behind}")
     return lines

@@ -42,6 +42,8 @@ FUNCTIONS = f"{F16_FUNCTIONS}|gelu"
 CHEAP = "abs|negate|sign|square|round|ceil|floor|clamp|relu|leaky_relu|hardswish"
 FINER = "token|channel|row_groups|column_groups"
 COMPARISONS = "equal|not_equal|less|less_equal|greater|greater_equal"
+SEVEN_CHAINS = "bias_gelu|gated_silu|add_rms_norm|masked_softmax|rotary|six_cheap|int8_epilogue"
+OTHER_CHAINS = "add_layer_norm|lstm_cell|snake|min_max_scale"
 NEAR_MEMCPY = each(1 / 1.3)
 
 TARGETS = [
@@ -94,4 +96,19 @@ TARGETS = [
     Target("RMS norm", "pytorch/rms_norm/.*", each(4)),
     Target("swiglu", "gated/f32/swiglu", each(1.2)),
     Target("No slower than before", "baseline/.*", each(1 / 1.05)),
+    Target("Seven chains beyond L2", f"fused/f32/large/({SEVEN_CHAINS})", Floor(2.3)),
+    Target("Seven chains beyond L2", f"subgraph/f32/large/({SEVEN_CHAINS})", Floor(2.6)),
+    Target("Six chains beyond L2", "compiled/f32/large/.*", Floor(1.4)),
+    Target("Seven chains in L2", f"fused/f32/l2/({SEVEN_CHAINS})", Floor(1.4), Floor(1.05)),
+    Target("Seven chains in L2", f"subgraph/f32/l2/({SEVEN_CHAINS})", Floor(1.6), Floor(1.1)),
+    Target("Six chains in L2", "compiled/f32/l2/.*", Floor(1.2), Floor(1.1)),
+    Target("Seven chains on one row", f"fused/f32/row/({SEVEN_CHAINS})", Floor(1.4), Floor(1.05)),
+    Target("Seven chains on one row", f"subgraph/f32/row/({SEVEN_CHAINS})", Floor(1.6), Floor(1.1)),
+    Target("Six chains on one row", "compiled/f32/row/.*", Floor(1.2), Floor(1.1)),
+    Target("Seven F16 chains beyond L2", f"fused/f16/large/({SEVEN_CHAINS})", Floor(1.7)),
+    Target("Seven BF16 chains beyond L2", f"fused/bf16/large/({SEVEN_CHAINS})", Floor(1.7)),
+    Target("Four other chains beyond L2", f"fused/f32/large/({OTHER_CHAINS})", Floor(2.3)),
+    Target("Four other chains in L2", f"fused/f32/l2/({OTHER_CHAINS})", Floor(1.4), Floor(1.05)),
+    Target("A graph of one node", "one_node/.*", each(1 / 1.1)),
+    Target("Create and reshape a graph", "fused_planning/.*", each(1)),
 ]
