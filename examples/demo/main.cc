@@ -1,13 +1,16 @@
-// Takes a pretrained model's activations through GELU in three types, and through each granularity of quantization.
+// Takes a pretrained model's activations through GELU in three types, a fused graph, and each kind of quantization.
 #include <pthreadpool.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <exception>
+#include <functional>
 #include <limits>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "lanewise.hpp"
@@ -22,7 +25,7 @@ namespace io = lanewise::io;
 using Buffer = std::vector<float>;
 
 void check(bool failed) {
-  if (failed) throw io::Error(lw_last_error());
+  if (failed) throw io::Error(lw::last_error());
 }
 
 lw_compare_report measure_error(const io::Tensor& golden, lw::Format format, const Buffer& actual) {
@@ -44,13 +47,13 @@ lw::Format calibrated_qs8(const io::Tensor& tensor) {
   return format;
 }
 
-double best_seconds_per_run(lw::Operator& op, pthreadpool* pool) {
+double best_seconds_per_run(const std::function<bool()>& run_and_tell_failure) {
   constexpr int kRounds = 15;
   constexpr int kRunsPerRound = 20;
   double best = std::numeric_limits<double>::infinity();
   for (int round = 0; round < kRounds; ++round) {
     const auto start = std::chrono::steady_clock::now();
-    for (int run = 0; run < kRunsPerRound; ++run) check(op.run(pool));
+    for (int run = 0; run < kRunsPerRound; ++run) check(run_and_tell_failure());
     best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   return best / kRunsPerRound;
@@ -66,11 +69,47 @@ void print_gelu_row(const io::Tensor& input, const io::Tensor& expected, lw::For
 
   lw::Unary gelu(lw_unary_gelu, input_format, output_format);
   check(gelu.reshape(1, count) || gelu.setup(x.data(), y.data()));
-  const double seconds = best_seconds_per_run(gelu, pool);
+  const double seconds = best_seconds_per_run([&] { return gelu.run(pool); });
   const lw_compare_report error = measure_error(expected, output_format, y);
   std::printf("%-4s  %-10s  %12.1f  %9.2e  %9.7f  %7.1f\n", lw_datatype_name(input_format.datatype), lw_isa_name(),
               static_cast<double>(count) / seconds / 1e9, error.max_absolute_error, error.cosine_similarity,
               error.sqnr_db);
+}
+
+// GELU as exporters spell it, x * 0.5 * (1 + erf(x / sqrt(2))): as five operators, and as one graph.
+void print_fusion_race(const io::Tensor& input, const io::Tensor& expected, pthreadpool* pool) {
+  static constexpr float kHalf = 0.5f, kOne = 1, kInverseSqrt2 = 0.70710678f;
+  const size_t count = io::element_count(input.dims);
+  const lw::Layout shape = input.dims;
+  Buffer separate(count), factor(count), fused(count);
+
+  std::vector<lw::Operator> steps;
+  const auto add_step = [&](lw_binary_kind kind, const void* a, const float* b, const lw::Layout& b_shape, Buffer& y) {
+    lw::Binary step(kind, lw_f32, lw_f32, lw_f32);
+    check(step.reshape(shape, b_shape) || step.setup(a, b, y.data()));
+    steps.push_back(std::move(step));
+  };
+  add_step(lw_binary_multiply, input.data(), &kInverseSqrt2, {}, factor);
+  lw::Unary erf_step(lw_unary_erf, lw_f32, lw_f32);
+  check(erf_step.reshape(1, count) || erf_step.setup(factor.data(), factor.data()));
+  steps.push_back(std::move(erf_step));
+  add_step(lw_binary_add, factor.data(), &kOne, {}, factor);
+  add_step(lw_binary_multiply, input.data(), &kHalf, {}, separate);
+  add_step(lw_binary_multiply, separate.data(), factor.data(), shape, separate);
+
+  lw::Graph graph;
+  const lw::Value x = graph.input();
+  graph.output(x * kHalf * (erf(x * kInverseSqrt2) + kOne));
+  lw::Fused op(graph);
+  check(op.reshape({shape}, {shape}) || op.setup({input.data()}, {fused.data()}));
+
+  const double separate_seconds = best_seconds_per_run(
+      [&] { return std::any_of(steps.begin(), steps.end(), [pool](lw::Operator& step) { return step.run(pool); }); });
+  const double fused_seconds = best_seconds_per_run([&] { return op.run(pool); });
+  const bool same_bits = std::memcmp(fused.data(), separate.data(), count * sizeof(float)) == 0;
+  std::printf("fused  %.1f us, separate %.1f us: %.2f times as fast, %s bits, max error %.2e\n", fused_seconds * 1e6,
+              separate_seconds * 1e6, separate_seconds / fused_seconds, same_bits ? "the same" : "DIFFERENT",
+              measure_error(expected, lw_f32, fused).max_absolute_error);
 }
 
 double round_trip_sqnr(const io::Tensor& input, const lw_scheme& scheme, lw_datatype code_type) {
@@ -105,6 +144,9 @@ void run(const io::Tensor& input, const io::Tensor& expected) {
   print_gelu_row(input, expected, lw_f32, lw_f32, pool.get());
   print_gelu_row(input, expected, lw_f16, lw_f16, pool.get());
   print_gelu_row(input, expected, calibrated_qs8(input), calibrated_qs8(expected), pool.get());
+
+  std::puts("\nThe same GELU spelt as x * 0.5 * (1 + erf(x / sqrt(2))): one fused graph against its five operators");
+  print_fusion_race(input, expected, pool.get());
 
   std::puts("\nSQNR in dB of the activations after quantize and dequantize; u8 and u4 have zero points");
   std::puts("scale per        s8     u8     s4     u4");

@@ -15,6 +15,28 @@ namespace {
 
 float inverse_sqrt(size_t size) { return 1 / std::sqrt(static_cast<float>(size)); }
 
+lw::Fused fuse_masked_softmax(const Model& model) {
+  lw::Graph graph;
+  const auto scores = graph.input(), mask = graph.input();
+  graph.output(softmax(scores + mask, inverse_sqrt(model.hidden_size / model.heads)));
+  return lw::Fused(graph);
+}
+
+lw::Fused fuse_bias_gelu() {
+  lw::Graph graph;
+  const auto x = graph.input(), bias = graph.input();
+  graph.output(gelu(x + bias));
+  return lw::Fused(graph);
+}
+
+lw::Fused fuse_add_and_norm(const Model& model) {
+  lw::Graph graph;
+  const auto x = graph.input(), bias = graph.input(), residual = graph.input();
+  const auto norm_weight = graph.input(), norm_bias = graph.input();
+  graph.output(fma(layer_norm(x + bias + residual, model.epsilon), norm_weight, norm_bias));
+  return lw::Fused(graph);
+}
+
 void check_sentence(const std::vector<size_t>& tokens, const Model& model) {
   using lanewise::io::Error;
   if (tokens.size() > model.max_tokens) {
@@ -36,8 +58,9 @@ Encoder::Encoder(Model model, Precision precision, pthreadpool* pool)
     : model_(std::move(model)),
       precision_(precision),
       pool_(pool),
-      softmax_(lw_f32, lw_f32, inverse_sqrt(model_.hidden_size / model_.heads)),
-      layer_norm_(lw_norm_layer, lw_f32, lw_f32, lw_f32, model_.epsilon) {
+      masked_softmax_(fuse_masked_softmax(model_)),
+      bias_gelu_(fuse_bias_gelu()),
+      add_and_norm_(fuse_add_and_norm(model_)) {
   if (precision != Precision::kInt8) return;
   Int8RoundTrip per_output_channel(lw_per_channel, 0);
   for (Layer& layer : model_.layers) {
@@ -54,9 +77,7 @@ Encoding Encoder::encode(const std::vector<size_t>& tokens) {
   Encoding result;
   result.states.push_back(embed(tokens));
   for (const Layer& layer : model_.layers) {
-    const Floats& input = result.states.back();
-    const Floats attended = add_and_norm(attend(input, layer), input.data(), layer.attention_norm);
-    result.states.push_back(add_and_norm(feed_forward(attended, layer), attended.data(), layer.output_norm));
+    result.states.push_back(feed_forward(attend(result.states.back(), layer), layer));
   }
   result.pooled = pool(result.states.back());
   return result;
@@ -66,10 +87,12 @@ Encoding Encoder::encode(const std::vector<size_t>& tokens) {
 void Encoder::prepare(const std::vector<size_t>& tokens) {
   length_ = tokens.size();
   const size_t hidden = model_.hidden_size;
-  check(add_residual_.reshape({length_, hidden}, {length_, hidden}) ||
-        add_mask_.reshape({model_.heads, length_, length_}, {length_}) ||
-        softmax_.reshape(model_.heads * length_, length_) || layer_norm_.reshape(length_, hidden) ||
-        gelu_.reshape(length_, model_.layers[0].expand.bias.size()) || rms_norm_.reshape(1, hidden));
+  const size_t wide = model_.layers[0].expand.bias.size();
+  const lw::Layout state = {length_, hidden}, row = {hidden}, expanded = {length_, wide};
+  const lw::Layout scores = {model_.heads, length_, length_};
+  check(add_bias_.reshape(state, row) || masked_softmax_.reshape({scores, {length_}}, {scores}) ||
+        bias_gelu_.reshape({expanded, {wide}}, {expanded}) ||
+        add_and_norm_.reshape({state, row, state, row, row}, {state}) || rms_norm_.reshape(1, hidden));
   mask_.clear();
   kept_.clear();
   for (const size_t token : tokens) {
@@ -83,9 +106,8 @@ Floats Encoder::embed(const std::vector<size_t>& tokens) {
   Floats x(length_ * hidden);
   for (size_t i = 0; i < length_; ++i) std::copy_n(&model_.word_embeddings[tokens[i] * hidden], hidden, &x[i * hidden]);
   // Every token is of type 0, whose embedding is the first row.
-  check(add_bias_.reshape({length_, hidden}, {hidden}) ||
-        add_bias_.setup(x.data(), model_.type_embeddings.data(), x.data()) || add_bias_.run(pool_));
-  return add_and_norm(std::move(x), model_.position_embeddings.data(), model_.embedding_norm);
+  return add_and_norm(std::move(x), model_.type_embeddings.data(), model_.position_embeddings.data(),
+                      model_.embedding_norm);
 }
 
 Floats Encoder::attend(const Floats& x, const Layer& layer) {
@@ -103,21 +125,22 @@ Floats Encoder::attend(const Floats& x, const Layer& layer) {
   for (size_t head = 0; head < model_.heads; ++head) {
     multiply_by_transposed(band(query, head), band(key, head), {&scores[head * square], length_, length_, length_});
   }
-  check(add_mask_.setup(scores.data(), mask_.data(), scores.data()) || add_mask_.run(pool_));
-  check(softmax_.setup(scores.data(), scores.data()) || softmax_.run(pool_));
+  check(masked_softmax_.setup({scores.data(), mask_.data()}, {scores.data()}) || masked_softmax_.run(pool_));
 
   Floats context(x.size());
   for (size_t head = 0; head < model_.heads; ++head) {
     multiply({&scores[head * square], length_, length_, length_}, band(value, head),
              {&context[head * width], length_, width, hidden});
   }
-  return linear(std::move(context), layer.attention_output);
+  return add_and_norm(project(std::move(context), layer.attention_output), layer.attention_output.bias.data(), x.data(),
+                      layer.attention_norm);
 }
 
 Floats Encoder::feed_forward(const Floats& x, const Layer& layer) {
-  Floats expanded = linear(x, layer.expand);
-  check(gelu_.setup(expanded.data(), expanded.data()) || gelu_.run(pool_));
-  return linear(std::move(expanded), layer.contract);
+  Floats expanded = project(x, layer.expand);
+  check(bias_gelu_.setup({expanded.data(), layer.expand.bias.data()}, {expanded.data()}) || bias_gelu_.run(pool_));
+  return add_and_norm(project(std::move(expanded), layer.contract), layer.contract.bias.data(), x.data(),
+                      layer.output_norm);
 }
 
 // The sum has the mean's direction, and an RMS norm weighted by 1 / sqrt(hidden) gives it unit length.
@@ -130,21 +153,26 @@ Floats Encoder::pool(const Floats& x) {
   return sum;
 }
 
-Floats Encoder::linear(Floats x, const Affine& weights) {
+// A linear layer without its bias, which the next graph adds.
+Floats Encoder::project(Floats x, const Affine& weights) {
   if (precision_ == Precision::kInt8) per_token_.apply(x, length_, pool_);
   const size_t inputs = x.size() / length_;
   const size_t outputs = weights.bias.size();
   Floats y(length_ * outputs);
   multiply_by_transposed({x.data(), length_, inputs, inputs}, {weights.weight.data(), outputs, inputs, inputs},
                          {y.data(), length_, outputs, outputs});
-  check(add_bias_.reshape({length_, outputs}, {outputs}) || add_bias_.setup(y.data(), weights.bias.data(), y.data()) ||
-        add_bias_.run(pool_));
   return y;
 }
 
-Floats Encoder::add_and_norm(Floats x, const float* residual, const Affine& norm) {
-  check(add_residual_.setup(x.data(), residual, x.data()) || add_residual_.run(pool_));
-  check(layer_norm_.setup(x.data(), norm.weight.data(), norm.bias.data(), x.data()) || layer_norm_.run(pool_));
+Floats Encoder::linear(Floats x, const Affine& weights) {
+  Floats y = project(std::move(x), weights);
+  check(add_bias_.setup(y.data(), weights.bias.data(), y.data()) || add_bias_.run(pool_));
+  return y;
+}
+
+Floats Encoder::add_and_norm(Floats x, const float* bias, const float* residual, const Affine& norm) {
+  check(add_and_norm_.setup({x.data(), bias, residual, norm.weight.data(), norm.bias.data()}, {x.data()}) ||
+        add_and_norm_.run(pool_));
   return x;
 }
 

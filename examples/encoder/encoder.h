@@ -30,8 +30,9 @@ class Encoder {
   Floats attend(const Floats& x, const Layer& layer);
   Floats feed_forward(const Floats& x, const Layer& layer);
   Floats pool(const Floats& x);
+  Floats project(Floats x, const Affine& weights);
   Floats linear(Floats x, const Affine& weights);
-  Floats add_and_norm(Floats x, const float* residual, const Affine& norm);
+  Floats add_and_norm(Floats x, const float* bias, const float* residual, const Affine& norm);
 
   Model model_;
   Precision precision_;
@@ -42,11 +43,7 @@ class Encoder {
   Floats kept_;  // 0 for padding, else 1.
 
   lw::Binary add_bias_{lw_binary_add, lw_f32, lw_f32, lw_f32};
-  lw::Binary add_residual_{lw_binary_add, lw_f32, lw_f32, lw_f32};
-  lw::Binary add_mask_{lw_binary_add, lw_f32, lw_f32, lw_f32};
-  lw::Unary gelu_{lw_unary_gelu, lw_f32, lw_f32};
-  lw::Softmax softmax_;
-  lw::Norm layer_norm_;
+  lw::Fused masked_softmax_, bias_gelu_, add_and_norm_;
   lw::Norm rms_norm_{lw_norm_rms, lw_f32, lw_f32, lw_f32, 0};
   Int8RoundTrip per_token_{lw_per_token, -1};
 };

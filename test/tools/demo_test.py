@@ -29,6 +29,8 @@ class Demo(ProgramTest):
         self.assertAlmostEqual(
             float(rows["f16"][-1]), sqnr(y, gelu(x.astype("f2").astype(float)).astype("f2")), delta=1
         )
+        self.assertIn("the same bits", " ".join(rows["fused"]))
+        self.assertLess(float(rows["fused"][-1]), 2e-6)
         qs8 = round_trip(gelu(round_trip(x, None, 8, False)), None, 8, False)
         self.assertAlmostEqual(float(rows["qs8"][-1]), sqnr(y, qs8), delta=0.5)
 
