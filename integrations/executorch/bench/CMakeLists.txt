@@ -1,0 +1,10 @@
+lanewise_require(CLI11 CLI11::CLI11)
+lanewise_require(nlohmann_json nlohmann_json::nlohmann_json)
+
+add_executable(lanewise_executorch_race_model race_model.cc)
+target_link_libraries(lanewise_executorch_race_model
+  PRIVATE lanewise::executorch lanewise_executorch_stock CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(lanewise_executorch_race_kernels race_kernels.cc)
+target_link_libraries(lanewise_executorch_race_kernels
+  PRIVATE lanewise_executorch_objects lanewise_executorch_cases lanewise_executorch_stock CLI11::CLI11)

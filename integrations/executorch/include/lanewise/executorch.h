@@ -1,0 +1,38 @@
+/* Lanewise as a kernel library for ExecuTorch; docs/executorch.md is its manual.
+ *
+ * Each kernel stands in front of the stock one, which gets every call that Lanewise does not take or would not speed
+ * up. So link ExecuTorch's kernel libraries as before. They register themselves as they load, which must come first.
+ */
+#ifndef LANEWISE_EXECUTORCH_H_
+#define LANEWISE_EXECUTORCH_H_
+
+#include <stddef.h>
+
+#include <lanewise.h>
+
+#ifdef __cplusplus
+#include <vector>
+
+#include <executorch/runtime/kernel/operator_registry.h>
+
+namespace lw {
+
+/* For Module::load_method: a copy of ExecuTorch's registry, with Lanewise's kernels in place of the stock ones. It
+ * lists the other operators too, since ExecuTorch logs an error for each one that the list lacks. */
+LW_API std::vector<executorch::runtime::Kernel> executorch_kernels();
+
+}  // namespace lw
+
+extern "C" {
+#endif
+
+/* Makes the same change in the registry itself, for apps that cannot pass a list. It applies to every method that is
+ * loaded later, and no other thread may be loading one meanwhile. Returns how many operators Lanewise now serves: 0
+ * means that no stock kernels were loaded. Calling it again is harmless. Java's System.loadLibrary calls it. */
+LW_API size_t lw_executorch_register(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LANEWISE_EXECUTORCH_H_ */

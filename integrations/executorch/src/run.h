@@ -1,0 +1,20 @@
+// Lanewise's one-shot calls, on views and on ExecuTorch's threads. Each returns false if Lanewise refuses it.
+#pragma once
+
+#include "integrations/executorch/src/view.h"
+
+namespace lanewise::et {
+
+extern const lw_executor kThreads;
+
+inline bool succeeded(lw_status status) { return status == lw_status_success; }
+
+bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const View& in, const View& out,
+               const lw_range* range = nullptr);
+bool run_binary(lw_binary_kind kind, const View& a, const View& b, const View& out, const lw_scalar* alpha = nullptr);
+
+// Casts, and broadcasts `from` to the shape of `to`.
+bool run_copy(const View& from, const View& to);
+bool run_fill(const Scalar& value, const View& to);
+
+}  // namespace lanewise::et

@@ -1,0 +1,47 @@
+// Operators that choose each element from one of their inputs.
+#include "integrations/executorch/src/operator.h"
+#include "integrations/executorch/src/run.h"
+
+namespace lanewise::et {
+namespace {
+
+bool where(const View& condition, const View& a, const View& b, Output out) {
+  Shape shape = condition;
+  if (condition.type != lw_bool || a.type != out.type || b.type != out.type || !shape.broadcast_with(a) ||
+      !shape.broadcast_with(b) || !out.resize(shape)) {
+    return false;
+  }
+  const lw_tensor mask = condition.tensor(), chosen = a.tensor(), other = b.tensor(), result = out.tensor();
+  return succeeded(lw_run_select_nd(&mask, &chosen, &other, &result, 0, &kThreads));
+}
+
+bool masked_fill(const View& in, const View& mask, Scalar value, Output out) {
+  const auto constant = Constant::of(value, in.type);
+  return constant && where(mask, constant->view(), in, out);
+}
+
+bool clamp(const View& in, const std::optional<View>& min, const std::optional<View>& max, Output out) {
+  Shape shape = in;
+  const auto fits = [&](const std::optional<View>& limit) {
+    return !limit || (limit->type == in.type && shape.broadcast_with(*limit));
+  };
+  if ((!min && !max) || in.type == lw_bool || out.type != in.type || !fits(min) || !fits(max) || !out.resize(shape)) {
+    return false;
+  }
+  if (!min) return run_binary(lw_binary_minimum, in, *max, out);
+  // The second pass reads its limit after the first has written the output.
+  if (max && max->data == out.data) return false;
+  return run_binary(lw_binary_maximum, in, *min, out) && (!max || run_binary(lw_binary_minimum, out, *max, out));
+}
+
+constexpr Operator kRows[] = {
+    row<where>("aten::where.self_out", {256}),
+    row<masked_fill>("aten::masked_fill.Scalar_out", kScalarLoop),
+    row<clamp>("aten::clamp.Tensor_out", kScalarLoop),
+};
+
+}  // namespace
+
+const Operators kSelect = kRows;
+
+}  // namespace lanewise::et

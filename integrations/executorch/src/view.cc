@@ -1,0 +1,239 @@
+#include "integrations/executorch/src/view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include <executorch/runtime/core/exec_aten/util/tensor_util.h>
+
+namespace lanewise::et {
+
+using executorch::aten::SizesType;
+
+lw_datatype datatype_of(ScalarType type) {
+  switch (type) {
+    case ScalarType::Float:
+      return lw_f32;
+    case ScalarType::Half:
+      return lw_f16;
+    case ScalarType::BFloat16:
+      return lw_bf16;
+    case ScalarType::Double:
+      return lw_f64;
+    case ScalarType::Bool:
+      return lw_bool;
+    case ScalarType::Char:
+      return lw_s8;
+    case ScalarType::Byte:
+      return lw_u8;
+    case ScalarType::Short:
+      return lw_s16;
+    case ScalarType::Int:
+      return lw_s32;
+    case ScalarType::Long:
+      return lw_s64;
+    default:
+      return lw_datatype_undefined;
+  }
+}
+
+std::optional<Shape> Shape::of(Integers sizes) {
+  if (sizes.size() > LW_MAX_RANK) return std::nullopt;
+  Shape shape;
+  for (int64_t size : sizes) {
+    if (size <= 0 || size > std::numeric_limits<SizesType>::max()) return std::nullopt;
+    shape.dims[shape.rank++] = size;
+  }
+  return shape;
+}
+
+size_t Shape::count() const {
+  size_t product = 1;
+  for (size_t i = 0; i < rank; i++) product *= dims[i];
+  return product;
+}
+
+bool Shape::operator==(const Shape& other) const {
+  return std::equal(dims.begin(), dims.begin() + rank, other.dims.begin(), other.dims.begin() + other.rank);
+}
+
+std::optional<size_t> Shape::axis(int64_t dim) const {
+  const auto limit = static_cast<int64_t>(rank);
+  if (dim < -limit || dim >= limit) return std::nullopt;
+  return dim < 0 ? dim + limit : dim;
+}
+
+std::optional<Axes> Shape::axes(Integers list) const {
+  Axes found;
+  for (int64_t dim : list) {
+    const auto index = axis(dim);
+    if (!index || found[*index]) return std::nullopt;
+    found[*index] = true;
+  }
+  return found;
+}
+
+bool Shape::broadcast_with(const Shape& other) {
+  const Shape before = *this;
+  const lw_layout a = {before.rank, before.dims.data(), nullptr}, b = {other.rank, other.dims.data(), nullptr};
+  return before == other || lw_broadcast_shapes(&a, &b, &rank, dims.data()) == lw_status_success;
+}
+
+View::View(const Tensor& tensor)
+    : type(datatype_of(tensor.scalar_type())), data(static_cast<std::byte*>(tensor.mutable_data_ptr())) {
+  rank = tensor.dim();
+  for (size_t i = 0; i < rank; i++) {
+    dims[i] = tensor.sizes()[i];
+    strides[i] = tensor.strides()[i];
+  }
+}
+
+View::View(const Shape& shape, lw_datatype element_type, void* row_major_data)
+    : Shape(shape), type(element_type), data(static_cast<std::byte*>(row_major_data)) {
+  size_t stride = 1;
+  for (size_t i = rank; i-- > 0; stride *= dims[i]) strides[i] = stride;
+}
+
+bool View::takes(const Tensor& tensor) {
+  return Output::takes(tensor) && tensor.dim() <= LW_MAX_RANK && tensor.numel() > 0;
+}
+
+bool View::is_row_major() const {
+  const View dense(*this, type, data);
+  for (size_t i = 0; i < rank; i++) {
+    if (dims[i] != 1 && strides[i] != dense.strides[i]) return false;
+  }
+  return true;
+}
+
+std::optional<View> View::broadcast_to(const Shape& shape) const {
+  if (rank > shape.rank) return std::nullopt;
+  View result = *this;
+  while (result.rank < shape.rank) result = result.with_axis(0);
+  for (size_t i = 0; i < shape.rank; i++) {
+    if (result.dims[i] == shape.dims[i]) continue;
+    if (result.dims[i] != 1) return std::nullopt;
+    result.dims[i] = shape.dims[i];
+    result.strides[i] = 0;
+  }
+  return result;
+}
+
+View View::as(lw_datatype same_size_type) const {
+  View result = *this;
+  result.type = same_size_type;
+  return result;
+}
+
+View View::advanced(ptrdiff_t elements) const {
+  View result = *this;
+  result.data += elements * static_cast<ptrdiff_t>(lw_datatype_bits(type) / 8);
+  return result;
+}
+
+View View::sliced(size_t axis, size_t start, size_t length, ptrdiff_t step) const {
+  View result = advanced(static_cast<ptrdiff_t>(start) * strides[axis]);
+  result.dims[axis] = length;
+  if (length > 1) result.strides[axis] *= step;  // A step past the end may be large enough to overflow.
+  return result;
+}
+
+View View::without_axis(size_t axis) const {
+  View result = *this;
+  result.rank--;
+  for (size_t i = axis; i < result.rank; i++) {
+    result.dims[i] = dims[i + 1];
+    result.strides[i] = strides[i + 1];
+  }
+  return result;
+}
+
+View View::with_axis(size_t axis) const {
+  View result = *this;
+  result.rank++;
+  for (size_t i = axis; i < rank; i++) {
+    result.dims[i + 1] = dims[i];
+    result.strides[i + 1] = strides[i];
+  }
+  result.dims[axis] = 1;
+  return result;
+}
+
+View View::split(size_t axis, size_t outer_size) const {
+  View result = with_axis(axis);
+  result.dims[axis] = outer_size;
+  result.dims[axis + 1] /= outer_size;
+  result.strides[axis] = strides[axis] * static_cast<ptrdiff_t>(result.dims[axis + 1]);
+  return result;
+}
+
+bool Output::resize(const Shape& shape) {
+  SizesType sizes[LW_MAX_RANK];
+  for (size_t i = 0; i < shape.rank; i++) {
+    if (shape.dims[i] == 0 || shape.dims[i] > size_t{std::numeric_limits<SizesType>::max()}) return false;
+    sizes[i] = shape.dims[i];
+  }
+  const executorch::aten::ArrayRef<SizesType> wanted(sizes, shape.rank);
+  if (!tensor_.sizes().equals(wanted) &&
+      executorch::runtime::resize_tensor(tensor_, wanted) != executorch::runtime::Error::Ok) {
+    return false;
+  }
+  static_cast<View&>(*this) = View(tensor_);
+  return true;
+}
+
+double to_double(const Scalar& value) {
+  if (value.isFloatingPoint()) return value.to<double>();
+  return value.isBoolean() ? value.to<bool>() : value.to<int64_t>();
+}
+
+template <typename Element>
+std::optional<Constant> Constant::stored_as(const Scalar& value, lw_datatype type) {
+  using Limits = std::numeric_limits<Element>;
+  const double real = to_double(value);
+  Element element;
+  if constexpr (std::is_same_v<Element, bool>) {
+    element = real != 0;
+  } else if constexpr (Limits::is_integer) {
+    if (!(std::abs(real) < 0x1p63) && value.isFloatingPoint()) return std::nullopt;
+    if (real < static_cast<double>(Limits::lowest()) || real > static_cast<double>(Limits::max())) return std::nullopt;
+    element = value.isIntegral(false) ? value.to<int64_t>() : static_cast<int64_t>(real);
+  } else {
+    if (std::isfinite(real) && std::abs(real) > static_cast<double>(Limits::max())) return std::nullopt;
+    element = static_cast<Element>(real);
+  }
+  Constant constant;
+  constant.type_ = type;
+  std::memcpy(&constant.bits_, &element, sizeof(element));
+  return constant;
+}
+
+std::optional<Constant> Constant::of(const Scalar& value, lw_datatype type) {
+  switch (type) {
+    case lw_f32:
+      return stored_as<float>(value, type);
+    case lw_f16:
+      return stored_as<executorch::aten::Half>(value, type);
+    case lw_bf16:
+      return stored_as<executorch::aten::BFloat16>(value, type);
+    case lw_f64:
+      return stored_as<double>(value, type);
+    case lw_bool:
+      return stored_as<bool>(value, type);
+    case lw_s8:
+      return stored_as<int8_t>(value, type);
+    case lw_u8:
+      return stored_as<uint8_t>(value, type);
+    case lw_s16:
+      return stored_as<int16_t>(value, type);
+    case lw_s32:
+      return stored_as<int32_t>(value, type);
+    case lw_s64:
+      return stored_as<int64_t>(value, type);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace lanewise::et

@@ -1,0 +1,75 @@
+"""Writes the tiny models of models_test.cc, with PyTorch's results inside them. Needs ../bench/requirements.txt."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.ao.quantization.fx._decomposed  # Defines quantized_decomposed.
+import torch.nn.functional as F
+from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.exir import to_edge_transform_and_lower
+from executorch.kernels import quantized  # noqa: F401  Defines their out variants.
+
+WIDTH = 32
+
+
+class Block(torch.nn.Module):  # type: ignore[misc]
+    """A transformer's layer over token ids, of which 0 is padding."""
+
+    def __init__(self, causal: bool) -> None:
+        super().__init__()
+        self.causal = causal
+        self.embedding = torch.nn.Embedding(16, WIDTH)
+        self.projection = torch.nn.Linear(WIDTH, WIDTH)
+        self.norm = torch.nn.RMSNorm(WIDTH, 1e-5) if causal else torch.nn.LayerNorm(WIDTH)
+
+    def forward(self, ids: Any) -> Any:
+        x = self.norm(self.embedding(ids))
+        heads = self.projection(x).view(1, -1, 2, WIDTH // 2).transpose(1, 2)
+        if self.causal:
+            first, second = heads.chunk(2, -1)
+            rotated = torch.cat([-second, first], -1)
+            attended = F.scaled_dot_product_attention(heads, rotated, heads, is_causal=True)
+        else:
+            attended = F.scaled_dot_product_attention(heads, heads, heads, (ids != 0)[:, None, None])
+        x = self.norm(x + attended.transpose(1, 2).reshape(x.shape))
+        return (F.silu(x) if self.causal else F.gelu(x)).float().log_softmax(-1).mean(1)
+
+
+class QuantizedCnn(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.convolution = torch.nn.Conv2d(1, 8, 3, padding=1)
+
+    def forward(self, image: Any) -> Any:
+        scheme = (0.02, 3, -128, 127, torch.int8)
+        codes = torch.ops.quantized_decomposed.quantize_per_tensor(image, *scheme)
+        x = torch.ops.quantized_decomposed.dequantize_per_tensor(codes, *scheme)
+        x = self.convolution(x.expand(2, -1, -1, -1)).contiguous(memory_format=torch.channels_last)
+        x = torch.tanh(F.hardtanh(x, 0, 6)).contiguous()
+        return F.group_norm(x, 2).flip(-1).softmax(1).amax((2, 3))
+
+
+def write(name: str, module: Any, inputs: list[Any], tolerance: float, partitioners: list[Any]) -> None:
+    """With several inputs, their second dimension is dynamic, and largest in the first."""
+    examples: dict[str, Any] = {"tolerance": tolerance}
+    for index, tensor in enumerate(inputs):
+        examples |= {f"input{index}": tensor, f"output{index}": module(tensor)}
+    shapes = [{1: torch.export.Dim("tokens", max=inputs[0].shape[1])}] if len(inputs) > 1 else None
+    program = torch.export.export(module.eval(), (inputs[0],), dynamic_shapes=shapes)
+    lowered = to_edge_transform_and_lower(program, partitioner=partitioners, constant_methods=examples)
+    (Path(__file__).parent / "models" / f"{name}.pte").write_bytes(lowered.to_executorch().buffer)
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    sentences = [torch.randint(0, 16, (1, length)) for length in (96, 3, 70)]
+    padding_only = torch.zeros(1, 40, dtype=torch.long)
+    write("encoder", Block(causal=False), [*sentences, padding_only], 1e-5, [XnnpackPartitioner()])
+    write("decoder_bf16", Block(causal=True).bfloat16(), sentences, 3e-2, [])
+    write("quantized_cnn", QuantizedCnn(), [torch.randn(1, 1, 32, 32)], 1e-5, [])
+
+
+if __name__ == "__main__":
+    main()
