@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import TypeAlias
+from unittest.mock import patch
 
 import torch
 from torch._inductor.codecache import PyCodeCache
-from torch._inductor.utils import run_and_get_code
 
 from bench.frameworks.binding import Lanewise, Run
 from bench.frameworks.pytorch_cells import DTYPES, TOLERANCES
@@ -60,17 +61,22 @@ def six_cheap(x: Tensor, residual: Tensor, scale: Tensor, shift: Tensor) -> Tens
 
 def generated_kernels(chain: Chain, inputs: list[Tensor]) -> tuple[Run, Tensors]:
     """Calls only the compiled C++, on buffers that stay: torch.compile's guards and allocations are not timed."""
-    _, (source,) = run_and_get_code(torch.compile(chain, dynamic=False, fullgraph=True), *inputs)
-    module = PyCodeCache.load(source)
+    torch.compiler.reset()  # Or it gives up on a function after eight shapes.
+    compiled = torch.compile(chain, dynamic=False, fullgraph=True)
+    compiled(*inputs)
     calls: list[Run] = []
 
     def record(kernel: Callable[..., object], *buffers: Tensor) -> None:
         calls.append(partial(kernel, *buffers))
 
-    kernels = {name: kernel for name, kernel in vars(module).items() if name.startswith("cpp_fused")}
-    vars(module).update({name: partial(record, kernel) for name, kernel in kernels.items()})
-    outputs = module.call(list(inputs))
-    vars(module).update(kernels)
+    # The generated Python finds its kernels among its module's globals. For one call, each is a recorder instead.
+    with ExitStack() as patches:
+        for module in PyCodeCache.modules:
+            kernels = {name: partial(record, f) for name, f in vars(module).items() if name.startswith("cpp_fused")}
+            patches.enter_context(patch.dict(vars(module), kernels))
+        outputs = compiled(*inputs)
+    if not calls:
+        raise RuntimeError(f"found no C++ kernel that torch.compile made for {chain.__name__}")
     return calls[0] if len(calls) == 1 else lambda: [call() for call in calls], outputs
 
 
