@@ -5,12 +5,15 @@ import re
 import subprocess
 import tempfile
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 LLVM_VERSION = 19
 ITERATIONS = 300
 F32_LANES = 4
+# LLVM 19 has a scheduling model of each of these cores itself; most Cortex-A7x and X cores borrow another's.
+CORES = ["cortex-a55", "neoverse-v2"]
 
 
 def llvm(tool: str, *arguments: str, text: str | None = None) -> str:
@@ -63,10 +66,11 @@ Function = dict[int, Instruction]
 @dataclass(frozen=True)
 class Loop:
     instructions: list[Instruction]
+    known_elements: int | None = None  # Where not every vector that is stored is an output.
 
     @property
     def elements(self) -> int:
-        return F32_LANES * sum(instruction.vectors_stored for instruction in self.instructions)
+        return self.known_elements or F32_LANES * sum(instruction.vectors_stored for instruction in self.instructions)
 
     @property
     def spills(self) -> int:
@@ -75,6 +79,9 @@ class Loop:
     @property
     def scalar_instructions(self) -> int:
         return sum(not instruction.is_vector for instruction in self.instructions)
+
+    def describe(self) -> str:
+        return f"{self.elements}, {len(self.instructions)}, {self.scalar_instructions}, {self.spills}"
 
     def assembly(self) -> str:
         return "\n".join(["label:", *(instruction.assembly() for instruction in self.instructions)])
@@ -105,20 +112,27 @@ def disassemble(path: Path) -> dict[str, Function]:
     return functions
 
 
-def shortest_cycle(function: Function, start: int) -> Loop | None:
-    """The shortest way round skips slow paths and outer loops."""
+def shortest_path(function: Function, start: int, is_last: Callable[[Instruction], bool]) -> list[Instruction]:
+    """The shortest way skips slow paths and outer loops. Empty if there is none."""
     paths = deque([[function[start]]])
-    seen = set()
+    seen = {start}
     while paths:
         path = paths.popleft()
+        if is_last(path[-1]):
+            return path
         for address in path[-1].successors:
-            if address == start:
-                first = min(range(len(path)), key=lambda i: path[i].address)
-                return Loop(path[first:] + path[:first])
             if address in function and address not in seen:
                 seen.add(address)
                 paths.append([*path, function[address]])
-    return None
+    return []
+
+
+def shortest_cycle(function: Function, start: int) -> Loop | None:
+    path = shortest_path(function, start, lambda instruction: start in instruction.successors)
+    if not path:
+        return None
+    first = min(range(len(path)), key=lambda i: path[i].address)
+    return Loop(path[first:] + path[:first])
 
 
 def main_loop(functions: list[Function]) -> Loop | None:
@@ -126,3 +140,18 @@ def main_loop(functions: list[Function]) -> Loop | None:
     cycles = (shortest_cycle(f, i.address) for f in functions for i in f.values() if i.vectors_stored)
     computing = [c for c in cycles if c and any(i.mnemonic.startswith("f") for i in c.instructions)]
     return min(computing, key=lambda loop: (-loop.elements, len(loop.instructions)), default=None)
+
+
+def find_loop(functions: dict[str, Function], pattern: str) -> Loop:
+    loop = main_loop([function for name, function in functions.items() if re.search(pattern, name)])
+    if loop is None:
+        raise ValueError(f"no function that matches {pattern} has a vector loop")
+    return loop
+
+
+def find_tail_call(functions: dict[str, Function], pattern: str) -> list[Instruction]:
+    """A handler's instructions, from its entry to its jump to the next handler."""
+    for name, function in functions.items():
+        if re.search(pattern, name) and (path := shortest_path(function, min(function), lambda i: i.mnemonic == "br")):
+            return path
+    raise ValueError(f"no function that matches {pattern} ends in a tail call")
