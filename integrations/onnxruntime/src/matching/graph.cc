@@ -1,0 +1,114 @@
+#include "matching/graph.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace lanewise_ep {
+namespace {
+
+const Node& empty_node() {
+  static const Node node;
+  return node;
+}
+
+}  // namespace
+
+bool Node::is(std::initializer_list<std::string_view> ops) const {
+  return std::find(ops.begin(), ops.end(), op) != ops.end();
+}
+
+double Node::number(const std::string& attribute, double fallback) const {
+  const auto found = numbers.find(attribute);
+  return found == numbers.end() || found->second.empty() ? fallback : found->second[0];
+}
+
+ValueId Graph::add(Value value) {
+  values.push_back(std::move(value));
+  return static_cast<ValueId>(values.size()) - 1;
+}
+
+NodeId Graph::add(Node node) {
+  const NodeId id = node_count();
+  node.sources = {id};
+  nodes.push_back(std::move(node));
+  link(id);
+  return id;
+}
+
+void Graph::link(NodeId node) {
+  for (const ValueId input : nodes[node].inputs) {
+    if (input != kNone) values[input].consumers.push_back(node);
+  }
+  for (const ValueId output : nodes[node].outputs) {
+    if (output != kNone) values[output].producer = node;
+  }
+}
+
+void Graph::replace(const std::vector<NodeId>& replaced, Node replacement) {
+  replacement.outputs = nodes[replaced.back()].outputs;
+  for (const NodeId id : replaced) {
+    const Node old = std::exchange(nodes[id], {});
+    replacement.sources.insert(replacement.sources.end(), old.sources.begin(), old.sources.end());
+    for (const ValueId input : old.inputs) {
+      if (input == kNone) continue;
+      std::vector<NodeId>& consumers = values[input].consumers;
+      consumers.erase(std::find(consumers.begin(), consumers.end(), id));
+    }
+  }
+  nodes[replaced.back()] = std::move(replacement);
+  link(replaced.back());
+}
+
+std::vector<NodeId> Graph::live_nodes() const {
+  std::vector<NodeId> live;
+  for (NodeId node = 0; node < node_count(); node++) {
+    if (!nodes[node].sources.empty()) live.push_back(node);
+  }
+  return live;
+}
+
+const Node& Graph::producer(ValueId value) const {
+  return value == kNone || values[value].producer == kNone ? empty_node() : nodes[values[value].producer];
+}
+
+const Node& Graph::sole_consumer(ValueId value) const {
+  if (value == kNone || values[value].is_graph_output || values[value].consumers.size() != 1) return empty_node();
+  return nodes[values[value].consumers[0]];
+}
+
+bool Graph::escapes(ValueId value, const std::vector<NodeId>& among) const {
+  if (value == kNone) return false;
+  const std::vector<NodeId>& consumers = values[value].consumers;
+  return values[value].is_graph_output || std::any_of(consumers.begin(), consumers.end(), [&](NodeId consumer) {
+           return !std::binary_search(among.begin(), among.end(), consumer);
+         });
+}
+
+int64_t Graph::from_end(double axis, ValueId value) const {
+  constexpr double kBeyondAnyRank = 1 << 20;
+  const auto index = static_cast<int64_t>(std::clamp(axis, -kBeyondAnyRank, kBeyondAnyRank));
+  const std::optional<Shape>& shape = values[value].shape;
+  const int64_t rank = shape ? static_cast<int64_t>(shape->size()) : 0;
+  return index >= 0 && index < rank ? index - rank : index;
+}
+
+std::optional<Axes> Graph::reduced_axes(const Node& reduction) const {
+  std::vector<double> given;
+  if (const ValueId input = reduction.input(1); input != kNone) {
+    given = values[input].elements;
+    if (given.empty() && values[input].shape != Shape{0}) return std::nullopt;
+  } else if (const auto attribute = reduction.numbers.find("axes"); attribute != reduction.numbers.end()) {
+    given = attribute->second;
+  }
+  if (given.empty()) return reduction.number("noop_with_empty_axes", 0) ? std::nullopt : std::optional(kAllAxes);
+
+  std::vector<int64_t> axes(given.size());
+  std::transform(given.begin(), given.end(), axes.begin(),
+                 [&](double axis) { return from_end(axis, reduction.input(0)); });
+  std::sort(axes.begin(), axes.end());
+  const auto is_gap = [](int64_t axis, int64_t next) { return next != axis + 1 || next == 0; };
+  if (std::adjacent_find(axes.begin(), axes.end(), is_gap) != axes.end()) return std::nullopt;
+  return Axes{axes.front(), axes.back()};
+}
+
+}  // namespace lanewise_ep

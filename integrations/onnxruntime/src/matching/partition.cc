@@ -1,0 +1,154 @@
+#include "matching/partition.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "matching/lowering.h"
+#include "matching/runtime_fusions.h"
+
+namespace lanewise_ep {
+namespace {
+
+using Group = std::vector<NodeId>;
+
+// The runtime walks the whole graph for each group that is claimed. A model with few weights takes about a seventh
+// longer to load with this many.
+constexpr size_t kManyGroups = 100;
+
+class Partitioner {
+ public:
+  explicit Partitioner(const Graph& graph) : graph_(graph), is_claimed_(graph.nodes.size()) {
+    for (NodeId node = 0; node < graph_.node_count(); node++) is_claimed_[node] = can_lower(graph_, node);
+  }
+
+  Partition run(Claim claim) && {
+    if (claim == Claim::kFaster) leave_runtime_fusions();
+    std::vector<Group> groups = connected_groups(stages());
+    const bool has_many_groups = groups.size() > kManyGroups;
+    for (Group& group : groups) {
+      if (claim == Claim::kFaster && gains_nothing(group)) {
+        refuse(group[0], "it is no faster by itself");
+      } else if (claim == Claim::kFaster && has_many_groups && gains_little(group)) {
+        for (const NodeId node : group) refuse(node, "it would gain too little for the time that it takes to load");
+      } else {
+        result_.groups.push_back(std::move(group));
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void refuse(NodeId node, const char* reason) {
+    is_claimed_[node] = false;
+    result_.refusals.push_back({node, reason});
+  }
+
+  std::vector<NodeId> producers(NodeId node) const {
+    std::vector<NodeId> found;
+    for (const ValueId input : graph_.nodes[node].inputs) {
+      if (input != kNone && graph_.values[input].producer != kNone) found.push_back(graph_.values[input].producer);
+    }
+    return found;
+  }
+
+  std::vector<NodeId> consumers(NodeId node) const {
+    std::vector<NodeId> found;
+    for (const ValueId output : graph_.nodes[node].outputs) {
+      if (output == kNone) continue;
+      found.insert(found.end(), graph_.values[output].consumers.begin(), graph_.values[output].consumers.end());
+    }
+    return found;
+  }
+
+  bool all_claimed(const std::vector<NodeId>& nodes) const {
+    return std::all_of(nodes.begin(), nodes.end(), [&](NodeId node) { return is_claimed_[node]; });
+  }
+
+  void leave_runtime_fusions() {
+    const std::vector<const char*> fusions = find_runtime_fusions(graph_);
+    for (NodeId node = 0; node < graph_.node_count(); node++) {
+      if (is_claimed_[node] && fusions[node]) refuse(node, fusions[node]);
+    }
+    for (NodeId node = 0; node < graph_.node_count(); node++) {
+      if (is_claimed_[node] && may_border_quantized_operator(node)) refuse(node, "it may join a quantized operator");
+    }
+  }
+
+  // The runtime may fuse any node of its own with the DequantizeLinear before it and the QuantizeLinear after it. On
+  // x86 it first turns each signed pair of the two into an unsigned one, for which it needs both.
+  bool may_border_quantized_operator(NodeId id) const {
+    const Node& node = graph_.nodes[id];
+    if (node.op == "DequantizeLinear") {
+      const ValueId codes = node.input(0);
+      return !all_claimed(consumers(id)) ||
+             (graph_.values[codes].type == lw_s8 && graph_.producer(codes).op == "QuantizeLinear");
+    }
+    if (node.op != "QuantizeLinear") return false;
+    const Value& codes = graph_.values[node.output(0)];
+    return !all_claimed(producers(id)) || (codes.type == lw_s8 && !codes.consumers.empty());
+  }
+
+  // Numbers the nodes so that no edge leads to a lower stage, and an edge from a claimed node to one of the runtime's
+  // leads to a higher one. No path can then leave the claimed nodes of a stage and come back to them.
+  std::vector<int> stages() const {
+    std::vector<int> stage(graph_.nodes.size());
+    for (NodeId node = 0; node < graph_.node_count(); node++) {
+      for (const NodeId producer : producers(node)) {
+        stage[node] = std::max(stage[node], stage[producer] + (is_claimed_[producer] && !is_claimed_[node]));
+      }
+    }
+    // A node that only claimed nodes read moves up to the first of them, so that its result need not be stored.
+    for (NodeId node = graph_.node_count() - 1; node >= 0; node--) {
+      const std::vector<NodeId> readers = consumers(node);
+      if (!is_claimed_[node] || readers.empty() || !all_claimed(readers)) continue;
+      stage[node] = std::numeric_limits<int>::max();
+      for (const NodeId reader : readers) stage[node] = std::min(stage[node], stage[reader]);
+    }
+    return stage;
+  }
+
+  std::vector<Group> connected_groups(const std::vector<int>& stage) const {
+    std::vector<Group> groups;
+    std::vector<bool> is_free = is_claimed_;
+    for (NodeId first = 0; first < graph_.node_count(); first++) {
+      if (!is_free[first]) continue;
+      is_free[first] = false;
+      Group& group = groups.emplace_back(Group{first});
+      for (size_t next = 0; next < group.size(); next++) {
+        for (const std::vector<NodeId>& neighbours : {producers(group[next]), consumers(group[next])}) {
+          for (const NodeId neighbour : neighbours) {
+            if (!is_free[neighbour] || stage[neighbour] != stage[first]) continue;
+            is_free[neighbour] = false;
+            group.push_back(neighbour);
+          }
+        }
+      }
+      std::sort(group.begin(), group.end());
+    }
+    return groups;
+  }
+
+  bool gains_nothing(const Group& group) const {
+    const Node& node = graph_.nodes[group[0]];
+    return group.size() == 1 &&
+           node.is({"Cast", "DequantizeLinear", "ReduceSum", "ReduceMean", "ReduceMin", "ReduceMax"});
+  }
+
+  // The runtime's own arithmetic is nearly as fast as ours, so the gain is in the passes over memory that are saved.
+  bool gains_little(const Group& group) const {
+    return group.size() <= 2 && std::all_of(group.begin(), group.end(), [&](NodeId node) {
+             return graph_.nodes[node].is(
+                 {"Add", "Sub", "Mul", "Div", "Cast", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"});
+           });
+  }
+
+  const Graph& graph_;
+  std::vector<bool> is_claimed_;
+  Partition result_;
+};
+
+}  // namespace
+
+Partition partition(const Graph& graph, Claim claim) { return Partitioner(graph).run(claim); }
+
+}  // namespace lanewise_ep

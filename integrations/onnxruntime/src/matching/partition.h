@@ -1,0 +1,29 @@
+// Which nodes the provider claims, and which of them run together.
+#pragma once
+
+#include <vector>
+
+#include "matching/graph.h"
+
+namespace lanewise_ep {
+
+enum class Claim {
+  kFaster,  // What makes the model faster.
+  kAll,     // Every node that can be lowered.
+};
+
+struct Refusal {
+  NodeId node;
+  const char* reason;
+};
+
+struct Partition {
+  // Each is sorted and connected. With one node in the place of each group, the graph still has no cycle.
+  std::vector<std::vector<NodeId>> groups;
+  std::vector<Refusal> refusals;  // The nodes that could be lowered, but are better left to the runtime.
+};
+
+// The graph's patterns must have been folded.
+Partition partition(const Graph& graph, Claim claim);
+
+}  // namespace lanewise_ep

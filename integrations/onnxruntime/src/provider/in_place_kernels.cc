@@ -1,0 +1,60 @@
+#include "provider/in_place_kernels.h"
+
+#include "matching/lowering.h"
+#include "provider/kernel.h"
+#include "provider/read_graph.h"
+
+namespace lanewise_ep {
+namespace {
+
+// Each has one input and one output, of a type that it calls T, and is one pass whatever the shape.
+constexpr struct {
+  const char *domain, *op;
+} kOperators[] = {{"", "Softmax"}, {"", "LogSoftmax"}, {"", "Gelu"}, {"com.microsoft", "Gelu"}};
+
+class InPlaceKernel : public OrtKernelImpl {
+ public:
+  explicit InPlaceKernel(const Ort::ConstKernelInfo& node)
+      : OrtKernelImpl{}, kernel_(lower(read_single_node(node), {0}).program, {0}, {0}) {
+    ort_version_supported = kApiVersion;
+    Compute = [](OrtKernelImpl* self, OrtKernelContext* context) noexcept {
+      return guarded([&] { static_cast<InPlaceKernel*>(self)->kernel_.compute(context); });
+    };
+    Release = [](OrtKernelImpl* self) noexcept { delete static_cast<InPlaceKernel*>(self); };
+  }
+
+ private:
+  Kernel kernel_;
+};
+
+OrtStatus* create_kernel(void*, const OrtKernelInfo* node, OrtKernelImpl** kernel) {
+  return guarded([&] { *kernel = new InPlaceKernel(Ort::ConstKernelInfo(node)); });
+}
+
+const OrtDataType* tensor_of(ONNXTensorElementDataType element) {
+  const OrtDataType* type = nullptr;
+  Ort::ThrowOnError(Ort::GetEpApi().GetTensorDataType(element, &type));
+  return type;
+}
+
+}  // namespace
+
+Ort::KernelRegistry in_place_kernels() {
+  const std::vector<const OrtDataType*> floats = {tensor_of(ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT),
+                                                  tensor_of(ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16)};
+  Ort::KernelRegistry registry;
+  for (const auto& [domain, op] : kOperators) {
+    const Ort::KernelDef definition = Ort::KernelDefBuilder()
+                                          .SetExecutionProvider(kProviderName)
+                                          .SetDomain(domain)
+                                          .SetOperatorType(op)
+                                          .SetSinceVersion(1, kNewestOpset)
+                                          .AddTypeConstraint("T", floats)
+                                          .AddInputOutputMutableAlias(0, 0)
+                                          .Build();
+    Ort::ThrowOnError(registry.AddKernel(definition, create_kernel, nullptr));
+  }
+  return registry;
+}
+
+}  // namespace lanewise_ep

@@ -1,0 +1,95 @@
+#include "provider/provider.h"
+
+#include <memory>
+#include <stdexcept>
+
+#include "matching/folding.h"
+#include "provider/group_kernel.h"
+#include "provider/in_place_kernels.h"
+#include "provider/read_graph.h"
+
+namespace lanewise_ep {
+namespace {
+
+// The runtime files a provider's options under the provider's name.
+Claim claim_option(const Ort::ConstSessionOptions& options) {
+  const std::string claim = options.GetConfigEntryOrDefault("ep.lanewiseexecutionprovider.claim", "faster");
+  if (claim == "faster") return Claim::kFaster;
+  if (claim == "all") return Claim::kAll;
+  throw std::invalid_argument("the option claim is '" + claim + "', but must be 'faster' or 'all'");
+}
+
+// Earlier runtimes number the groups anew in each body of an If or a Loop, and then fail to load the model.
+bool names_groups_uniquely(const std::string& version) {
+  return version != "1.24.0" && version != "1.24.1" && version != "1.24.2" && version != "1.24.3";
+}
+
+// "Add, Softmax (up to scores)"
+std::string describe(const Graph& graph, const std::vector<NodeId>& nodes) {
+  std::string text;
+  for (const NodeId node : nodes) text += (text.empty() ? "" : ", ") + graph.nodes[node].op;
+  return text + " (up to " + graph.values[graph.nodes[nodes.back()].output(0)].name + ")";
+}
+
+void claim(const std::vector<const OrtNode*>& nodes, OrtEpGraphSupportInfo* claims) {
+  const OrtEpApi& api = Ort::GetEpApi();
+  const OrtKernelDef* in_place = nullptr;
+  if (nodes.size() == 1) Ort::ThrowOnError(api.EpGraphSupportInfo_LookUpKernel(claims, nodes[0], &in_place));
+  const OrtNodeFusionOptions options = {kApiVersion, /*drop_constant_initializers=*/false};
+  Ort::ThrowOnError(in_place ? api.EpGraphSupportInfo_AddSingleNode(claims, nodes[0])
+                             : api.EpGraphSupportInfo_AddNodesToFuse(claims, nodes.data(), nodes.size(), &options));
+}
+
+void compile(const OrtGraph** groups, const OrtNode** fused_nodes, size_t count, OrtNodeComputeInfo** kernels_out) {
+  std::vector<std::unique_ptr<GroupKernel>> kernels(count);
+  for (size_t i = 0; i < count; i++) {
+    kernels[i] = std::make_unique<GroupKernel>(Ort::ConstGraph(groups[i]), Ort::ConstNode(fused_nodes[i]));
+  }
+  for (size_t i = 0; i < count; i++) kernels_out[i] = kernels[i].release();
+}
+
+}  // namespace
+
+Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOptions& options, const OrtLogger* logger)
+    : OrtEp{},
+      claim_(claim_option(options)),
+      may_claim_in_subgraphs_(names_groups_uniquely(runtime_version)),
+      logger_(logger),
+      in_place_kernels_(in_place_kernels()) {
+  ort_version_supported = kApiVersion;
+  GetName = [](const OrtEp*) noexcept { return kProviderName; };
+  GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
+    return guarded([&] { static_cast<Provider*>(self)->claim_groups(Ort::ConstGraph(graph), claims); });
+  };
+  Compile = [](OrtEp*, const OrtGraph** groups, const OrtNode** fused_nodes, size_t count, OrtNodeComputeInfo** kernels,
+               OrtNode**) noexcept { return guarded([&] { compile(groups, fused_nodes, count, kernels); }); };
+  GetKernelRegistry = [](OrtEp* self, const OrtKernelRegistry** registry) noexcept {
+    return guarded([&] { *registry = static_cast<Provider*>(self)->in_place_kernels_; });
+  };
+  ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** kernels, size_t count) noexcept {
+    for (size_t i = 0; i < count; i++) delete static_cast<GroupKernel*>(kernels[i]);
+  };
+}
+
+void Provider::claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims) const {
+  if (!may_claim_in_subgraphs_ && source.GetParentNode()) return;
+  Graph graph = read_graph(source);
+  fold_patterns(graph);
+  const Partition chosen = partition(graph, claim_);
+
+  const std::vector<Ort::ConstNode> source_nodes = source.GetNodes();
+  for (const std::vector<NodeId>& group : chosen.groups) {
+    std::vector<const OrtNode*> nodes;
+    for (const NodeId node : group) {
+      for (const NodeId original : graph.nodes[node].sources) nodes.push_back(source_nodes[original]);
+    }
+    claim(nodes, claims);
+    ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_INFO, ("Lanewise claims " + describe(graph, group)).c_str());
+  }
+  for (const auto& [node, reason] : chosen.refusals) {
+    ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_INFO,
+                ("Lanewise leaves " + describe(graph, {node}) + ": " + reason).c_str());
+  }
+}
+
+}  // namespace lanewise_ep

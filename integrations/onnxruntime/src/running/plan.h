@@ -1,0 +1,29 @@
+// A program, fitted to the shapes of its inputs. Like the operators in it, a plan serves one run at a time.
+#pragma once
+
+#include <vector>
+
+#include "running/pass.h"
+#include "running/program.h"
+
+namespace lanewise_ep {
+
+class Plan {
+ public:
+  // Throws std::invalid_argument if the shapes do not suit the program.
+  Plan(const Program& program, std::vector<Shape> input_shapes);
+
+  const std::vector<Shape>& input_shapes() const { return input_shapes_; }
+  const std::vector<Shape>& output_shapes() const { return output_shapes_; }
+  size_t pass_count() const { return passes_.size(); }
+
+  // The tensors are the inputs and then the outputs, all dense.
+  void run(std::vector<std::byte*> tensors, const lw_executor* executor);
+
+ private:
+  std::vector<Shape> input_shapes_, output_shapes_;
+  std::vector<Pass> passes_;
+  size_t scratch_bytes_ = 0;  // For results that go from one pass to another.
+};
+
+}  // namespace lanewise_ep

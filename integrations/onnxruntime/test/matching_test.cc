@@ -1,0 +1,163 @@
+// The matching and the planning, without ONNX Runtime. The Python tests check the values that come of them.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "matching/folding.h"
+#include "matching/lowering.h"
+#include "matching/partition.h"
+#include "running/plan.h"
+#include "sketch.h"
+
+namespace lanewise_ep {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+const std::string kGeluOfX = "d = Div x 1.4142135; e = Erf d; p = Add e 1; m = Mul x p; y = Mul m 0.5";
+const std::string kLayerNormOfX =
+    "m = ReduceMean x -1; d = Sub x m; s = Pow d 2; v = ReduceMean s -1; e = Add v 1e-5; r = Sqrt e; n = Div d r";
+const std::string kRotaryOfHalves = "; n = Neg hi; r = Concat n lo axis=-1; a = Mul x c; b = Mul r s; y = Add a b";
+
+std::string replaced(std::string text, const std::string& part, const std::string& by) {
+  return text.replace(text.find(part), part.size(), by);
+}
+
+std::string folded(const std::string& text, const std::vector<Value>& known = {}) {
+  Graph graph = sketch(text, known);
+  fold_patterns(graph);
+  return ops_of(graph, graph.live_nodes());
+}
+
+std::vector<std::string> groups(const std::string& text, const std::vector<Value>& known = {}) {
+  Graph graph = sketch(text, known);
+  fold_patterns(graph);
+  std::vector<std::string> found;
+  for (const std::vector<NodeId>& group : partition(graph, Claim::kFaster).groups) {
+    found.push_back(ops_of(graph, group));
+  }
+  return found;
+}
+
+// The shapes are those of the inputs in the order of their first use.
+size_t passes(const std::string& text, const std::vector<Shape>& shapes) {
+  Graph graph = sketch(text);
+  fold_patterns(graph);
+  return Plan(lower(graph, graph.live_nodes()).program, shapes).pass_count();
+}
+
+TEST(Folding, FindsEachPatternInAnyOrderOfOperands) {
+  EXPECT_EQ(folded(kGeluOfX), "lanewise.Gelu");
+  EXPECT_EQ(folded("h = Mul 0.5 x; d = Mul 0.70710678 x; e = Erf d; p = Add 1 e; y = Mul p h"), "lanewise.Gelu");
+  EXPECT_EQ(folded("c = Pow x 3; k = Mul c 0.044715; s = Add x k; u = Mul s 0.7978846; t = Tanh u; p = Add t 1;"
+                   "h = Mul x 0.5; y = Mul h p"),
+            "lanewise.GeluTanh");
+  EXPECT_EQ(folded("s = Sigmoid x; y = Mul x s"), "lanewise.Silu");
+  EXPECT_EQ(folded(kLayerNormOfX + "; p = Mul w n; y = Add p b"), "lanewise.LayerNorm lanewise.Affine");
+  EXPECT_EQ(folded("s = Mul x x; v = ReduceMean s axes=-1; e = Add v 0; r = Sqrt e; i = Reciprocal r; y = Mul x i"),
+            "lanewise.RmsNorm");
+  EXPECT_EQ(folded("s = Softmax x; n = IsNaN s; y = Where n 0 s"), "Softmax lanewise.GuardedSoftmax");
+  EXPECT_EQ(folded("lo hi = Split x axis=-1" + kRotaryOfHalves), "lanewise.Rotary");
+  EXPECT_EQ(folded("lo = Slice x 0 32 2; hi = Slice x 32 64 2" + kRotaryOfHalves, {tensor("x", {2, 3, 64})}),
+            "lanewise.Rotary");
+}
+
+TEST(Folding, LeavesNearMisses) {
+  EXPECT_THAT(folded(replaced(kGeluOfX, "1.4142135", "1.414")), Not(HasSubstr("Gelu")));
+  EXPECT_THAT(folded(replaced(kGeluOfX, "Mul x p", "Mul z p")), Not(HasSubstr("Gelu")));
+  EXPECT_THAT(folded(replaced(kGeluOfX, "Div x 1.4142135", "Div 1.4142135 x")), Not(HasSubstr("Gelu")));
+  EXPECT_THAT(folded(kGeluOfX + "; z = Neg e"), Not(HasSubstr("Gelu")));
+  EXPECT_THAT(folded(replaced(kLayerNormOfX, "1e-5", "-1")), Not(HasSubstr("Norm")));
+  EXPECT_THAT(folded(replaced(kLayerNormOfX, "s -1", "s -1 keepdims=0")), Not(HasSubstr("Norm")));
+  EXPECT_EQ(folded(replaced(kLayerNormOfX, "x -1", "x -2")), "ReduceMean Sub lanewise.RmsNorm");
+  for (const char* halves :
+       {"hi lo = Split x axis=-1", "lo hi = Split x axis=1", "lo hi = Split z axis=-1",
+        "lo = Slice x 0 32 -1; hi = Slice x 32 64 -1", "lo = Slice x 1 32 -1; hi = Slice x 32 1e18 -1",
+        "lo = Slice x 0 32 -1 2; hi = Slice x 32 1e18 -1"}) {
+    EXPECT_THAT(folded(halves + kRotaryOfHalves), Not(HasSubstr("Rotary"))) << halves;
+  }
+}
+
+TEST(Folding, KeepsTheRankThatAConstantAdds) {
+  Value half = tensor("half", {1, 1});
+  half.elements = {0.5};
+  const std::string text = replaced(kGeluOfX, "0.5", "half");
+  EXPECT_EQ(folded(text, {half, tensor("x", {4, 4})}), "lanewise.Gelu");
+  EXPECT_THAT(folded(text, {half, tensor("x", {4})}), Not(HasSubstr("Gelu")));
+}
+
+TEST(Partition, NeverGroupsAcrossANodeOfTheRuntime) {
+  EXPECT_THAT(groups("a = Tanh x; b = Exp a; t = Transpose b; c = Add t a; y = Erf c"),
+              ElementsAre("Tanh Exp", "Add Erf"));
+}
+
+TEST(Partition, MakesNoCycleBetweenTwoGroups) {
+  EXPECT_THAT(groups("a = Tanh x; b = Erf z; p = Transpose a; q = Transpose b; c = Pow a q; d = Pow b p"),
+              ElementsAre("Tanh", "Erf", "Pow", "Pow"));
+}
+
+TEST(Partition, MovesANodeToItsReader) {
+  EXPECT_THAT(groups("a = Tanh x; b = Erf z; t = Transpose b; y = Add a t"), ElementsAre("Tanh Add", "Erf"));
+}
+
+TEST(Partition, LeavesOtherTypesAndScatteredAxes) {
+  EXPECT_THAT(groups("a = Add i i; y = Mul a i", {tensor("i", {99999}, lw_s64), tensor("a", {99999}, lw_s64)}),
+              IsEmpty());
+  EXPECT_THAT(groups("r = ReduceSum x axes=0 axes=2; y = Tanh r"), ElementsAre("Tanh"));
+  EXPECT_THAT(groups("r = ReduceSum x axes; y = Tanh r"), ElementsAre("Tanh"));
+}
+
+TEST(Partition, ClaimsAReductionOnlyInCompany) {
+  EXPECT_THAT(groups("y = ReduceSum x -1"), IsEmpty());
+  EXPECT_THAT(groups("r = ReduceSum x -1; y = Tanh r"), ElementsAre("ReduceSum Tanh"));
+}
+
+TEST(Partition, LeavesTheFactorOfAProductButNotOfAGelu) {
+  EXPECT_THAT(groups("p = MatMul q k; s = Div p 8; a = Add s m; y = Softmax a"), ElementsAre("Add Softmax"));
+  EXPECT_THAT(groups(kGeluOfX + "; z = MatMul y w"), ElementsAre("lanewise.Gelu"));
+}
+
+TEST(Partition, LeavesTheLayoutOfAConvolution) {
+  const std::string text = "c = Conv x w; a = Add c x; r = Relu a; d = Conv r w; y = Softmax d";
+  EXPECT_THAT(groups(text, {tensor("w", {8, 8, 3, 3})}), ElementsAre("Softmax"));
+  EXPECT_THAT(groups(text, {tensor("w", {8, 8, 3})}), ElementsAre("Add Relu", "Softmax"));
+}
+
+TEST(Partition, LeavesLoneArithmeticWhereThereAreManyGroups) {
+  std::string text = "y = Tanh x";
+  for (int i = 0; i < 99; i++) text += "; v" + std::to_string(i) + " = Add x x";
+  EXPECT_EQ(groups(text).size(), 100);
+  EXPECT_THAT(groups(text + "; z = Add x x"), ElementsAre("Tanh"));
+}
+
+TEST(Plan, TakesOnePassWhereShapesAgree) {
+  EXPECT_EQ(passes("x = Add a b;" + kLayerNormOfX + "; p = Mul n w; y = Add p b", {{2, 5, 8}, {8}, {8}}), 1);
+  EXPECT_EQ(passes("m = ReduceMax x 1; e = Exp m; y = Div x e; z = Neg m", {{2, 5, 8}}), 1);
+}
+
+TEST(Plan, ComputesSmallTensorsFirst) {
+  EXPECT_EQ(passes("t = Tanh x; n = Neg mask; a = Add t n; y = Softmax a", {{4, 8, 8}, {8}}), 2);
+}
+
+TEST(Plan, SplitsBetweenDifferentRows) { EXPECT_EQ(passes("a = Softmax x axis=0; y = Softmax a axis=1", {{4, 8}}), 2); }
+
+TEST(Plan, SplitsAtTheLimitsOfAGraph) {
+  const auto chain = [](int length, const auto& node) {
+    std::string text;
+    for (int i = 0; i < length; i++)
+      text += (i ? "; v" : "v") + std::to_string(i + 1) + " = " + node(std::to_string(i));
+    return text;
+  };
+  const auto tanh = [](const std::string& i) { return "Tanh v" + i; };
+  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_NODES - 1, tanh), {{8}}), 1);
+  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_NODES, tanh), {{8}}), 2);
+
+  const auto add = [](const std::string& i) { return "Add v" + i + " x" + i; };
+  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_TENSORS - 2, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS - 1, {8})), 1);
+  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_TENSORS - 1, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS, {8})), 2);
+}
+
+}  // namespace
+}  // namespace lanewise_ep
