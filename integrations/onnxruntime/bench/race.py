@@ -1,0 +1,109 @@
+#!/usr/bin/env python3
+"""Fetches or exports the models, and prints how many times as fast they run with the plug-in as without."""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+import onnxruntime_ep_lanewise as lanewise
+from models import CONTROLS, HEADLINE, Case, Feeds, obtain
+
+
+def load(model: Path, threads: int, with_plugin: bool, profile: Path | None = None) -> Any:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Without this, stock's causal softmax is several times slower, and so too easy to beat.
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    # The idle session's threads would otherwise go on spinning during the other's turn.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if profile:
+        options.enable_profiling = True
+        options.profile_file_prefix = str(profile)
+    if with_plugin:
+        options.add_provider_for_devices([d for d in ort.get_ep_devices() if d.ep_name == lanewise.get_ep_name()], {})
+    return ort.InferenceSession(model, options)
+
+
+def race(run: Callable[[bool], object], seconds: float, least_rounds: int) -> tuple[list[float], float]:
+    """Times run(False) and run(True) in turns. Gives the first one's times, and the median ratio of the two."""
+    times: dict[bool, list[float]] = {False: [], True: []}
+    deadline = time.perf_counter() + seconds
+    while len(times[False]) < least_rounds or time.perf_counter() < deadline:
+        first = len(times[False]) % 2 == 1
+        for side in (first, not first):
+            start = time.perf_counter()
+            result = run(side)
+            times[side].append(time.perf_counter() - start)
+            del result  # Freeing a session is no part of loading it.
+    return times[False], statistics.median(a / b for a, b in zip(times[False], times[True], strict=True))
+
+
+def seconds_in_products(model: Path, case: Case, feeds: Feeds) -> float:
+    """What stock spends in matrix products and convolutions, by its own profiler: each node's best of four runs."""
+    with tempfile.TemporaryDirectory() as folder:
+        session = load(model, case.threads, False, Path(folder, "profile"))
+        for _ in range(4):
+            session.run(None, feeds)
+        events = json.loads(Path(session.end_profiling()).read_text())
+    durations: dict[str, list[float]] = {}
+    for event in events:
+        if event["cat"] == "Node" and any(word in event["args"]["op_name"] for word in ("MatMul", "Gemm", "Conv")):
+            durations.setdefault(event["name"], []).append(event["dur"] / 1e6)
+    return sum(map(min, durations.values()))
+
+
+def measure(name: str, case: Case, arguments: argparse.Namespace) -> float:
+    model, feeds = obtain(case.model, arguments.models), case.feeds()
+    sessions: dict[bool, Any] = {}
+
+    def load_side(side: bool) -> object:
+        previous = sessions.get(side)
+        sessions[side] = load(model, case.threads, side and not arguments.noise)
+        return previous
+
+    load_side(False)  # Brings the file into memory.
+    _, load_speed = race(load_side, arguments.seconds / 4, least_rounds=3)
+
+    # The runtime plans its memory during the first run, and first uses that plan in the second.
+    for _ in range(2):
+        stock, ours = (sessions[side].run(None, feeds)[0] for side in (False, True))
+    difference = np.linalg.norm(ours - stock) / np.linalg.norm(stock) if ours.shape == stock.shape else np.nan
+    times, speed = race(lambda side: sessions[side].run(None, feeds), arguments.seconds, least_rounds=5)
+
+    ceiling = f"{min(times) / seconds_in_products(model, case, feeds):.2f}" if name in HEADLINE else ""
+    milliseconds = statistics.median(times) * 1e3
+    print(f"| {name} | {milliseconds:.1f} | {speed:.2f} | {ceiling} | {1 / load_speed:.2f} | {difference:.0e} |")
+    return speed
+
+
+def main() -> None:
+    cases = HEADLINE | CONTROLS
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="CASE", help=f"by default, all of: {', '.join(cases)}")
+    parser.add_argument("--models", type=Path, default=Path("build/models"), help="the folder that keeps the models")
+    parser.add_argument("--seconds", type=float, default=10, help="how long each case is timed")
+    parser.add_argument("--noise", action="store_true", help="race stock against itself")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in cases]:
+        parser.error(f"there is no case {unknown[0]}; see --help")
+    names = arguments.names or list(cases)
+
+    for name in names:
+        obtain(cases[name].model, arguments.models)
+    ort.register_execution_provider_library("lanewise", lanewise.get_library_path())
+    print("| Case | Stock, ms | Speed | Ceiling | Time to load | Difference |\n|---|--:|--:|--:|--:|--:|")
+    speeds = {name: measure(name, cases[name], arguments) for name in names}
+    if HEADLINE.keys() <= speeds.keys():
+        print(f"\nGeometric mean of the first seven: {statistics.geometric_mean(speeds[n] for n in HEADLINE):.2f}")
+
+
+if __name__ == "__main__":
+    main()
