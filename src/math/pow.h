@@ -14,6 +14,15 @@ struct PowHalf {
   }
 };
 
+// x^3, as in GELU's tanh form. In F64 the square is exact, and the cube has 29 bits to spare.
+struct Cube {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    const auto wide = to_double(x);
+    return to_float(wide * wide * wide);
+  }
+};
+
 // |a|^b = 2^t, with t = b log2 |a|. The absolute error of t becomes the relative error of the result, and |t| reaches
 // 150, so the logarithm needs about 33 bits. F64 lanes supply them with no table, and in no more instructions than
 // pairs of F32 values would take.
@@ -40,9 +49,10 @@ struct Pow {
     auto [mantissa, exponent] = split_exponent(abs(a));
     F32<N> y = to_float(exp2(to_double(b) * (to_double(exponent) + log2_near_one(to_double(mantissa - 1)))));
     if (any(0 >= a)) y = apply_sign(y, a, b);
-    // Each special exponent is NaN, or has no mantissa bit set, and so equals its exponent field alone.
+    // Each special exponent is 3 or NaN, or has no mantissa bit set, and so equals its exponent field alone.
     const F32<N> exponent_field = as<float>(bits_of(b) & bit_cast<int32_t>(kInfinity));
-    if (unlikely(any(is_nan(b) | (exponent_field >= abs(b))))) y = apply_special_exponents(y, a, b);
+    if (unlikely(any(is_nan(b) | (exponent_field >= abs(b)) | ((b >= 3) & (3 >= b)))))
+      y = apply_special_exponents(y, a, b);
     return y;
   }
 
@@ -71,11 +81,12 @@ struct Pow {
     return select((a < 0) & (a > -kInfinity) & (to_even > 0) & (to_even < 1), __builtin_nanf(""), y);
   }
 
-  // Exponents 2, -1 and 0.5 are correctly rounded, so a tensor of them gives the bits of the short cut for a scalar.
+  // Exponents 2, 3, -1 and 0.5 have short cuts for a scalar, whose bits a tensor of them must give too.
   // And a^0, 1^b and (-1)^inf are 1, where t may have been NaN.
   template <class V>
   LW_INLINE static V apply_special_exponents(V y, V a, V b) {
     y = select(b != 2, y, a * select(b != 2, 0, a));  // The squares of other lanes might be subnormal, and so slow.
+    y = select(b != 3, y, Cube()(select(b != 3, 0, a)));
     y = select(b != -1, y, 1 / a);
     y = select(b != 0.5f, y, PowHalf()(a));
     return select((b != 0) & (a != 1) & ((a != -1) | (abs(b) != kInfinity)), y, 1);
