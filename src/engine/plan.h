@@ -41,24 +41,24 @@ struct Call {
   const Node* node;
   uint16_t first_operand;  // In Plan::operands.
   uint8_t operand_count, output_count;
-  Variation extent;   // Whether it covers a tile's rows or one, and its columns or one.
-  Variation changes;  // In which directions its results differ from those for the tile before.
-  bool is_flat : 1;   // Whether its elements are one long row.
+  Variation extent;     // Whether it covers a tile's rows or one, and its columns or one.
+  Variation changes;    // In which directions its results differ from those for the tile before.
+  bool takes_the_tile;  // Whether its kernel gets the tile and the views just as they are.
+  bool is_flat : 1;     // Whether its elements are one long row.
   bool is_reduction : 1, writes_tensor : 1, streams : 1;
   uint8_t scattered;  // For a move: 1 + the index of the operand whose tensor is scattered, or 0.
 };
 
-// What a call's kernel gets, where the walk is at `tile` and the view's base address is `base`.
-inline Tile tile_of(const Call& call, Tile tile) {
-  if (!call.extent.by_row) tile.rows = 1;
-  if (!call.extent.by_column) tile = {tile.rows, 1};
-  if (call.is_flat) tile = {1, tile.rows * tile.columns};
-  return tile;
-}
-
-inline Operand operand_of(const Call& call, const View& view, char* base) {
-  const bool is_turned = call.is_flat && !call.extent.by_column;
-  return {base + view.offset, view.row_stride, is_turned ? view.row_stride : view.column_stride};
+// The part of a tile that a call covers. Per-row values that it takes as one line get that line's stride.
+inline Tile adapt(const Call& call, const Tile& tile, Operand* operands) {
+  const size_t rows = call.extent.by_row ? tile.rows : 1;
+  if (call.extent.by_column) {
+    if (call.is_flat) return {1, rows * tile.columns};
+    return {rows, tile.columns, tile.start, tile.row_length, tile.is_first, tile.is_last};
+  }
+  if (!call.is_flat) return {rows, 1};
+  for (size_t i = 0; i < call.operand_count; ++i) operands[i].column_stride = operands[i].row_stride;
+  return {1, rows};
 }
 
 class Plan {
@@ -75,6 +75,9 @@ class Plan {
     grid.cover_elements(tensors[0].shape, tensors, count);
     return resolve(program, tensors);
   }
+
+  // The same with no grid, if the job is small and simple enough.
+  bool resolve_dense(const Program& program, const Tensor* tensors, size_t count);
 
   // For tensors with no elements.
   lw_status resolve_nothing() {
@@ -124,7 +127,6 @@ class Plan {
     ptrdiff_t offsets[kMostOperands];
   };
 
-  bool resolve_dense(const Program& program, const Tensor* tensors, size_t count);
   void run_in_tasks(const Threads& threads) const;
   bool shares_rows(const Threads& threads) const;
   void run_sharing_rows(const Threads& threads) const;
@@ -144,6 +146,7 @@ class Plan {
   const Call* shared_reduction_;  // The only reduction, if threads can share a row's parts.
   int packed_output_;             // The 4-bit tensor whose bytes no two tasks may share, or -1.
   bool streams_;
+  bool is_one_rectangle_;  // Whether rows are whole, and one stride leads through all of them.
 };
 
 template <size_t kCalls, size_t kViews = 2 * kCalls, size_t kOperands = 4 * kCalls>

@@ -24,7 +24,7 @@ bool Plan::resolve_dense(const Program& program, const Tensor* tensors, size_t c
 
   // The loads come first, so an input's value has the index of its node.
   const Node& node = program.nodes[input_count];
-  if (node.input_count != input_count) return false;
+  if (node.input_count != input_count || node.role == Role::kConstant) return false;
   uint32_t scalars = 0;
   for (size_t i = 0; i < count; ++i) {
     const size_t k = i == 0 ? 0 : program.nodes[program.inputs[node.first_input + i - 1]].tensor;
@@ -36,7 +36,7 @@ bool Plan::resolve_dense(const Program& program, const Tensor* tensors, size_t c
     direct_.offsets[i] = 0;
   }
   Kernel kernel = is_copy ? program.casts().move[size_class(size)] : node.kernel;
-  if (scalars != 0 && !is_copy) {
+  if (scalars != 0 && node.role == Role::kElementwise) {
     constexpr uint32_t kFirst = 1 << 1;
     if (node.forms == nullptr || (scalars != kFirst && scalars != (1U << count) - 2 * kFirst)) return false;
     kernel = scalars == kFirst ? node.forms->first_per_row : node.forms->rest_per_row;
@@ -69,6 +69,7 @@ lw_status Planner::resolve() {
   lay_out_slots();
   flatten_calls();
   plan_.way_ = in_passes_ ? Plan::Way::kPasses : Plan::Way::kTiles;
+  plan_.is_one_rectangle_ = !in_passes_ && grid_.outer.rank() <= (grid_.has_true_rows() ? 1U : 2U);
   make_direct_if_possible();
   return kOk;
 }
@@ -119,7 +120,7 @@ void Planner::list_calls(bool in_passes) {
           add_view({0, 0, offset, 0, View::kNodes, program_.sizes[node.first_output], {}});
     } else if (node.role == Role::kStore) {
       list_store(node);
-    } else if (in_passes || !node.is_for_pieces) {
+    } else if (!node.is_for_pieces || (in_passes && !node.has_rows_of_one)) {
       list_kernel(node, index);
     }
   }
@@ -166,20 +167,24 @@ void Planner::list_store(const Node& node) {
 void Planner::list_kernel(const Node& node, size_t index) {
   const ValueId* const inputs = &program_.inputs[node.first_input];
   const bool is_row_node = node.role == Role::kRowFunction || node.role == Role::kReduction;
-  const bool takes_whole_rows =
-      node.role == Role::kRowFunction && node.whole_rows != nullptr && (!in_passes_ || node.has_rows_of_one);
-  const size_t input_count = takes_whole_rows ? 1 : node.input_count;
+  // When rows are whole, the reductions that serve only pieces have not been listed, and their values have no view.
+  const auto is_listed = [&](size_t i) { return values_[inputs[i]].view != kNoView; };
   Variation variation = {false, is_row_node && !node.has_rows_of_one};
-  for (size_t i = 0; i < input_count; ++i) variation = variation | plan_.views_[values_[inputs[i]].view].variation;
+  for (size_t i = 0; i < node.input_count; ++i) {
+    if (is_listed(i)) variation = variation | plan_.views_[values_[inputs[i]].view].variation;
+  }
 
   // The inputs in this set are used as they lie. The others must be contiguous, and may first need a move.
   uint32_t as_they_lie = 0;
-  const Kernel kernel = takes_whole_rows ? node.whole_rows : choose_kernel(node, variation, &as_they_lie);
-  if (node.has_rows_of_one) as_they_lie = UINT32_MAX;
+  const Kernel kernel = choose_kernel(node, variation, &as_they_lie);
+  if (is_row_node && node.has_rows_of_one) as_they_lie = UINT32_MAX;
+  const bool is_joined = !is_row_node && grid_.joins_rows();
   ViewId views[kMostOperands];
-  for (size_t i = 0; i < input_count; ++i) {
-    const bool is_joined = !is_row_node && grid_.joins_rows();
-    views[i] = (as_they_lie >> i & 1) != 0 ? values_[inputs[i]].view : contiguous(inputs[i], variation, is_joined);
+  size_t input_count = 0;
+  for (size_t i = 0; i < node.input_count; ++i) {
+    if (!is_listed(i)) continue;
+    views[input_count++] =
+        (as_they_lie >> i & 1) != 0 ? values_[inputs[i]].view : contiguous(inputs[i], variation, is_joined);
   }
 
   Call& call = add_call(kernel, node, variation, variation);
@@ -206,8 +211,8 @@ Kernel Planner::choose_kernel(const Node& node, Variation variation, uint32_t* a
     return plan_.views_[values_[program_.inputs[node.first_input + i]].view];
   };
   if (node.role == Role::kRowFunction) {
-    *as_they_lie = node.per_row_inputs;
-    return node.kernel;
+    *as_they_lie = node.any_stride_inputs;
+    return node.whole_rows != nullptr && (!in_passes_ || node.has_rows_of_one) ? node.whole_rows : node.kernel;
   }
   if (node.role == Role::kReduction) {
     const View& x = input(0);
@@ -221,7 +226,7 @@ Kernel Planner::choose_kernel(const Node& node, Variation variation, uint32_t* a
   uint32_t uniform = 0;
   for (size_t i = 0; i < node.input_count; ++i)
     uniform |= (grid_.is_uniform(input(i).variation, variation) ? 1U : 0U) << i;
-  if (node.role == Role::kInterpreted) {
+  if (node.role == Role::kAnyStrides) {
     *as_they_lie = uniform;
   } else if (node.forms != nullptr) {
     const uint32_t first = 1, rest = (1U << node.input_count) - 2;
@@ -337,9 +342,11 @@ ViewId Planner::add_slot(size_t size, Variation variation) {
 }
 
 Call& Planner::add_call(Kernel kernel, const Node& node, Variation extent, Variation changes) {
-  return plan_.calls_.add() = {
-             kernel, &node, static_cast<uint16_t>(plan_.operands_.size()), 0, 0, extent, changes, false, false, false,
-             false,  0};
+  return plan_.calls_.add() = {kernel,  &node, static_cast<uint16_t>(plan_.operands_.size()),
+                               0,       0,     extent,
+                               changes, false, false,
+                               false,   false, false,
+                               0};
 }
 
 void Planner::add_operand(ViewId id) {
@@ -371,8 +378,8 @@ void Planner::add_move(ViewId to, ViewId from, Variation extent, Variation chang
 void Planner::make_direct_if_possible() {
   const Call& call = plan_.calls_[0];
   const size_t rows = grid_.rows(), columns = grid_.columns();
-  const bool is_one_tile = plan_.tile_rows_ == rows && plan_.tile_columns_ == columns && columns != 0 &&
-                           grid_.outer.rank() <= (grid_.has_true_rows() ? 1U : 2U);
+  const bool is_one_tile =
+      plan_.tile_rows_ == rows && plan_.tile_columns_ == columns && columns != 0 && plan_.is_one_rectangle_;
   if (plan_.calls_.size() != 1 || !is_one_tile || call.operand_count > Plan::Direct::kMostOperands ||
       call.scattered != 0 || plan_.streams_ || rows >= thresholds.task_cost || columns >= thresholds.task_cost ||
       !Threads::is_small(rows, columns * program_.cost)) {
@@ -384,13 +391,14 @@ void Planner::make_direct_if_possible() {
     const bool is_tensor = view.base < View::kOrigins;
     if (!is_tensor && view.base != View::kCarries && view.base != View::kNodes) return;
     char* const constants = reinterpret_cast<char*>(program_.nodes.begin());
-    direct.operands[i] = operand_of(call, view, view.base == View::kNodes ? constants : nullptr);
+    direct.operands[i] = {view.base == View::kNodes ? constants + view.offset : nullptr, view.row_stride,
+                          view.column_stride};
     direct.tensors[i] = is_tensor ? view.base : Plan::Direct::kNoTensor;
     direct.offsets[i] = is_tensor ? grid_.outer.origin(view.base) : 0;
   }
   direct.kernel = call.kernel;
   direct.params = &call.node->params;
-  direct.tile = tile_of(call, {rows, columns});
+  direct.tile = adapt(call, {rows, columns}, direct.operands);
   direct.operand_count = call.operand_count;
   plan_.way_ = Plan::Way::kDirect;
 }

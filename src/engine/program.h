@@ -26,8 +26,8 @@ enum class Role : uint8_t {
   kConstant,     // Is its own params.
   kStore,        // Goes to a tensor.
   kElementwise,  // Its kernel wants every input's columns contiguous; other forms may take one value for each row.
-  kInterpreted,  // Its kernel takes each input either way.
-  kRowFunction,  // Its kernel takes the inputs of `per_row_inputs` as one value for each row.
+  kAnyStrides,   // Its kernel takes each input either way, and tells by the column stride.
+  kRowFunction,  // Its kernel wants contiguous columns, except in the inputs of `any_stride_inputs`.
   kReduction,    // Takes its first input's rows to one value each. Any other inputs are such values.
 };
 
@@ -37,7 +37,7 @@ struct Node {
   ValueId first_output;
   uint16_t first_input;  // In Program::inputs.
   uint8_t tensor;        // Of a load or a store.
-  uint8_t per_row_inputs = 0;
+  uint8_t any_stride_inputs = 0;
   bool can_stream = false;       // Whether the kernel honours Tile::streams.
   bool is_for_pieces = false;    // A reduction that is left out if rows are whole, as `whole_rows` then does its work.
   bool has_rows_of_one = false;  // Whether each value of its first input is a row by itself, whatever the loops are.
@@ -45,7 +45,7 @@ struct Node {
   union {
     const Forms* forms = nullptr;  // Null if the kernel has no others.
     const Reduction* reduction;
-    Kernel whole_rows;  // For a row function: gives the same from the first input alone. May be null.
+    Kernel whole_rows;  // For a row function: gives the same without the inputs for pieces. May be null.
   };
   Params params;
 };
@@ -76,6 +76,10 @@ class Program {
   Node& add_node(Role role, const Params& params);
   Value add_output(lw_datatype type);
   void add_input(Value value);
+  // Marks the nodes from `first` on, which are those of one operator along rows.
+  void set_rows_of_one(size_t first) {
+    for (size_t index = first; index < nodes.size(); ++index) nodes[index].has_rows_of_one = true;
+  }
   Node& last_node() { return nodes[nodes.size() - 1]; }
 
   Isa isa() const { return isa_; }

@@ -1,4 +1,6 @@
 // The planner's second step: which values share a slot, how large a tile may be, and where each slot lies in the arena.
+#include <algorithm>
+
 #include "src/engine/planner.h"
 
 namespace lanewise {
@@ -13,7 +15,10 @@ constexpr size_t kNarrowAlignment = 16;
 constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
 
 size_t area_for(size_t bytes_per_element) {
-  const size_t area = kTileBytes / larger(bytes_per_element, kTileBytes / kTileElements);
+  // A lone slot gains nothing from more than half of the bytes.
+  const size_t area = bytes_per_element == 0
+                          ? kTileElements
+                          : kTileBytes / (bytes_per_element <= 4 ? 2 * bytes_per_element : bytes_per_element);
   return larger(area - area % kPieceGrain, kPieceGrain);
 }
 
@@ -96,8 +101,10 @@ bool Planner::fit_elementwise_tile(const Footprint& footprint) {
 }
 
 bool Planner::fit_whole_rows(const Footprint& footprint) {
-  // With nothing but tensors in L1 there is room for more rows.
-  const size_t area = footprint.per_element == 0 ? 2 * kTileElements : area_for(footprint.per_element);
+  // Each band of rows pays for its per-row calls, which is worth some misses in L1.
+  constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 4 * kTileElements;
+  const size_t area =
+      footprint.per_element == 0 ? kBandWithoutSlots : kBandBytes / larger(footprint.per_element, sizeof(float));
   plan_.tile_columns_ = grid_.columns();
   plan_.tile_rows_ = most_rows_in_tile(footprint, grid_.columns(), area);
   const size_t least = grid_.is_transposed() ? smaller(grid_.rows(), kTransposedRows / 2) : 1;
@@ -142,16 +149,18 @@ void Planner::lay_out_slots() {
 // A call whose operands have no gaps between their rows takes them as one long row. So does any call on values that
 // change only from row to row, which makes vectors of them.
 void Planner::flatten_calls() {
-  const auto columns = static_cast<ptrdiff_t>(grid_.columns());
+  const auto has_no_gaps = [&](ViewId id) {
+    const View& view = plan_.views_[id];
+    return static_cast<size_t>(view.row_stride) == static_cast<size_t>(view.column_stride) * grid_.columns();
+  };
+  const bool has_rows_to_join = plan_.tile_rows_ > 1 && plan_.tile_columns_ == grid_.columns();
   for (Call& call : plan_.calls_) {
-    if (call.node->role == Role::kRowFunction || call.node->role == Role::kReduction) continue;
-    bool is_flat = call.scattered == 0 && call.extent.by_row && plan_.tile_columns_ == grid_.columns();
-    for (size_t i = 0; is_flat && i < call.operand_count; ++i) {
-      const View& view = plan_.views_[plan_.operands_[call.first_operand + i]];
-      is_flat = static_cast<size_t>(view.row_stride) ==
-                static_cast<size_t>(view.column_stride) * static_cast<size_t>(columns);
-    }
-    call.is_flat = is_flat || !call.extent.by_column;
+    const ViewId* const operands = &plan_.operands_[call.first_operand];
+    const bool needs_rows = call.node->role == Role::kRowFunction || call.node->role == Role::kReduction;
+    const bool can_join = has_rows_to_join && call.extent.by_row && call.scattered == 0 &&
+                          std::all_of(operands, operands + call.operand_count, has_no_gaps);
+    call.is_flat = !needs_rows && (can_join || !call.extent.by_column);
+    call.takes_the_tile = call.extent.by_element() && !call.is_flat && call.scattered == 0 && !call.streams;
   }
 }
 

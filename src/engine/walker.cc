@@ -5,6 +5,15 @@
 
 namespace lanewise {
 
+inline void Walker::find_operands(const Call& call, Operand* operands) const {
+  const ViewId* const ids = &plan_.operands_[call.first_operand];
+  const View* const views = plan_.views_.begin();
+  for (size_t i = 0, count = call.operand_count; i < count; ++i) {
+    const View& view = views[ids[i]];
+    operands[i] = {bases_[view.base] + view.offset, view.row_stride, view.column_stride};
+  }
+}
+
 Walker::Walker(const Plan& plan, const void* const* data, char* arena) : plan_(plan) {
   for (size_t k = 0; k < plan.tensor_count_; ++k)
     bases_[View::kOrigins + k] = static_cast<char*>(const_cast<void*>(data[k]));
@@ -15,7 +24,10 @@ Walker::Walker(const Plan& plan, const void* const* data, char* arena) : plan_(p
 
 void Walker::walk(size_t begin, size_t end) {
   const Grid& grid = plan_.grid;
-  if (plan_.way_ == Plan::Way::kPasses) {
+  if (plan_.is_one_rectangle_ && end - begin == grid.outer.count()) {  // The usual small job, with nothing to look up.
+    for (size_t k = 0; k < plan_.tensor_count_; ++k) corner_[k] = grid.outer.origin(k);
+    walk_tiles(grid.rows(), grid.columns());
+  } else if (plan_.way_ == Plan::Way::kPasses) {
     for_each_band(begin, end, [&](size_t rows) { walk_passes(rows); });
   } else if (grid.has_true_rows()) {
     for_each_run_of_rows(begin, end, [&](size_t rows) { walk_tiles(rows, grid.columns()); });
@@ -121,37 +133,32 @@ void Walker::merge_parts(size_t rows, size_t parts, char* carries) {
   for (const Call* later = &call + 1; later != plan_.calls_.end(); ++later) make(*later, {rows, 1});
 }
 
-void Walker::move_to(size_t column) {
-  for (size_t k = 0; k < plan_.tensor_count_; ++k) {
+void Walker::move_to(size_t first_column) {
+  const auto row = static_cast<ptrdiff_t>(row_), column = static_cast<ptrdiff_t>(first_column);
+  for (size_t k = 0, count = plan_.tensor_count_; k < count; ++k) {
     const Placement& placement = plan_.grid[k];
-    const ptrdiff_t along = placement.is_scattered ? 0 : static_cast<ptrdiff_t>(column) * placement.column_stride;
-    bases_[View::kTiles + k] =
-        bases_[View::kOrigins + k] + (corner_[k] + static_cast<ptrdiff_t>(row_) * placement.row_stride + along);
+    const ptrdiff_t along = placement.is_scattered ? 0 : column * placement.column_stride;
+    bases_[View::kTiles + k] = bases_[View::kOrigins + k] + (corner_[k] + row * placement.row_stride + along);
   }
 }
 
-inline void Walker::find_operands(const Call& call, Operand* operands) const {
-  const ViewId* const ids = &plan_.operands_[call.first_operand];
-  const View* const views = plan_.views_.begin();
-  for (size_t i = 0; i < call.operand_count; ++i)
-    operands[i] = operand_of(call, views[ids[i]], bases_[views[ids[i]].base]);
-}
-
-void Walker::make(const Call& call, const Tile& whole) const {
-  Tile tile = tile_of(call, whole);
-  if (unlikely(tile.columns == 0) && !call.is_reduction) return;
+void Walker::make(const Call& call, const Tile& tile) const {
+  if (unlikely(tile.columns == 0) && call.extent.by_column && !call.is_reduction) return;
   Operand operands[kMostOperands];
   find_operands(call, operands);
-  if (unlikely(call.scattered != 0)) return move_scattered(call, tile, operands);
+  if (call.takes_the_tile) return call.kernel(tile, operands, call.node->params);
+
+  Tile part = adapt(call, tile, operands);
+  if (unlikely(call.scattered != 0)) return move_scattered(call, part, operands);
   if (unlikely(call.streams)) {  // The elements before the output's first cache line are stored as usual.
     const size_t head =
-        smaller(tile.columns, (0 - reinterpret_cast<uintptr_t>(operands[0].data)) % kCacheLine / sizeof(float));
+        smaller(part.columns, (0 - reinterpret_cast<uintptr_t>(operands[0].data)) % kCacheLine / sizeof(float));
     call.kernel({1, head}, operands, call.node->params);
     for (size_t i = 0; i < call.operand_count; ++i) operands[i].data = operands[i].at(0, head);
-    tile.columns -= head;
-    tile.streams = true;
+    part.columns -= head;
+    part.streams = true;
   }
-  call.kernel(tile, operands, call.node->params);
+  call.kernel(part, operands, call.node->params);
 }
 
 // A move between a slot and a tensor whose rows take several loops. The tile's piece of a row is some rectangles of

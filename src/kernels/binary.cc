@@ -41,7 +41,7 @@ LW_INLINE bool complex_equality_is(T a, T b, T) {
 
 // The SIMD layer narrows only 32-bit lanes to bytes. For lanes of 16 and 64 bits, a fixed count and a private result
 // let compilers find their own way.
-template <class Function, class T>
+template <class Function, class T, bool kPerRow>
 void batched_test_kernel(const Tile& tile, const Operand* operands, const Params&) {
   constexpr size_t kBatch = kLanes<uint8_t>;
   const size_t columns = tile.columns;
@@ -49,8 +49,9 @@ void batched_test_kernel(const Tile& tile, const Operand* operands, const Params
     auto* y = operands[0].row<uint8_t>(row);
     const T* a = operands[1].row<T>(row);
     const T* b = operands[2].row<T>(row);
+    const T b_value = read_unaligned<T>(b);
     const auto test = [=](size_t i) LW_INLINE_LAMBDA -> uint8_t {
-      return Function()(read_unaligned<T>(a + i), read_unaligned<T>(b + i), T{});
+      return Function()(read_unaligned<T>(a + i), kPerRow ? b_value : read_unaligned<T>(b + i), T{});
     };
     size_t i = 0;
     for (; kIsVector && i + kBatch <= columns; i += kBatch) {
@@ -63,7 +64,7 @@ void batched_test_kernel(const Tile& tile, const Operand* operands, const Params
   }
 }
 
-// The commonest exponents are one operation each, which gives the bits that Pow gives them.
+// The commonest exponents take a few operations each, which give the bits that Pow gives them.
 void power_per_row(const Tile& tile, const Operand* operands, const Params& params) {
   for (size_t row = 0; row < tile.rows; ++row) {
     const Operand line[] = {{operands[0].row<char>(row), 0, sizeof(float)},
@@ -72,6 +73,7 @@ void power_per_row(const Tile& tile, const Operand* operands, const Params& para
     const float exponent = *line[2].row<float>(0);
     Kernel kernel = binary_kernel<Power, true, float>;
     if (exponent == 2) kernel = unary_kernel<Square, float>;
+    if (exponent == 3) kernel = unary_kernel<Cube, float>;
     if (exponent == -1) kernel = unary_kernel<Reciprocal, float>;
     if (exponent == 0.5f) kernel = unary_kernel<PowHalf, float>;
     kernel({1, tile.columns}, line, params);
@@ -84,25 +86,33 @@ constexpr bool kIgnoresSign = std::is_same_v<Function, Add> || std::is_same_v<Fu
                               std::is_same_v<Function, Multiply> || std::is_same_v<Function, SquaredDifference> ||
                               std::is_same_v<Function, Equal> || std::is_same_v<Function, NotEqual>;
 
-// Only the types of a model's activations get the forms for a broadcast input, and only where the function is cheap
-// enough for them to matter.
+// Only the types of a model's activations, masks and indices get the forms for a broadcast input, and only where the
+// function is cheap enough for them to matter.
 template <lw_binary_kind kKind, class Function, lw_datatype kType>
 constexpr Forms forms() {
   using T = Stored<kType == lw_u8 && kIgnoresSign<Function> ? lw_s8 : kType>;
   constexpr BinaryKindInfo kInfo = kBinaryKinds[kKind];
   using Y = std::conditional_t<kInfo.gives_bool(), Boolean, T>;
   if constexpr (kInfo.gives_bool() && (sizeof(T) == 8 || kType == lw_s16)) {
+    Forms batched = {};
     if constexpr (kIsMirrored<Function>) {
-      return {with_inputs_swapped<batched_test_kernel<Mirror<Function>, T>>, nullptr, nullptr};
+      batched.elementwise = with_inputs_swapped<batched_test_kernel<Mirror<Function>, T, false>>;
     } else {
-      return {batched_test_kernel<Function, T>, nullptr, nullptr};
+      batched.elementwise = batched_test_kernel<Function, T, false>;
     }
+    if constexpr (kIsVector && kType == lw_s64) {
+      batched.first_per_row = with_inputs_swapped<batched_test_kernel<Mirror<Function>, T, true>>;
+      batched.rest_per_row = batched_test_kernel<Function, T, true>;
+    }
+    return batched;
   } else if constexpr (kKind == lw_binary_pow) {
     return {elementwise_form<Function, T>(), nullptr, power_per_row};
   } else if constexpr (kKind == lw_binary_copysign) {
     // A 16-bit float needs no widening to have its sign changed.
     return kElementwiseOnly<Function, std::conditional_t<sizeof(T) == 2, int16_t, T>>;
-  } else if constexpr (kIsVector && kActivationTypes.has(kType) && kInfo.of_class != BinaryClass::kGated) {
+  } else if constexpr (kIsVector &&
+                       (kActivationTypes.has(kType) || (kInfo.gives_bool() && (kType == lw_bool || kType == lw_s32))) &&
+                       kInfo.of_class != BinaryClass::kGated) {
     return kEveryForm<Function, T, Y>;
   } else {
     return kElementwiseOnly<Function, T, Y>;

@@ -16,7 +16,7 @@ struct FiniteBounds {
 
   LW_INLINE static Carry start() { return {0, 0}; }
 
-  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile) {
+  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     const auto* x = reinterpret_cast<const T*>(data);
     Carry bounds = of_row(tile.columns, x, [](auto v) LW_INLINE_LAMBDA { return v; });
     if (unlikely(!(bounds.low > -kInfinity && bounds.high < kInfinity))) {

@@ -13,87 +13,118 @@ namespace lanewise::LW_ISA {
 // Eight registers are what every ABI passes as arguments. With four, the jumps between handlers cost too much.
 using Block = F32<8>;
 
-// A block is four pairs of registers. They follow each other along a long row, or lie in four rows.
+// A block lies along one row, or where rows are too short for that, is a pair of registers in each of four rows.
+// Handlers are so short that working out addresses is much of their cost, so each way has handlers of its own.
+enum class Way { kAlong, kDown, kEither };
 using Pair = F32<2>;
 inline constexpr size_t kPairs = Block::kRegisters / Pair::kRegisters;
 
-// Where a source has the block that starts at a column: pair i is at data + column * column_stride + i * pair_stride.
-struct Source {
-  char* data;
-  ptrdiff_t column_stride, pair_stride;
+struct Sources {
+  static constexpr size_t kCount = kMostOperands + kMostTemporaries;
+
+  char* data[kCount];             // At column 0 of the strip that is being run.
+  ptrdiff_t row_strides[kCount];  // For going down.
 };
 
 struct HandlerTable;
 using Register = native::Reg<float>;
-using Handler = void (*)(const Instruction*, const Source*, ptrdiff_t column, const HandlerTable*, Register, Register,
+using Handler = void (*)(const Instruction*, const Sources*, size_t column, const HandlerTable*, Register, Register,
                          Register, Register, Register, Register, Register, Register);
 
 struct HandlerTable {
+  bool goes_down;
   Handler by_opcode[opcodes::kCount];
 };
 
 // The sources of one instruction, at one block.
+template <Way kWay>
 class Arguments {
  public:
-  LW_INLINE Arguments(const Instruction* instruction, const Source* sources, ptrdiff_t column)
-      : instruction_(instruction), sources_(sources), column_(column) {}
+  LW_INLINE Arguments(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table)
+      : instruction_(instruction), sources_(sources), column_(column), table_(table) {}
 
   template <lw_datatype kType>
   LW_INLINE Block read(size_t which) const {
+    return read_source<kType>(instruction_->sources[which]);
+  }
+  template <lw_datatype kType>
+  LW_INLINE void write(size_t which, Block x) const {
+    write_source<kType>(instruction_->sources[which], x);
+  }
+  template <class T>
+  LW_INLINE T parameters() const {
+    return read_unaligned<T>(sources_->data[instruction_->sources[0]]);
+  }
+
+  template <lw_datatype kType>
+  LW_INLINE Block read_source(size_t source) const {
     Block x;
-    for_each_pair(which, [&](auto i, const char* data) LW_INLINE_LAMBDA {
-      if constexpr (kType == kUniform) {
-        set_slice<2 * i>(x, Pair(read_unaligned<float>(data)));
-      } else {
-        set_slice<2 * i>(x, Codec<Element<kType>>().read(reinterpret_cast<const Element<kType>*>(data), Step<2>{}));
-      }
-    });
+    if constexpr (kType == kUniform) {
+      const char* const first = sources_->data[source];
+      if (!goes_down()) return read_unaligned<float>(first);
+      const ptrdiff_t stride = sources_->row_strides[source];
+      repeat<kPairs>([&](auto i) LW_INLINE_LAMBDA {
+        set_slice<2 * i>(x, Pair(read_unaligned<float>(first + ptrdiff_t{i} * stride)));
+      });
+    } else {
+      for_each_part<kType>(source, [&](auto first, const auto* data, auto step) LW_INLINE_LAMBDA {
+        set_slice<first>(x, Codec<Element<kType>>().read(data, step));
+      });
+    }
     return x;
   }
 
   template <lw_datatype kType>
-  LW_INLINE void write(size_t which, Block x) const {
-    for_each_pair(which, [&](auto i, char* data) LW_INLINE_LAMBDA {
-      Codec<Element<kType>>().write(reinterpret_cast<Element<kType>*>(data), slice<2 * i, 2>(x), Step<2>{});
+  LW_INLINE void write_source(size_t source, Block x) const {
+    for_each_part<kType>(source, [&](auto first, auto* data, auto step) LW_INLINE_LAMBDA {
+      Codec<Element<kType>>().write(data, slice<first, decltype(step)::kRegisters>(x), step);
     });
-  }
-
-  template <class T>
-  LW_INLINE T parameters() const {
-    return read_unaligned<T>(sources_[instruction_->sources[0]].data);
-  }
-
-  template <class Visit>
-  LW_INLINE void for_each_pair(size_t which, Visit visit) const {
-    const Source source = sources_[instruction_->sources[which]];
-    char* const first = source.data + column_ * source.column_stride;
-    repeat<kPairs>([&](auto i) LW_INLINE_LAMBDA { visit(i, first + ptrdiff_t{i} * source.pair_stride); });
   }
 
  private:
   template <lw_datatype kType>
   using Element = std::conditional_t<kModelFloats.has(kType), Stored<kType>, AsFloat<Stored<kType>>>;
 
+  LW_INLINE bool goes_down() const { return kWay == Way::kEither ? unlikely(table_->goes_down) : kWay == Way::kDown; }
+
+  // Calls visit(the index of its first register, its address, its Step) for each contiguous part of a block.
+  template <lw_datatype kType, class Visit>
+  LW_INLINE void for_each_part(size_t source, Visit visit) const {
+    auto* const first = reinterpret_cast<Element<kType>*>(sources_->data[source]) + column_;
+    if (goes_down()) {
+      const Operand rows = {reinterpret_cast<char*>(first), sources_->row_strides[source], 0};
+      repeat<kPairs>([&](auto i) LW_INLINE_LAMBDA {
+        visit(std::integral_constant<size_t, 2 * i>(), rows.row<Element<kType>>(i), Step<2>{});
+      });
+    } else {  // Four registers are what narrow to bytes together.
+      repeat<2>([&](auto i) LW_INLINE_LAMBDA {
+        visit(std::integral_constant<size_t, 4 * i>(), first + i * F32<4>::kSize, Step<4>{});
+      });
+    }
+  }
+
   const Instruction* instruction_;
-  const Source* sources_;
-  ptrdiff_t column_;
+  const Sources* sources_;
+  size_t column_;
+  const HandlerTable* table_;
 };
 
-template <class Operation>
-void handle(const Instruction* instruction, const Source* sources, ptrdiff_t column, const HandlerTable* table,
+// The last handler returns to a plain loop, so the stack is bounded even if the compiler makes no tail calls.
+template <class Operation, Way kWay>
+void handle(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table,
             Register r0, Register r1, Register r2, Register r3, Register r4, Register r5, Register r6, Register r7) {
   Block x;
   x.regs[0] = r0, x.regs[1] = r1, x.regs[2] = r2, x.regs[3] = r3;
   x.regs[4] = r4, x.regs[5] = r5, x.regs[6] = r6, x.regs[7] = r7;
-  x = Operation::apply(x, Arguments(instruction, sources, column));
+  const Arguments<kWay> arguments(instruction, sources, column, table);
+  if (instruction->load != kNoSource) x = arguments.template read_source<lw_f32>(instruction->load);
+  x = Operation::apply(x, arguments);
+  if (instruction->store != kNoSource) arguments.template write_source<lw_f32>(instruction->store, x);
+  if (instruction->is_last) return;
   ++instruction;
   table->by_opcode[instruction->opcode](instruction, sources, column, table, x.regs[0], x.regs[1], x.regs[2], x.regs[3],
                                         x.regs[4], x.regs[5], x.regs[6], x.regs[7]);
 }
-
-// The last handler returns to a plain loop, so the stack is bounded even if the compiler makes no tail calls.
-inline void handle_end(const Instruction*, const Source*, ptrdiff_t, const HandlerTable*, Register, Register, Register,
-                       Register, Register, Register, Register, Register) {}
 
 // The functions are tuned for kUnroll registers at a time, and more would not fit beside their constants.
 template <class Function>
@@ -107,7 +138,7 @@ LW_INLINE Block in_groups(Function function) {
   } else {  // Scalar code for a function is long, so there is only one copy.
 #pragma GCC unroll 1
     for (size_t i = 0; i < Block::kSize; ++i) {
-      y.regs[i] = first_of(function([i](const Block& x) LW_INLINE_LAMBDA { return F32<kUnroll>(x.regs[i]); }));
+      y.regs[i] = first_of(function([i](const auto& x) LW_INLINE_LAMBDA { return F32<kUnroll>(x.regs[i]); }));
     }
   }
   return y;
@@ -115,43 +146,38 @@ LW_INLINE Block in_groups(Function function) {
 
 namespace operations {
 
-struct Prefetch {
-  LW_INLINE static Block apply(Block x, Arguments arguments) {
-    constexpr size_t kDistance = 2048;  // In bytes: far enough to hide the memory's latency, and near enough for L1.
-    arguments.for_each_pair(0, [](auto i, const char* data) LW_INLINE_LAMBDA {
-      if constexpr (i * sizeof(Pair) % kCacheLine == 0) {
-        prefetch(reinterpret_cast<const float*>(data + kDistance), Step<2>{});
-      }
-    });
-    return x;
+template <lw_datatype kType>
+struct Load {
+  template <class Arguments>
+  LW_INLINE static Block apply(Block, Arguments arguments) {
+    return arguments.template read<kType>(0);
   }
 };
 
 template <lw_datatype kType>
-struct Load {
-  LW_INLINE static Block apply(Block, Arguments arguments) { return arguments.read<kType>(0); }
-};
-
-template <lw_datatype kType>
 struct Store {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, Arguments arguments) {
-    arguments.write<kType>(0, x);
+    arguments.template write<kType>(0, x);
     return x;
   }
 };
 
 template <lw_datatype kType>
 struct Widen {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, Arguments arguments) {
-    arguments.write<lw_f32>(1, arguments.read<kType>(0));
+    arguments.template write<lw_f32>(1, arguments.template read<kType>(0));
     return x;
   }
 };
 
 template <lw_datatype kType>
 struct RoundTo {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, [[maybe_unused]] Arguments arguments) {
-    const Codec<Stored<kType>> codec(kQuantizeds.has(kType) ? arguments.parameters<Quantization>() : Quantization{});
+    const Codec<Stored<kType>> codec(kQuantizeds.has(kType) ? arguments.template parameters<Quantization>()
+                                                            : Quantization{});
     return in_groups([&](auto part) LW_INLINE_LAMBDA {
       Stored<kType> narrow[F32<kUnroll>::kSize];
       codec.write(narrow, part(x), Step<kUnroll>{});
@@ -162,11 +188,12 @@ struct RoundTo {
 
 template <class Function>
 struct Unary {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, [[maybe_unused]] Arguments arguments) {
     if constexpr (std::is_empty_v<Function>) {
       return in_groups([&](auto part) LW_INLINE_LAMBDA { return Function()(part(x)); });
     } else {
-      const Function function(arguments.parameters<lw_unary_params>());
+      const Function function(arguments.template parameters<lw_unary_params>());
       return in_groups([&](auto part) LW_INLINE_LAMBDA { return function(part(x)); });
     }
   }
@@ -174,8 +201,9 @@ struct Unary {
 
 template <class Function, lw_datatype kType>
 struct Binary {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, Arguments arguments) {
-    const Block other = arguments.read<kType>(0);
+    const Block other = arguments.template read<kType>(0);
     return in_groups([&](auto part) LW_INLINE_LAMBDA {
       const auto result = Function()(part(x), part(other), F32<kUnroll>(1));
       if constexpr (std::is_integral_v<typename decltype(result)::Element>) {
@@ -189,12 +217,17 @@ struct Binary {
 
 template <Ternary kKind, size_t kPosition, lw_datatype kFirstType, lw_datatype kSecondType>
 struct OfThree {
+  template <class Arguments>
   LW_INLINE static Block apply(Block x, Arguments arguments) {
-    const Block first = arguments.read<kFirstType>(0), second = arguments.read<kSecondType>(1);
+    const Block first = arguments.template read<kFirstType>(0), second = arguments.template read<kSecondType>(1);
     const Block a = kPosition == 0 ? x : first, c = kPosition == 2 ? x : second;
     const Block b = kPosition == 1 ? x : (kPosition == 0 ? first : second);
     return in_groups([&](auto part) LW_INLINE_LAMBDA {
-      return kKind == Ternary::kFma ? fma(part(a), part(b), part(c)) : select(part(a) != 0, part(b), part(c));
+      if constexpr (kKind == Ternary::kFma) return fma(part(a), part(b), part(c));
+      if constexpr (kKind == Ternary::kSelect) return select(part(a) != 0, part(b), part(c));
+      const auto product = part(a) * part(b);
+      if constexpr (kKind == Ternary::kProductPlus) return product + part(c);
+      return kKind == Ternary::kMinusProduct ? part(c) - product : product * part(c);
     });
   }
 };

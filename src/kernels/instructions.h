@@ -10,9 +10,16 @@
 
 namespace lanewise {
 
+// A source is an operand's index, or kMostOperands plus a temporary's.
+inline constexpr uint8_t kNoSource = UINT8_MAX;
+
+// A jump from one handler to the next costs about as much as a simple operation. So any instruction can also load the
+// accumulator first, and store it afterwards, where those are F32.
 struct Instruction {
   uint16_t opcode;
-  uint8_t sources[2];  // An operand's index, or kMostOperands plus a temporary's.
+  uint8_t sources[2];
+  uint8_t load, store;
+  bool is_last;
 };
 
 inline constexpr size_t kMostOperands = 24, kMostTemporaries = 14;
@@ -20,23 +27,23 @@ inline constexpr size_t kMostOperands = 24, kMostTemporaries = 14;
 // An opcode names the type of each source. This one stands for an F32 that is the same all along its row.
 inline constexpr lw_datatype kUniform = lw_datatype_undefined;
 
-enum class Ternary { kFma, kSelect };
+// Of a, b and c. The last three are two operations each, with both roundings.
+enum class Ternary { kFma, kSelect, kProductPlus, kMinusProduct, kProductTimes };
+inline constexpr size_t kTernaryCount = 5;
 
 // Not every opcode has a handler: InterpreterKernels says which do.
 namespace opcodes {
 
 inline constexpr size_t kBinaryTypes = lw_bf16 + 1;  // From kUniform on.
 
-inline constexpr size_t kEnd = 0;
-inline constexpr size_t kPrefetch = 1;  // Asks for the bytes a little way past the source.
-inline constexpr size_t kLoads = 2;
+inline constexpr size_t kLoads = 0;
 inline constexpr size_t kStores = kLoads + kDatatypeCount;
 inline constexpr size_t kWidens = kStores + kDatatypeCount;
 inline constexpr size_t kRounds = kWidens + kDatatypeCount;
 inline constexpr size_t kUnaries = kRounds + kDatatypeCount;
 inline constexpr size_t kBinaries = kUnaries + kUnaryKindCount;
 inline constexpr size_t kTernaries = kBinaries + kBinaryKindCount * 2 * kBinaryTypes;
-inline constexpr size_t kCount = kTernaries + 2 * 3 * 4;
+inline constexpr size_t kCount = kTernaries + kTernaryCount * 3 * 4;
 
 constexpr size_t load(lw_datatype type) { return kLoads + type; }
 constexpr size_t store(lw_datatype type) { return kStores + type; }

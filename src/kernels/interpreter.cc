@@ -9,28 +9,31 @@ namespace {
 // ---- Which instructions there are ----
 
 struct InstructionSet {
-  HandlerTable handlers;
-  bool handles[opcodes::kCount];
+  HandlerTable along = {false, {}}, down = {true, {}};
+  bool handles[opcodes::kCount] = {};
 
-  template <class Operation>
+  // Code that is long or seldom run is shared by the two ways, at the price of a branch.
+  template <class Operation, bool kIsShared = false>
   constexpr void define(size_t opcode) {
-    handlers.by_opcode[opcode] = handle<Operation>;
+    constexpr bool kHasOneCopy = kIsShared || !kIsVector;
+    along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Way::kEither : Way::kAlong > ;
+    down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Way::kEither : Way::kDown > ;
     handles[opcode] = true;
   }
 
   template <class Function>
   constexpr void define_unary(lw_unary_kind kind) {
-    define<operations::Unary<Function>>(opcodes::unary(kind));
+    define<operations::Unary<Function>, true>(opcodes::unary(kind));
   }
   template <template <Precision> class Approximation>
   constexpr void define_unary(lw_unary_kind kind) {
     define_unary<Approximation<Precision::kSingle>>(kind);
   }
 
-  template <class Function, lw_datatype... kTypes>
+  template <class Function, bool kIsShared, lw_datatype... kTypes>
   constexpr void define_binary(lw_binary_kind kind) {
-    (define<operations::Binary<Function, kTypes>>(opcodes::binary(kind, 0, kTypes)), ...);
-    (define<operations::Binary<Mirror<Function>, kTypes>>(opcodes::binary(kind, 1, kTypes)), ...);
+    (define<operations::Binary<Function, kTypes>, kIsShared>(opcodes::binary(kind, 0, kTypes)), ...);
+    (define<operations::Binary<Mirror<Function>, kTypes>, kIsShared>(opcodes::binary(kind, 1, kTypes)), ...);
   }
 
   // Alpha is always 1 here, and a gated kind is written as its two operations.
@@ -38,34 +41,40 @@ struct InstructionSet {
   constexpr void define_listed_binary() {
     constexpr BinaryClass kClass = kBinaryKinds[kKind].of_class;
     if constexpr (kClass != BinaryClass::kScaledSum && kClass != BinaryClass::kGated) {
-      define_binary<Function, kUniform, lw_f32>(kKind);
+      define_binary<Function, kKind != lw_binary_multiply, kUniform, lw_f32>(kKind);
     }
   }
 
-  template <Ternary kKind, size_t kPosition>
-  constexpr void define_ternary() {
-    for_types<kUniform, lw_f32>([this](auto first) {
-      for_types<kUniform, lw_f32>([this](auto second) {
-        constexpr lw_datatype kFirst = decltype(first)::value;
-        this->define<operations::OfThree<kKind, kPosition, kFirst, second>>(
-            opcodes::ternary(kKind, kPosition, kFirst == kUniform, second == kUniform));
-      });
-    });
+  template <Ternary kKind, lw_datatype kFirst, lw_datatype kSecond>
+  constexpr void define_positions() {
+    const auto opcode = [](size_t position) {
+      return opcodes::ternary(kKind, position, kFirst == kUniform, kSecond == kUniform);
+    };
+    constexpr size_t kLikeSecond = kKind == Ternary::kSelect ? 1 : 0;  // The factors of a product may change places.
+    define<operations::OfThree<kKind, 0, kFirst, kSecond>>(opcode(0));
+    define<operations::OfThree<kKind, kLikeSecond, kFirst, kSecond>>(opcode(1));
+    define<operations::OfThree<kKind, 2, kFirst, kSecond>>(opcode(2));
+  }
+
+  template <Ternary... kKinds>
+  constexpr void define_ternaries() {
+    (define_positions<kKinds, kUniform, kUniform>(), ...);
+    (define_positions<kKinds, kUniform, lw_f32>(), ...);
+    (define_positions<kKinds, lw_f32, kUniform>(), ...);
+    (define_positions<kKinds, lw_f32, lw_f32>(), ...);
   }
 };
 
 constexpr InstructionSet make_instruction_set() {
-  InstructionSet set{};
-  set.handlers.by_opcode[opcodes::kEnd] = handle_end;
-  set.define<operations::Prefetch>(opcodes::kPrefetch);
+  InstructionSet set;
   for_types<kUniform, lw_f32, lw_f16, lw_bf16, lw_s32, lw_bool>([&](auto type) {
     set.define<operations::Load<type>>(opcodes::load(type));
-    set.define<operations::Widen<type>>(opcodes::widen(type));
+    set.define<operations::Widen<type>, true>(opcodes::widen(type));
   });
   for_types<lw_f32, lw_f16, lw_bf16, lw_s8, lw_u8, lw_bool>(
       [&](auto type) { set.define<operations::Store<type>>(opcodes::store(type)); });
   for_types<lw_f16, lw_bf16, lw_qs8, lw_qu8>(
-      [&](auto type) { set.define<operations::RoundTo<type>>(opcodes::round_to(type)); });
+      [&](auto type) { set.define<operations::RoundTo<type>, true>(opcodes::round_to(type)); });
 
 #define LW_DEFINE(name, Function, cost) set.define_unary<Function>(lw_unary_##name);
   LW_UNARY_KINDS(LW_DEFINE)
@@ -74,15 +83,13 @@ constexpr InstructionSet make_instruction_set() {
   LW_BINARY_KINDS(LW_DEFINE)
 #undef LW_DEFINE
   // The commonest operations also read 16-bit floats, which saves widening them through a temporary.
-  set.define_binary<Sum, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_add);
-  set.define_binary<Difference, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_subtract);
-  set.define_binary<Mirror<Difference>, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_rsub);
-  set.define_binary<Multiply, lw_f16, lw_bf16>(lw_binary_multiply);
+  set.define_binary<Sum, false, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_add);
+  set.define_binary<Difference, false, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_subtract);
+  set.define_binary<Mirror<Difference>, false, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_rsub);
+  set.define_binary<Multiply, false, lw_f16, lw_bf16>(lw_binary_multiply);
 
-  set.define_ternary<Ternary::kFma, 0>(), set.define_ternary<Ternary::kFma, 1>(),
-      set.define_ternary<Ternary::kFma, 2>();
-  set.define_ternary<Ternary::kSelect, 0>(), set.define_ternary<Ternary::kSelect, 1>();
-  set.define_ternary<Ternary::kSelect, 2>();
+  set.define_ternaries<Ternary::kFma, Ternary::kSelect, Ternary::kProductPlus, Ternary::kMinusProduct,
+                       Ternary::kProductTimes>();
   return set;
 }
 
@@ -90,6 +97,8 @@ constexpr InstructionSet kInstructionSet = make_instruction_set();
 
 // ---- Covering a tile with blocks ----
 
+// A strip is as many blocks as run between two settings of the sources' pointers. Temporaries are indexed by column
+// just as operands are, so each takes a strip's worth of the scratch space.
 class Interpreter {
  public:
   LW_INLINE Interpreter(const Operand* operands, const Params& params)
@@ -97,79 +106,125 @@ class Interpreter {
         instructions_(params.code.instructions),
         output_count_(params.code.output_count),
         operand_count_(params.code.operand_count),
-        temporary_count_(params.code.temporary_count) {
-    for (size_t i = 0; i < temporary_count_; ++i) sources_[kMostOperands + i] = {blocks_[i], 0, sizeof(Pair)};
+        temporary_count_(params.code.temporary_count),
+        prefetched_(kIsVector ? params.code.prefetched : 0) {
+    while (temporary_count_ * strip_blocks_ > kScratchBlocks) strip_blocks_ /= 2;
+    lay_out_temporaries(strip_blocks_);
   }
 
-  // Whole blocks along one row.
+  // Whole blocks of one row.
   LW_INLINE void run_along(size_t row, size_t end) {
-    for (size_t k = 0; k < operand_count_; ++k) {
-      const Operand& operand = operands_[k];
-      sources_[k] = {operand.row<char>(row), operand.column_stride, operand.column_stride * ptrdiff_t{Pair::kSize}};
+    const size_t strip = temporary_count_ == 0 ? end : strip_blocks_ * Block::kSize;
+    for (size_t first = 0; first < end; first += strip) {
+      point_at(row, first);
+      const size_t count = smaller(strip, end - first);
+      for (size_t column = 0; column < count; column += Block::kSize) {
+        prefetch_ahead<1, Block::kRegisters>(column);
+        run_block(kInstructionSet.along, column);
+      }
     }
-    for (size_t column = 0; column < end; column += Block::kSize) run_block(column);
   }
 
   // Whole pairs of four rows. For one row, all four pairs of a block do the same work.
   LW_INLINE void run_down(size_t row, size_t rows, size_t begin, size_t end) {
-    point_at(row, rows, 0);
-    for (size_t column = begin; column < end; column += Pair::kSize) run_block(column);
+    set_row_strides(rows);
+    for (size_t first = begin; first < end; first += strip_blocks_ * Pair::kSize) {
+      point_at(row, first);
+      const size_t count = smaller(strip_blocks_ * Pair::kSize, end - first);
+      for (size_t column = 0; column < count; column += Pair::kSize) {
+        prefetch_ahead<kPairs, Pair::kRegisters>(column);
+        run_block(kInstructionSet.down, column);
+      }
+    }
   }
 
   // Less than a pair of four rows, or of one. Handlers have no partial loads or stores, and a block that overlapped the
   // one before would be wrong in place, so these elements go through buffers.
   void run_ends(size_t row, size_t rows, size_t column, size_t count) {
     const size_t buffer_size = rows * sizeof(Pair);
-    if (temporary_count_ * sizeof(Block) + operand_count_ * buffer_size > sizeof(blocks_)) {
+    if (temporary_count_ * sizeof(Block) + operand_count_ * buffer_size > sizeof(scratch_)) {
       for (size_t i = 0; i < rows; ++i) run_ends(row + i, 1, column, count);
       return;
     }
-    point_at(row, rows, column);
+    lay_out_temporaries(1);
+    set_row_strides(rows);
+    point_at(row, column);
     for (size_t k = 0; k < operand_count_; ++k) {
       if (k >= output_count_ && operands_[k].column_stride == 0) continue;
-      char* const buffer = reinterpret_cast<char*>(blocks_ + temporary_count_) + k * buffer_size;
-      sources_[k] = {buffer, 0, rows == 1 ? 0 : ptrdiff_t{sizeof(Pair)}};
-      if (k < output_count_) continue;
-      // Stale bytes in the unused lanes could be subnormal numbers, and slow.
-      for (size_t i = 0; i < rows; ++i) store(reinterpret_cast<float*>(buffer + i * sizeof(Pair)), Pair(0), Step<2>{});
-      for (size_t i = 0; i < rows; ++i) copy_end(k, count, operands_[k].at(row + i, column), buffer + i * sizeof(Pair));
-    }
-    run_block(0);
-    for (size_t k = 0; k < output_count_; ++k) {
-      for (size_t i = 0; i < rows; ++i) {
-        copy_end(k, count, sources_[k].data + i * sizeof(Pair), operands_[k].at(row + i, column));
+      char* const buffer = sources_.data[k] = scratch_ + temporary_count_ * sizeof(Block) + k * buffer_size;
+      sources_.row_strides[k] = rows == 1 ? 0 : ptrdiff_t{sizeof(Pair)};
+      // Whole registers are stored, as stale bytes in the unused lanes could be subnormal numbers, and slow.
+      for (size_t i = 0; k >= output_count_ && i < rows; ++i) {
+        const auto* from = reinterpret_cast<const uint8_t*>(operands_[k].at(row + i, column));
+        store(reinterpret_cast<uint8_t*>(buffer) + i * sizeof(Pair), load(from, end_of(k, count)),
+              Step<kPairInBytes>{});
       }
     }
+    run_block(kInstructionSet.down, 0);
+    for (size_t k = 0; k < output_count_; ++k) {
+      for (size_t i = 0; i < rows; ++i) {
+        const auto* buffer = reinterpret_cast<const uint8_t*>(sources_.data[k]) + i * sizeof(Pair);
+        store(reinterpret_cast<uint8_t*>(operands_[k].at(row + i, column)), load(buffer, Step<kPairInBytes>{}),
+              end_of(k, count));
+      }
+    }
+    lay_out_temporaries(strip_blocks_);
   }
 
  private:
-  LW_INLINE void point_at(size_t row, size_t rows, size_t column) {
-    for (size_t k = 0; k < operand_count_; ++k) {
-      const Operand& operand = operands_[k];
-      sources_[k] = {operand.at(row, column), operand.column_stride, rows == 1 ? 0 : operand.row_stride};
+  // Enough for a block of each temporary, and a pair of each operand.
+  static constexpr size_t kScratchBlocks = kMostTemporaries + kMostOperands / kPairs;
+  static constexpr size_t kPairInBytes = sizeof(Pair) / kLanes<uint8_t>;  // In registers of bytes.
+
+  LW_INLINE void lay_out_temporaries(size_t blocks) {
+    LW_KEEP_LOOP
+    for (size_t i = 0; i < temporary_count_; ++i) {
+      sources_.data[kMostOperands + i] = scratch_ + i * blocks * sizeof(Block);
+      sources_.row_strides[kMostOperands + i] = static_cast<ptrdiff_t>(blocks * sizeof(Pair));
     }
   }
 
-  LW_INLINE void run_block(size_t column) const {
-    const Register none = {};
-    kInstructionSet.handlers.by_opcode[instructions_->opcode](instructions_, sources_, static_cast<ptrdiff_t>(column),
-                                                              &kInstructionSet.handlers, none, none, none, none, none,
-                                                              none, none, none);
+  LW_INLINE void point_at(size_t row, size_t column) {
+    LW_KEEP_LOOP
+    for (size_t k = 0; k < operand_count_; ++k) sources_.data[k] = operands_[k].at(row, column);
   }
 
-  // An output of just one element has no stride to tell its size by, and is F32.
-  LW_INLINE void copy_end(size_t operand, size_t count, const char* from, char* to) const {
+  LW_INLINE void set_row_strides(size_t rows) {
+    LW_KEEP_LOOP
+    for (size_t k = 0; k < operand_count_; ++k) sources_.row_strides[k] = rows == 1 ? 0 : operands_[k].row_stride;
+  }
+
+  template <size_t kRows, size_t kRegisters>
+  LW_INLINE void prefetch_ahead(size_t column) const {
+    constexpr size_t kDistance = 2048;  // In bytes: far enough to hide the memory's latency, and near enough for L1.
+    for (uint32_t rest = prefetched_; unlikely(rest != 0); rest &= rest - 1) {
+      const int k = __builtin_ctz(rest);
+      const Operand ahead = {sources_.data[k] + kDistance, operands_[k].row_stride, operands_[k].column_stride};
+      repeat<kRows>([&](auto i) LW_INLINE_LAMBDA {
+        prefetch(reinterpret_cast<const float*>(ahead.at(i, column)), Step<kRegisters>{});
+      });
+    }
+  }
+
+  LW_INLINE void run_block(const HandlerTable& table, size_t column) const {
+    const Register none = {};
+    table.by_opcode[instructions_->opcode](instructions_, &sources_, column, &table, none, none, none, none, none, none,
+                                           none, none);
+  }
+
+  // The bytes of `count` elements. An output of just one element has no stride to tell its size by, and is F32.
+  LW_INLINE Step<kPairInBytes, size_t> end_of(size_t operand, size_t count) const {
     const auto stride = static_cast<size_t>(operands_[operand].column_stride);
-    for_each_step<uint8_t, 1>(count * (stride != 0 ? stride : sizeof(float)), [&](auto step) LW_INLINE_LAMBDA {
-      store(reinterpret_cast<uint8_t*>(to), load(reinterpret_cast<const uint8_t*>(from), step), step);
-    });
+    return {0, count * (stride != 0 ? stride : sizeof(float))};
   }
 
   const Operand* operands_;
   const Instruction* instructions_;
   size_t output_count_, operand_count_, temporary_count_;
-  Source sources_[kMostOperands + kMostTemporaries];
-  alignas(kCacheLine) char blocks_[kMostTemporaries + kMostOperands / kPairs][sizeof(Block)];  // Then the buffers.
+  uint32_t prefetched_;
+  size_t strip_blocks_ = 16;
+  Sources sources_;
+  alignas(kCacheLine) char scratch_[kScratchBlocks * sizeof(Block)];
 };
 
 void interpret(const Tile& tile, const Operand* operands, const Params& params) {

@@ -77,8 +77,19 @@ union Params {
       Quantization formats[3];  // In the order of the operands.
     };
   } binary;
+  struct {
+    void (*kernel)(const Tile&, const Operand*, const Params&);
+    lw_datatype zero_point_type;
+    bool inverts_scale, wants_real_zero_point;
+  } per_tensor;
   const CodeRange* code_range;
-  bool is_mean;
+  struct {
+    bool is_mean;
+    Quantization codes;
+  } sum;
+  struct {
+    uint64_t zero, mask;  // An element is false if its bits under the mask are these.
+  } truth;
   struct {
     float multiplier;
     bool zeroes_masked_rows;
@@ -90,6 +101,7 @@ union Params {
   struct {
     const Instruction* instructions;
     uint8_t output_count, operand_count, temporary_count;
+    uint32_t prefetched;  // Bit i says whether operand i is worth fetching ahead.
   } code;
   float constant;
 };

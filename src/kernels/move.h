@@ -40,41 +40,65 @@ void fill_rows(size_t rows, size_t columns, Operand to, Operand values) {
   });
 }
 
-// From contiguous columns to contiguous rows, in squares of a cache line's side, so that each line that is fetched on
-// either side is used up at once. At a ragged edge, the last group of lines overlaps the one before it.
+// From contiguous columns to contiguous rows, in bands one cache line high, so that each line of the source is used up
+// at once. At a ragged edge, the last group of lines overlaps the one before it.
 template <class T, size_t kWidth>
 void transpose(size_t rows, size_t columns, Operand to, Operand from) {
-  constexpr size_t kHeight = kQuadwordLanes<T>, kSide = kCacheLine / sizeof(T);
-  for (size_t top = 0; top < rows; top += kSide) {
-    const size_t bottom = smaller(top + kSide, rows);
-    for (size_t left = 0; left < columns; left += kSide) {
-      const size_t right = smaller(left + kSide, columns);
-      for (size_t r = top; r < bottom; r += kHeight) {
-        const size_t row = smaller(r, rows - kHeight);
-        for (size_t c = left; c < right; c += kWidth) {
-          const size_t column = smaller(c, columns - kWidth);
-          transpose_lines<T, kWidth>(from.at(row, column), from.column_stride, to.at(row, column), to.row_stride);
-        }
+  constexpr size_t kHeight = kQuadwordLanes<T>, kBand = kCacheLine / sizeof(T);
+  for (size_t top = 0; top < rows; top += kBand) {
+    const size_t bottom = smaller(top + kBand, rows);
+    for (size_t left = 0; left < columns; left += kWidth) {
+      const size_t column = smaller(left, columns - kWidth);
+      const char* const source = from.at(0, column);
+      char* const target = to.at(0, column);
+#pragma GCC unroll 1
+      for (size_t next = top; next < bottom; next += kHeight) {
+        const auto row = static_cast<ptrdiff_t>(smaller(next, rows - kHeight));
+        transpose_lines<T, kWidth>(source + row * ptrdiff_t{sizeof(T)}, from.column_stride,
+                                   target + row * to.row_stride, to.row_stride);
       }
     }
   }
 }
 
-// The longer side is the inner loop, in stretches that stay in the cache until the other lines have used them too.
+// Short rows are taken down the columns, in stretches that stay in the cache until the other columns have used them.
 template <class T>
 void move_elements(size_t rows, size_t columns, Operand to, Operand from) {
-  constexpr size_t kStretch = 256;
-  if (rows > columns) {
+  constexpr size_t kStretch = 256, kShortRow = 8;
+  if (columns < smaller(rows, kShortRow)) {
     return move_elements<T>(columns, rows, {to.data, to.column_stride, to.row_stride},
                             {from.data, from.column_stride, from.row_stride});
   }
   for (size_t first = 0; first < columns; first += kStretch) {
-    const size_t last = smaller(first + kStretch, columns);
+    const auto count = static_cast<ptrdiff_t>(smaller(kStretch, columns - first));
     for (size_t row = 0; row < rows; ++row) {
+      const char* const x = from.at(row, first);
+      char* const y = to.at(row, first);
 #pragma GCC unroll 4
-      for (size_t i = first; i < last; ++i) write_unaligned(to.at(row, i), read_unaligned<T>(from.at(row, i)));
+      for (ptrdiff_t i = 0; i < count; ++i)
+        write_unaligned(y + i * to.column_stride, read_unaligned<T>(x + i * from.column_stride));
     }
   }
+}
+
+// Between planes and pixels of fewer channels than a quadword holds, as in an RGB image. The pixels have no gaps, so a
+// quadword may run on into the next pixels: reading those is harmless, and what it writes there is overwritten next.
+// The last few pixels have none after them, and go one element at a time.
+template <class T, bool kToPlanes>
+void transpose_pixels(size_t pixels, size_t channels, Operand to, Operand from) {
+  constexpr size_t kSide = kQuadwordLanes<T>, kAtOnce = kToPlanes ? kLanes<T> : kSide;
+  size_t done = 0;
+  for (; done + kAtOnce + kSide <= pixels; done += kAtOnce) {
+    if constexpr (kToPlanes) {
+      transpose_lines<T, kAtOnce>(from.at(0, done), from.column_stride, to.at(0, done), to.row_stride, kAtOnce,
+                                  channels);
+    } else {
+      transpose_lines<T, kAtOnce>(from.at(done, 0), from.column_stride, to.at(done, 0), to.row_stride, channels);
+    }
+  }
+  to.data = kToPlanes ? to.at(0, done) : to.at(done, 0);
+  from.data = kToPlanes ? from.at(0, done) : from.at(done, 0);
+  move_elements<T>(kToPlanes ? channels : pixels - done, kToPlanes ? pixels - done : channels, to, from);
 }
 
 template <class T>
@@ -89,6 +113,10 @@ void move_kernel(const Tile& tile, const Operand* operands, const Params& params
       if (from.row_stride == kSize && rows >= kQuadwordLanes<T>) {
         if (columns >= kLanes<T>) return transpose<T, kLanes<T>>(rows, columns, to, from);
         if (columns >= kQuadwordLanes<T>) return transpose<T, kQuadwordLanes<T>>(rows, columns, to, from);
+        if (to.row_stride == static_cast<ptrdiff_t>(columns) * kSize)
+          return transpose_pixels<T, false>(rows, columns, to, from);
+      } else if (from.row_stride == kSize && from.column_stride == static_cast<ptrdiff_t>(rows) * kSize) {
+        return transpose_pixels<T, true>(columns, rows, to, from);
       }
     }
   } else if (to.row_stride == kSize && rows > 1) {

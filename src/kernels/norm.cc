@@ -50,52 +50,75 @@ LW_INLINE Moments first_pass(size_t size, const T* x) {
   return moments;
 }
 
+// The passes after the first, over a whole row.
+template <class T>
+[[gnu::noinline]] Moments measure_again(Moments moments, size_t size, const T* x, bool is_layer, float epsilon) {
+  Carry carry;
+  carry.moments = moments;
+  while (carry.moments.prepare_another_pass(1 / static_cast<double>(size), epsilon))
+    add_piece({1, size}, x, is_layer, carry);
+  return carry.moments;
+}
+
+// A row keeps its last moments, so that they can be written while its neighbours still take passes.
+template <class T>
+LW_INLINE Moments measure_piece(const Tile& tile, const T* x, bool is_layer, float epsilon, Carry& carry) {
+  if (carry.progress == Progress::kFresh && tile.is_first) carry.moments = {};
+  if (carry.progress != Progress::kSettled) {
+    add_piece(tile, x, is_layer, carry);
+    if (tile.is_last) {
+      const bool repeats = carry.moments.prepare_another_pass(1 / static_cast<double>(tile.row_length), epsilon);
+      carry.progress = repeats ? Progress::kRepeat : Progress::kSettled;
+    }
+  }
+  return carry.moments;
+}
+
 template <class T, bool kIsLayer>
-void measure(const Tile& tile, const Operand* operands, const Params& params) {
+[[gnu::noinline]] void measure(const Tile& tile, const Operand* operands, const Params& params) {
   const float epsilon = params.norm.epsilon;
-  const bool writes_all = params.norm.reports_statistics;
+  const bool writes_all = params.norm.reports_statistics, is_whole = tile.is_first && tile.is_last;
   const Operand* const others = operands + (writes_all ? kNormStatistics : kMean);
   const Operand carries = others[0], source = others[1];
+  const size_t size = tile.columns;
   const double share = 1 / static_cast<double>(tile.row_length);
-  for (size_t row = 0; row < tile.rows; ++row) {
-    const T* x = source.row<T>(row);
-    Moments moments;
-    if (tile.is_first && tile.is_last) {
-      moments = first_pass<T, kIsLayer>(tile.columns, x);
-      if (unlikely(!moments.are_accurate(share, epsilon))) {
-        Carry carry;
-        carry.moments = moments;
-        while (carry.moments.prepare_another_pass(share, epsilon)) add_piece(tile, x, kIsLayer, carry);
-        moments = carry.moments;
+  for (size_t top = 0; top < tile.rows; top += kMostBandRows) {
+    const size_t count = smaller(kMostBandRows, tile.rows - top);
+    MomentsOfRows rows;
+    for (size_t i = 0; i < count; ++i) {
+      const T* x = source.row<T>(top + i);
+      if (likely(is_whole)) {
+        const Moments moments = first_pass<T, kIsLayer>(size, x);
+        rows.set(i, moments);
+        if (unlikely(!moments.are_accurate(share, epsilon)))
+          rows.set(i, measure_again(moments, size, x, kIsLayer, epsilon));
+      } else {
+        rows.set(i, measure_piece(tile, x, kIsLayer, epsilon, *carries.row<Carry>(top + i)));
       }
-    } else {
-      Carry& carry = *carries.row<Carry>(row);
-      if (carry.progress == Progress::kSettled) continue;
-      if (carry.progress == Progress::kFresh && tile.is_first) carry.moments = {};
-      add_piece(tile, x, kIsLayer, carry);
-      if (!tile.is_last) continue;
-      carry.progress = carry.moments.prepare_another_pass(share, epsilon) ? Progress::kRepeat : Progress::kSettled;
-      if (carry.progress == Progress::kRepeat) continue;
-      moments = carry.moments;
     }
-    moments.write_statistics(operands, row, share, epsilon, writes_all);
+    if (tile.is_last) rows.write_statistics(operands, top, count, share, epsilon, writes_all);
   }
 }
 
 template <class T>
-void normalize(const Tile& tile, const Operand* operands, const Params& params) {
+[[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
   const Operand* const statistics = operands + 2;
   const bool has_weight = params.norm.has_weight, has_bias = params.norm.has_bias;
-  const float* weight = has_weight ? statistics[kMean].row<float>(0) : nullptr;
-  const float* bias = has_bias ? statistics[kMean + (has_weight ? 1 : 0)].row<float>(0) : nullptr;
+  const Operand weights = has_weight ? statistics[kMean] : Operand{};
+  const Operand biases = has_bias ? statistics[kMean + (has_weight ? 1 : 0)] : Operand{};
   const size_t rows = tile.rows, columns = tile.columns;
+  const Operand target = operands[0], source = operands[1];
   for (size_t row = 0; row < rows; ++row) {
-    T* y = operands[0].row<T>(row);
-    const T* x = operands[1].row<T>(row);
+    T* y = target.row<T>(row);
+    const T* x = source.row<T>(row);
+    const float *weight = weights.row<float>(row), *bias = biases.row<float>(row);
     const float prescale = *statistics[kPrescale].row<float>(row), offset = *statistics[kOffset].row<float>(row);
     const float scale = *statistics[kScale].row<float>(row), shift = *statistics[kShift].row<float>(row);
+    const bool is_prescaled = bit_cast<uint32_t>(prescale) != bit_cast<uint32_t>(1.0f);
     for_each_step<float>(columns, [&](auto step) LW_INLINE_LAMBDA {
-      auto values = fma(fma(Codec<T>().read(x, step), prescale, offset), scale, shift);
+      auto values = Codec<T>().read(x, step);
+      if (unlikely(is_prescaled)) values = values * prescale;
+      values = fma(values + offset, scale, shift);
       if (has_weight && has_bias) {
         values = fma(values, load(weight, step), load(bias, step));
       } else if (has_weight) {
@@ -108,6 +131,28 @@ void normalize(const Tile& tile, const Operand* operands, const Params& params) 
   }
 }
 
+// The two passes on one band after another, with the statistics on the stack.
+template <class T, bool kIsLayer>
+void whole_rows(const Tile& tile, const Operand* operands, const Params& params) {
+  float statistics[kMean][kMostBandRows];
+  const size_t affine_count = (params.norm.has_weight ? 1 : 0) + (params.norm.has_bias ? 1 : 0);
+  const size_t band = band_height(tile.rows, tile.columns);
+  Operand measuring[kMean + 2] = {}, normalizing[2 + kMean + 2];
+  for (size_t i = 0; i < kMean; ++i)
+    measuring[i] = normalizing[2 + i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
+  for (size_t top = 0; top < tile.rows; top += band) {
+    const auto from_top = [top](const Operand& operand) {
+      return Operand{operand.row<char>(top), operand.row_stride, 0};
+    };
+    normalizing[0] = from_top(operands[0]);
+    normalizing[1] = measuring[kMean + 1] = from_top(operands[1]);
+    for (size_t i = 0; i < affine_count; ++i) normalizing[2 + kMean + i] = from_top(operands[2 + i]);
+    const Tile rows = {smaller(band, tile.rows - top), tile.columns};
+    measure<T, kIsLayer>(rows, measuring, params);
+    normalize<T>(rows, normalizing, params);
+  }
+}
+
 constexpr NormKernels make_table() {
   NormKernels table{};
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
@@ -115,6 +160,8 @@ constexpr NormKernels make_table() {
     if constexpr (kIsVector || type == lw_f32) {
       table.measure[lw_norm_layer][type] = {measure<T, true>, nullptr, nullptr, sizeof(Carry), true};
       table.measure[lw_norm_rms][type] = {measure<T, false>, nullptr, nullptr, sizeof(Carry), true};
+      table.whole_rows[lw_norm_layer][type] = whole_rows<T, true>;
+      table.whole_rows[lw_norm_rms][type] = whole_rows<T, false>;
       table.normalize[type] = normalize<T>;
     }
   });

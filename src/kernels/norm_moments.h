@@ -7,8 +7,9 @@
 
 #include <cfloat>
 
+#include "src/kernels/sum.h"
 #include "src/kernels/tables.h"
-#include "src/simd/target.h"
+#include "src/simd/access.h"
 
 namespace lanewise::LW_ISA {
 
@@ -39,25 +40,6 @@ struct Moments {
     return true;
   }
 
-  LW_INLINE void write_statistics(const Operand* results, size_t row, double share, float epsilon,
-                                  bool writes_all) const {
-    const auto write = [&](NormStatistic which, double value)
-                           LW_INLINE_LAMBDA { *results[which].row<float>(row) = static_cast<float>(value); };
-    const double residual = sum * share;
-    const double variance = larger(sum_of_squares * share - residual * residual, 0.0);
-    const double inverse_deviation = 1 / __builtin_sqrt(variance + double{epsilon} * prescale * prescale);
-    // Only a shrunken row with no variance gets a finite scale beyond F32, and it must still give zeros.
-    const bool is_too_large = inverse_deviation > FLT_MAX && epsilon > 0;
-    const float scale = is_too_large ? FLT_MAX : static_cast<float>(inverse_deviation);
-    write(kPrescale, prescale);
-    write(kOffset, -center);
-    write(kScale, scale);
-    write(kShift, -static_cast<float>(residual) * scale);
-    if (!writes_all) return;
-    write(kMean, (center + residual) / prescale);
-    write(kInverseDeviation, inverse_deviation * prescale);
-  }
-
  private:
   // Also true of a row that is not finite, which a second pass then leaves as it is.
   LW_INLINE bool overflowed() const { return !(sum_of_squares < kInfinity); }
@@ -71,6 +53,42 @@ struct Moments {
 
   // Whether E[d]^2 would cancel more than an eighth of E[d^2].
   LW_INLINE bool is_off_center(double share) const { return 8 * sum * sum * share > sum_of_squares; }
+};
+
+// The moments of a few rows side by side, so that their roots and quotients take one vector.
+class MomentsOfRows {
+ public:
+  LW_INLINE void set(size_t row, const Moments& moments) {
+    prescales_[row] = moments.prescale, centers_[row] = moments.center;
+    sums_[row] = moments.sum, squares_[row] = moments.sum_of_squares;
+  }
+
+  // To `count` rows of the results, from `first` on. Each result's rows are neighbours.
+  LW_INLINE void write_statistics(const Operand* results, size_t first, size_t count, double share, float epsilon,
+                                  bool writes_all) const {
+    const auto to = [&](NormStatistic which) LW_INLINE_LAMBDA { return results[which].row<float>(first); };
+    float residuals[kMostBandRows], scales[kMostBandRows];
+    for_each_step<double, 1>(count, [&](auto step) LW_INLINE_LAMBDA {
+      const auto prescale = load_as_double(prescales_, step), residual = load(sums_, step) * share;
+      const auto variance = at_least(load(squares_, step) * share - residual * residual, 0);
+      const auto inverse_deviation = 1 / sqrt(variance + prescale * prescale * epsilon);
+      store_as_float(residuals, residual, step);
+      // Only a shrunken row with no variance gets a finite scale beyond F32, and it must still give zeros.
+      store_as_float(scales, at_most(inverse_deviation, epsilon > 0 ? FLT_MAX : kInfinity), step);
+      if (!writes_all) return;
+      store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
+      store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);
+    });
+    LW_KEEP_LOOP
+    for (size_t i = 0; i < count; ++i) {
+      to(kPrescale)[i] = prescales_[i], to(kOffset)[i] = -centers_[i];
+      to(kScale)[i] = scales[i], to(kShift)[i] = -residuals[i] * scales[i];
+    }
+  }
+
+ private:
+  float prescales_[kMostBandRows], centers_[kMostBandRows];
+  double sums_[kMostBandRows], squares_[kMostBandRows];
 };
 
 }  // namespace lanewise::LW_ISA

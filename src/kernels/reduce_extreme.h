@@ -100,7 +100,7 @@ struct Extreme {
 
   LW_INLINE static Carry start() { return Rank::kWorst; }
 
-  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile) {
+  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     append(carry, Rank::best_key(reinterpret_cast<const Carry*>(data), tile.columns));
   }
 
@@ -110,26 +110,16 @@ struct Extreme {
     write_unaligned(results[0].row<char>(row), Rank::bits_of_key(carry));
   }
 
-  // The keys so far wait among the carries, or if there are none, in the place of the results.
   static void across_rows(const Tile& tile, const Operand* operands, const Params&) {
-    constexpr size_t kColumnsAtOnce = 16;  // Enough to repay finding the keys.
-    constexpr size_t kRegisters = smaller<size_t>(kUnroll, Rank::kIsFloat ? 2 : 4);
-    const Operand x = operands[kResults + 1];
-    auto* const results = operands[0].row<Carry>(0);
-    Carry* const keys = tile.is_first && tile.is_last ? results : operands[kResults].row<Carry>(0);
-    for (size_t left = 0; left < tile.columns; left += kColumnsAtOnce) {
-      const size_t right = smaller(left + kColumnsAtOnce, tile.columns);
-      const bool starts = tile.is_first && left == 0, ends = tile.is_last && right == tile.columns;
-      for_each_step<Carry, kRegisters>(tile.rows, [&](auto step) LW_INLINE_LAMBDA {
-        const auto read = [&](size_t column)
-                              LW_INLINE_LAMBDA { return load(reinterpret_cast<const Carry*>(x.at(0, column)), step); };
-        typename Rank::template Lanes<decltype(read(0))::kRegisters> lanes(read(left));
-        for (size_t column = left + 1; column < right; ++column) lanes.add(read(column));
-        auto best = lanes.keys();
-        if (!starts) best = Rank::better(best, load(keys, step));
-        store(ends ? results : keys, ends ? Rank::bits_of_key(best) : best, step);
-      });
-    }
+    combine_across<Carry, kUnroll>(
+        tile, operands,
+        [](auto read, size_t begin, size_t end) LW_INLINE_LAMBDA {
+          typename Rank::template Lanes<decltype(read(0))::kRegisters> lanes(read(begin));
+          for (size_t column = begin + 1; column < end; ++column) lanes.add(read(column));
+          return lanes.keys();
+        },
+        [](auto a, auto b) LW_INLINE_LAMBDA { return Rank::better(a, b); },
+        [](auto keys) LW_INLINE_LAMBDA { return Rank::bits_of_key(keys); });
   }
 };
 
@@ -146,7 +136,7 @@ struct ArgExtreme {
 
   LW_INLINE static Carry start() { return {Rank::kWorst, -1}; }
 
-  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile) {
+  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     constexpr size_t kStretch = 512;
     const auto* x = reinterpret_cast<const Key*>(data);
     Carry best = start();

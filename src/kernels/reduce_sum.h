@@ -1,4 +1,4 @@
-// Sums and means of rows.
+// Sums and means of rows of floats.
 //
 // A float sum has one order on every ISA and in every layout. In each block of 128 elements, element i goes to lane
 // i % 16, and the lanes are folded in halves, all in F32. The blocks of a part, and then the parts, are added in order
@@ -20,7 +20,7 @@ struct FloatSum {
 
   LW_INLINE static Carry start() { return {0, 0}; }
 
-  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile) {
+  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     const auto* x = reinterpret_cast<const T*>(data);
     for_each_part(
         tile, [&] LW_INLINE_LAMBDA { carry = {carry.earlier_parts + carry.part, 0}; },
@@ -35,7 +35,18 @@ struct FloatSum {
   LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile& tile,
                                const Params& params) {
     const double total = carry.earlier_parts + carry.part;
-    *results[0].row<float>(row) = static_cast<float>(params.is_mean ? total * share_of_each(tile) : total);
+    *results[0].row<float>(row) = static_cast<float>(params.sum.is_mean ? total * share_of_each(tile) : total);
+  }
+
+  // A row of one block is mostly overhead, so it skips the carry.
+  static void along(const Tile& tile, const Operand* operands, const Params& params) {
+    if (!kIsVector || !tile.is_first || !tile.is_last || tile.columns > kSumBlock)
+      return along_rows<FloatSum>(tile, operands, params);
+    const Operand y = operands[0], x = operands[kResults + 1];
+    const size_t rows = tile.rows, size = tile.columns;
+    const double factor = params.sum.is_mean ? share_of_each(tile) : 1;
+    for (size_t row = 0; row < rows; ++row)
+      *y.row<float>(row) = static_cast<float>(of_short_block(x.row<T>(row), size) * factor);
   }
 
   // Here a register holds one lane of many rows' sums.
@@ -104,8 +115,12 @@ struct FloatSum {
 
   LW_INLINE static float of_short_block(const T* x, size_t size) {
     Lanes lanes = 0;
-    for_each_step<float, kSumRegisters, kSumRegisters>(
-        size, [&](auto step) LW_INLINE_LAMBDA { lanes = lanes + Codec<T>().read(x, step); });
+    for_each_step<float, kIsVector ? 4 * kSumRegisters : kSumRegisters, kSumRegisters>(
+        size, [&](auto step) LW_INLINE_LAMBDA {
+          const auto terms = Codec<T>().read(x, step);
+          repeat<terms.kRegisters / kSumRegisters>(
+              [&](auto i) LW_INLINE_LAMBDA { lanes = lanes + slice<i * kSumRegisters, kSumRegisters>(terms); });
+        });
     return sum_of(lanes);
   }
 
@@ -138,32 +153,10 @@ struct FloatSum {
 
   // As finish(), in vectors, since with few columns it is much of the work.
   static void finish_one_block(size_t rows, const float* sums, float* y, const Tile& tile, const Params& params) {
-    const double factor = params.is_mean ? share_of_each(tile) : 1;
+    const double factor = params.sum.is_mean ? share_of_each(tile) : 1;
     for_each_step<double>(rows, [&](auto step) LW_INLINE_LAMBDA {
       store_as_float(y, load_as_double(sums, padded(step)) * factor, step);
     });
-  }
-};
-
-struct WrappingSum {
-  using Carry = uint64_t;
-  static constexpr size_t kResults = 1;
-
-  LW_INLINE static Carry start() { return 0; }
-
-  LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile) {
-    Vec<uint64_t, 1> lanes = 0;
-    const auto plus = [](auto a, auto b) LW_INLINE_LAMBDA { return a + b; };
-    for_each_step<uint64_t>(tile.columns, [&](auto step) LW_INLINE_LAMBDA {
-      lanes = lanes + fold_registers(load(reinterpret_cast<const uint64_t*>(data), step), plus);
-    });
-    carry += sum_of(lanes);
-  }
-
-  LW_INLINE static void append(Carry& carry, Carry next) { carry += next; }
-
-  LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile&, const Params&) {
-    write_unaligned(results[0].row<char>(row), carry);
   }
 };
 

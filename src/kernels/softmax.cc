@@ -66,32 +66,34 @@ LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum
   return powers;
 }
 
-// What the last pass multiplies by, or subtracts. The maximum alone gives 1, so only a fully masked row sums to less.
+// The maximum alone gives 1, so only a fully masked row sums to less. A logarithm is taken of what lies above that 1.
 template <bool kIsLog>
-LW_INLINE float divisor_for(double sum) {
-  sum = larger(sum, 1.0);
-  if constexpr (kIsLog) return first_of(Log1p<Precision::kSingle>()(F32<1>(static_cast<float>(sum - 1))));
-  return 1 / static_cast<float>(sum);
+LW_INLINE float rounded_sum(double sum) {
+  return static_cast<float>(larger(sum, 1.0) - (kIsLog ? 1 : 0));
 }
 
-// Each pass goes over a band of rows that stays in L1, so that one row's fold and division overlap the next row's
-// work. The exponentials wait in the output.
+// From that, what the last pass multiplies by, or subtracts.
+template <bool kIsLog>
+LW_INLINE F32<1> divisor_for(F32<1> sums) {
+  return kIsLog ? Log1p<Precision::kSingle>()(sums) : 1 / sums;
+}
+
+// Between the last two passes, the exponentials wait in the output.
 template <bool kIsLog>
 void whole_rows(const Tile& tile, const Operand* operands, const Params& params) {
-  constexpr size_t kBandElements = 4096, kMostRows = 32;
-  const Operand target = operands[0], source = operands[1];
+  const Operand target = operands[0], source = operands[1], ahead = operands[2];
   const size_t rows = tile.rows, size = tile.columns;
   const auto [multiplier, zeroes_masked_rows] = params.softmax;
-  const size_t band = rows == 1 ? 1 : smaller(larger<size_t>(kBandElements / size, 1), kMostRows);
+  const size_t band = band_height(rows, size);
   for (size_t top = 0; top < rows; top += band) {
     const size_t count = smaller(band, rows - top);
-    float centers[kMostRows], divisors[kMostRows];
+    float centers[kMostBandRows], divisors[kMostBandRows];
     for (size_t i = 0; i < count; ++i) {
       centers[i] = center_for(maximum_of(size, source.row<float>(top + i), -kInfinity), zeroes_masked_rows);
     }
     for (size_t i = 0; i < count; ++i) {
       const auto* x = source.row<float>(top + i);
-      const auto* next_band = source.row<float>(smaller(top + i + band, rows - 1));
+      const auto* next_band = ahead.row<float>(top + i + smaller(band, rows));
       auto* y = target.row<float>(top + i);
       const Exponent exponent = {centers[i], multiplier};
       double sum = 0;
@@ -103,13 +105,17 @@ void whole_rows(const Tile& tile, const Operand* operands, const Params& params)
             prefetch(next_band, step);  // This pass is arithmetic, and leaves the memory idle.
           },
           [&](double others, double ones) LW_INLINE_LAMBDA { sum += kIsLog ? ones + others : others; });
-      divisors[i] = divisor_for<kIsLog>(sum);
+      divisors[i] = rounded_sum<kIsLog>(sum);
+    }
+    if constexpr (kIsLog) {
+      for_each_step<float, 1>(
+          count, [&](auto step) LW_INLINE_LAMBDA { store(divisors, divisor_for<kIsLog>(load(divisors, step)), step); });
     }
     for (size_t i = 0; i < count; ++i) {
       const auto* x = source.row<float>(top + i);
       auto* y = target.row<float>(top + i);
       const Exponent exponent = {centers[i], multiplier};
-      const float divisor = divisors[i];
+      const float divisor = kIsLog ? divisors[i] : 1 / divisors[i];
       for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
         store(y, kIsLog ? exponent(load(x, step)) - divisor : load(y, step) * divisor, step);
       });
@@ -146,7 +152,7 @@ void find_divisor(const Tile& tile, const Operand* operands, const Params& param
         [&](auto step, RunningSum& others, RunningSum& ones)
             LW_INLINE_LAMBDA { add_exponentials<kIsLog>(exponent(load(x, step)), step, others, ones); },
         [&](double others, double ones) LW_INLINE_LAMBDA { carry.chunks += kIsLog ? ones + others : others; });
-    if (tile.is_last) *divisors.row<float>(row) = divisor_for<kIsLog>(carry.chunks);
+    if (tile.is_last) *divisors.row<float>(row) = first_of(divisor_for<kIsLog>(rounded_sum<kIsLog>(carry.chunks)));
   }
 }
 

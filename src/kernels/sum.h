@@ -14,6 +14,14 @@ static_assert(kPieceGrain % kSumBlock == 0, "A piece of a row must end where a b
 // Softmax and the norms finish their lanes after each chunk of this many elements, and add up the chunks' totals.
 inline constexpr size_t kSumChunk = 2048;
 
+// They take each of their passes over a band of rows that stays in L1, so that one row's fold and division overlap the
+// next row's work.
+inline constexpr size_t kMostBandRows = 32;
+LW_INLINE size_t band_height(size_t rows, size_t columns) {
+  constexpr size_t kBandElements = 4096;
+  return rows == 1 ? 1 : smaller(larger<size_t>(kBandElements / columns, 1), kMostBandRows);
+}
+
 // A RunningSum between two blocks.
 struct SavedSum {
   double lanes[16];

@@ -61,7 +61,7 @@ struct BinaryKernels {
 };
 
 struct SelectKernels {
-  Forms select[kSizeClasses];
+  Kernel select[kSizeClasses];  // Any input may hold one value for each row.
 };
 
 inline constexpr size_t kConventionCount = lw_convention_multiplier + 1;
@@ -85,16 +85,17 @@ struct InterpreterKernels {
 
 // ---- Families that work along rows ----
 
-// By the type of the input.
+// Mostly by the type of the input.
 struct ReduceKernels {
-  Reduction sum[kUpToS64];                         // Floats to F32, which also gives their mean; S64 to itself.
+  Reduction any[kSizeClasses], all[kSizeClasses];  // Of params.truth, by size: 1 or 0 in an integer of that size.
+  Reduction sum[kUpToQu8];  // Floats and codes to F32, which also gives their mean; S64 to itself.
   Reduction minimum[kUpToS64], maximum[kUpToS64];  // Each type to itself.
   Reduction argmin[kUpToS64], argmax[kUpToS64];    // F32 and S64 to S64.
 };
 
 // On F32. The arrays are indexed by whether the result is a logarithm.
 struct SoftmaxKernels {
-  Kernel whole_rows[2];
+  Kernel whole_rows[2];  // Of x, and of a tensor that it only prefetches, some rows ahead.
 
   // The same in three passes, for rows that come in pieces.
   Reduction maximum;     // Of x.
@@ -102,13 +103,16 @@ struct SoftmaxKernels {
   Kernel finish[2];      // Of x, the maximum and that.
 };
 
-// What a norm finds for each row. It normalizes as fma(fma(x, prescale, offset), scale, shift).
+// What a norm finds for each row. It normalizes as fma(x * prescale + offset, scale, shift).
 enum NormStatistic : size_t { kPrescale, kOffset, kScale, kShift, kMean, kInverseDeviation, kNormStatistics };
 
 // By the type of the rows. Those for 16-bit floats are null where a cast would do as well.
 struct NormKernels {
+  Kernel whole_rows[lw_norm_rms + 1][kUpToBf16];  // Of x, and those of an F32 weight and bias that there are.
+
+  // The same in two passes, for rows that come in pieces, or if the statistics are wanted.
   Reduction measure[lw_norm_rms + 1][kUpToBf16];  // Gives the last two statistics only if params.norm asks.
-  Kernel normalize[kUpToBf16];  // Of x, the first four statistics, and those of an F32 weight and bias that there are.
+  Kernel normalize[kUpToBf16];                    // Of x, the first four statistics, and the weight and bias.
 };
 
 // ---- Precision compare ----

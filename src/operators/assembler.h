@@ -55,10 +55,13 @@ class Assembler {
     Kind kind;
     uint8_t function, argument_count;
     Argument arguments[3];
-    uint8_t position;  // Of the argument that is in the accumulator.
-    bool is_chained;   // Whether that is the result before, which is there already.
-    bool is_kept;      // Whether its own result is needed after the accumulator has moved on.
-    uint8_t temporary;
+    uint8_t position = 0;      // Of the argument that is in the accumulator.
+    bool is_chained = false;   // Whether that is the result before, which is there already.
+    bool is_kept = false;      // Whether its own result is needed after the accumulator has moved on.
+    bool is_absorbed = false;  // Whether its reader does its work.
+    uint8_t temporary = 0;
+
+    bool is(lw_binary_kind binary) const { return kind == Kind::kBinary && function == binary; }
   };
 
   struct Output {
@@ -69,15 +72,21 @@ class Assembler {
   };
 
   bool handles(size_t opcode) const { return kernels_of<InterpreterKernels>(program_.isa()).handles[opcode]; }
+  void absorb_products();
   size_t choose_positions();
   void emit_operation(const Operation& operation);
+  void emit_load(Argument argument);
+  void emit_store(lw_datatype type, uint8_t source);
   void emit(size_t opcode, uint8_t first = 0, uint8_t second = 0);
   uint8_t source_of(Argument argument) const;
   lw_datatype type_of(Argument argument) const { return argument.is_result ? lw_f32 : inputs_[argument.index].type; }
+  bool is_narrow(Argument argument) const { return type_of(argument) != lw_f32 && type_of(argument) != kUniform; }
 
   Program& program_;
   List<Instruction>& code_;
   size_t input_count_ = 0, operation_count_ = 0, output_count_ = 0, temporary_count_ = 0;
+  uint8_t next_load_ = kNoSource;  // For the next instruction to begin with.
+  uint8_t spares_[2];              // The temporaries for widened arguments.
   Input inputs_[kMostOperands];
   Operation operations_[kMostOperations];
   Output outputs_[kMostOperands];

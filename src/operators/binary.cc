@@ -4,6 +4,7 @@
 #include "src/operators/nodes.h"
 #include "src/operators/planned_operator.h"
 #include "src/operators/promotion.h"
+#include "src/operators/small_call.h"
 
 namespace lanewise {
 namespace {
@@ -148,6 +149,27 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
   static constexpr size_t kA = 1, kB = 2;
 };
 
+// For a one-shot with no alpha, range or flags.
+bool run_if_small(lw_binary_kind kind, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
+                  const lw_executor* executor) {
+  const lw_datatype type = a.format.datatype;
+  if (static_cast<size_t>(kind) >= kBinaryKindCount || !(kArithmeticTypes | TypeSet(lw_bool)).has(type) ||
+      b.format.datatype != type || output.format.datatype != (kBinaryKinds[kind].gives_bool() ? lw_bool : type)) {
+    return false;
+  }
+  SmallCall<3> call;
+  if (!call.read({&output, &a, &b}, element_size(type) * 3 / 2 + kBinaryKinds[kind].cost, executor) ||
+      !(has_the_shape_of(a, output) || has_the_shape_of(b, output))) {
+    return false;
+  }
+  const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
+  if (forms == nullptr) return false;
+  const Params params = params_for(kind, kOne, type);
+  if (call.is_contiguous(1) && call.is_contiguous(2)) return call.run(forms->elementwise, params);
+  if (call.is_contiguous(1) && call.is_uniform(2)) return call.run(forms->rest_per_row, params);
+  return call.is_uniform(1) && call.is_contiguous(2) && call.run(forms->first_per_row, params);
+}
+
 lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
   if (promoted_out == nullptr) return missing("promoted_out");
   LW_TRY(check_datatype("a", a, kOperandTypes));
@@ -200,6 +222,10 @@ lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, voi
 lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
                            const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                            const lw_executor* executor) {
+  if (alpha == nullptr && output_range == nullptr && flags == 0 && a != nullptr && b != nullptr && output != nullptr &&
+      run_if_small(kind, *a, *b, *output, executor)) {
+    return kOk;
+  }
   return run_once<Binary>(__func__, executor, [&](Binary& op) {
     LW_TRY(check_given("a", a));
     LW_TRY(check_given("b", b));

@@ -116,7 +116,7 @@ class Fused : public lw_operator {
     return kOk;
   }
 
-  // Room for the worst graphs. A softmax takes three nodes and calls; a norm five values, six inputs and twelve
+  // Room for the worst graphs. A softmax takes three nodes and calls; a norm five values, seven inputs and twelve
   // operands; an output two casts and a store.
   static constexpr size_t kNodes = LW_MAX_GRAPH_NODES, kStoring = 3 * kMaxTensors;
 
@@ -124,7 +124,7 @@ class Fused : public lw_operator {
   FusedGraph graph_;
   Tensor tensors_[kMaxTensors];
   Instruction instructions_[8 * kNodes];
-  ProgramOf<3 * kNodes + kStoring, 5 * kNodes + kStoring, 6 * kNodes + kStoring> program_;
+  ProgramOf<3 * kNodes + kStoring, 5 * kNodes + kStoring, 7 * kNodes + kStoring> program_;
   PlanOf<3 * kNodes + kStoring, 6 * kNodes + kStoring, 12 * kNodes + 2 * kStoring> plan_;
 };
 

@@ -150,6 +150,7 @@ void FusedGraph::trace_uses() {
     for (size_t i = 0; i < arity_of(node.kind); ++i) {
       Uses& operand = uses[operand_of(node, i)];
       operand.is_needed = true;
+      ++operand.readers;
       operand.feeds_elementwise |= !is_row_node(node.kind);
       operand.last_reader = larger(operand.last_reader, static_cast<uint8_t>(index));
     }

@@ -14,7 +14,7 @@ class FusedGraph {
   struct Uses {
     bool is_needed;  // Whether any output depends on it.
     bool feeds_elementwise;
-    uint8_t last_reader;
+    uint8_t readers, last_reader;
     uint16_t outputs;  // Bit i stands for output i.
   };
 

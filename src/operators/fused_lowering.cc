@@ -1,7 +1,5 @@
 #include "src/operators/fused_lowering.h"
 
-#include <utility>
-
 #include "src/engine/casts.h"
 #include "src/operators/assembler.h"
 #include "src/operators/nodes.h"
@@ -19,6 +17,7 @@ struct Term {
   bool is_tensor = false;
   bool is_in_chain = false;  // Then it is `result`, and has no value until the chain is finished.
   Argument result = {};
+  const lw_node* pending_norm = nullptr;  // Of `value`, which waits to see whether its reader is its weight and bias.
   Value narrowed = {0, lw_datatype_undefined};  // The result in an output's type, if the chain stored that too.
 };
 
@@ -77,7 +76,9 @@ class Lowering {
       loaded_ |= 1U << tensor;
       const Variation variation = grid_[tensor].variation;
       const bool stays = variation.by_element() && chain_.can_load(format.datatype);
-      inputs_[tensor] = {load_as(program_, tensor, format, stays ? format.datatype : lw_f32), variation, stays};
+      const Value stored = program_.load(tensor, format.datatype);
+      inputs_[tensor] = {stays ? stored : add_conversion(program_, stored, format, plain(lw_f32)), variation, stays};
+      if (variation.by_element() && streamed_input_.type == lw_datatype_undefined) streamed_input_ = stored;
     }
     if (graph_.uses[index_].outputs == 0) {
       term = inputs_[tensor];
@@ -92,6 +93,7 @@ class Lowering {
   // ---- Elementwise nodes ----
 
   void add_elementwise(const lw_node& node, Term* const* operands, Term& term) {
+    if (add_weighted_norm(node, operands, term)) return;
     if (has_own_kernel(node, operands, term)) {
       const Value a = as_f32(*operands[0]);
       term.value = node.kind == lw_node_unary
@@ -182,40 +184,65 @@ class Lowering {
     if (x.is_in_chain) finish_chain();
     const bool spans_rows = (spans_rows_ >> node.a & 1) != 0;
     term.variation.by_column = spans_rows && node.kind != lw_node_reduce;
-    if (node.kind == lw_node_softmax) {
-      term.value = add_softmax(program_, node.params.input_multiplier, static_cast<uint32_t>(node.function), as_f32(x),
-                               !spans_rows);
-    } else if (node.kind == lw_node_reduce) {
-      term.value = add_reduce(program_, static_cast<lw_reduce_kind>(node.function),
-                              kModelFloats.has(x.value.type) ? x.value : as_f32(x));
-      program_.last_node().has_rows_of_one = !spans_rows;
-    } else {
-      add_norm(node, x, spans_rows, term);
-    }
-  }
-
-  void add_norm(const lw_node& node, Term& x, bool spans_rows, Term& term) {
-    const auto kind = static_cast<lw_norm_kind>(node.function);
-    const bool joins_the_chain = x.variation.by_element() && !(x.value.type == lw_f32 && is_last_of_its_chain(lw_f32));
-    if (!joins_the_chain || !has_norm_kernels(program_.isa(), x.value.type)) as_f32(x);
-    const Value statistics = add_norm_statistics(program_, kind, node.params.epsilon, x.value);
-    program_.last_node().has_rows_of_one = !spans_rows;
-    if (!joins_the_chain) {
-      term.value = add_normalize(program_, x.value, statistics);
-      program_.last_node().has_rows_of_one = !spans_rows;
+    if (node.kind == lw_node_norm) {
+      term.value = x.value;
+      term.pending_norm = &node;
+      const FusedGraph::Uses& uses = graph_.uses[index_];
+      if (!spans_rows || uses.readers != 1 || uses.outputs != 0 || !uses.feeds_elementwise)
+        add_pending_norm(term, term);
       return;
     }
-    // The two steps of the normalize kernel. For RMS norm both addends are -0, which changes nothing.
-    const bool is_uniform = grid_.is_uniform({true, false}, x.variation);
-    term.result = argument(chain_, x, x.variation);
-    for (const auto& [factor, addend] : {std::pair(kPrescale, kOffset), std::pair(kScale, kShift)}) {
-      const Argument times = chain_.add_input(statistics[factor], is_uniform);
-      term.result = kind == lw_norm_rms
-                        ? chain_.add_operation(Kind::kBinary, lw_binary_multiply, {term.result, times})
-                        : chain_.add_operation(Kind::kTernary, static_cast<int>(Ternary::kFma),
-                                               {term.result, times, chain_.add_input(statistics[addend], is_uniform)});
+    const Value rows =
+        node.kind == lw_node_reduce && kModelFloats.has(x.value.type) && spans_rows ? x.value : as_f32(x);
+    const size_t first = program_.nodes.size();
+    if (node.kind == lw_node_reduce) {
+      term.value = add_reduce(program_, static_cast<lw_reduce_kind>(node.function), rows);
+    } else {
+      const bool has_source = x.variation.by_element() && streamed_input_.type != lw_datatype_undefined;
+      term.value = add_softmax(program_, node.params.input_multiplier, static_cast<uint32_t>(node.function), rows,
+                               has_source ? streamed_input_ : rows);
     }
-    term.is_in_chain = true;
+    if (!spans_rows) program_.set_rows_of_one(first);
+  }
+
+  // A norm's kernel applies a weight and a bias with the bits of a multiply or fma node, so it can do that node's work.
+  // Returns whether it has. Either way, no operand is a pending norm afterwards.
+  bool add_weighted_norm(const lw_node& node, Term* const* operands, Term& term) {
+    const size_t arity = arity_of(node.kind);
+    const bool has_factors =
+        node.kind == lw_node_fma || (node.kind == lw_node_binary && node.function == lw_binary_multiply);
+    size_t norm = 0;
+    while (norm < arity && operands[norm]->pending_norm == nullptr) ++norm;
+    bool absorbs = has_factors && norm < 2;
+    for (size_t i = 0; i < arity; ++i) {
+      const Term& other = *operands[i];
+      absorbs &= i == norm || (other.pending_norm == nullptr && !other.is_in_chain && other.variation.by_column);
+    }
+    if (absorbs) {
+      const Value weight = as_f32(*operands[1 - norm]), bias = arity == 3 ? as_f32(*operands[2]) : weight;
+      add_pending_norm(*operands[norm], term, &weight, arity == 3 ? &bias : nullptr);
+      return true;
+    }
+    for (size_t i = 0; i < arity; ++i) {
+      if (operands[i]->pending_norm != nullptr) add_pending_norm(*operands[i], *operands[i]);
+    }
+    return false;
+  }
+
+  void add_pending_norm(Term& norm, Term& result, const Value* weight = nullptr, const Value* bias = nullptr) {
+    const lw_node& node = *norm.pending_norm;
+    norm.pending_norm = nullptr;
+    // The kernel of a 16-bit type rounds its result to that type, which only outputs of that type may see.
+    const FusedGraph::Uses& uses = graph_.uses[&result - terms_];
+    const lw_datatype type = norm.value.type;
+    bool keeps_type = uses.readers == 0 && has_norm_kernels(program_.isa(), type);
+    for (size_t k = 0; k < graph_.output_count; ++k)
+      keeps_type &= (uses.outputs >> k & 1) == 0 || graph_.formats[k].datatype == type;
+    const Value x = keeps_type ? norm.value : as_f32(norm);
+    const size_t first = program_.nodes.size();
+    result.value =
+        add_norm(program_, {static_cast<lw_norm_kind>(node.function), node.params.epsilon, weight, bias, nullptr}, x);
+    if ((spans_rows_ >> node.a & 1) == 0) program_.set_rows_of_one(first);
   }
 
   // ---- The chain ----
@@ -229,14 +256,14 @@ class Lowering {
     return lw_datatype_undefined;
   }
 
-  // A norm needs the most: two operations on five inputs. Each result that leaves the chain may do so in two types.
+  // A node adds at most two operations, or three inputs. Each result that leaves the chain may do so in two types.
   bool has_room_for_a_node() const {
     size_t results = 2;
     for (size_t node = chain_start_; node < index_; ++node) {
       const FusedGraph::Uses& uses = graph_.uses[node];
       if (terms_[node].is_in_chain) results += uses.outputs != 0 ? 2 : (uses.last_reader >= index_ ? 1 : 0);
     }
-    return chain_.has_room_for(2, 5 + results);
+    return chain_.has_room_for(2, 3 + results);
   }
 
   // Gives a value to each result in the chain that the present node, a later one or an output needs.
@@ -275,7 +302,8 @@ class Lowering {
   Assembler chain_;
   size_t index_ = 0, chain_start_ = 0;  // The present node, and the first that may be in the chain.
   uint32_t loaded_ = 0;
-  union {  // So that no term is initialised before its node is reached.
+  Value streamed_input_ = {0, lw_datatype_undefined};  // The first that has an element of its own for each.
+  union {                                              // So that no term is initialised before its node is reached.
     Term terms_[LW_MAX_GRAPH_NODES];
   };
   union {

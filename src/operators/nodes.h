@@ -22,19 +22,25 @@ Value add_unary(Program& program, lw_unary_kind kind, const lw_unary_params& par
 // Of two F32 values, with alpha 1. The result is F32 or bool.
 Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b);
 
-// sum, mean, min or max, of F32, F16 or BF16. The result is F32, or for min and max has x's type.
-Value add_reduce(Program& program, lw_reduce_kind kind, Value x);
+// sum, mean, min or max. The result has x's type, except that a sum or mean of floats or codes is F32.
+Value add_reduce(Program& program, lw_reduce_kind kind, Value x, Quantization codes = {});
 
-// Of F32.
+// Of F32. `source` is the tensor that x comes from, whose next rows are fetched while these are computed.
 lw_status check_softmax_multiplier(const char* name, float multiplier);
 inline constexpr uint32_t kSoftmaxFlags = LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MASKED_ROWS;
-Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, bool has_rows_of_one = false);
+Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, Value source);
 
-// The statistics are the values of NormStatistic. x has a type for which has_norm_kernels holds, as does the result.
 lw_status check_epsilon(const char* name, float epsilon);
 bool has_norm_kernels(Isa isa, lw_datatype type);
-Value add_norm_statistics(Program& program, lw_norm_kind kind, float epsilon, Value x, bool reports_all = false);
-Value add_normalize(Program& program, Value x, Value statistics, const Value* weight = nullptr,
-                    const Value* bias = nullptr);
+
+struct NormNodes {
+  lw_norm_kind kind;
+  float epsilon;
+  const Value *weight, *bias;  // F32. Either may be null.
+  Value* statistics;           // If not null, gets the first of the values of NormStatistic.
+};
+
+// x has a type for which has_norm_kernels holds, and so does the result.
+Value add_norm(Program& program, const NormNodes& norm, Value x);
 
 }  // namespace lanewise

@@ -16,24 +16,25 @@ bool has_norm_kernels(Isa isa, lw_datatype type) {
   return kModelFloats.has(type) && kernels_of<NormKernels>(isa).normalize[type] != nullptr;
 }
 
-Value add_norm_statistics(Program& program, lw_norm_kind kind, float epsilon, Value x, bool reports_all) {
+Value add_norm(Program& program, const NormNodes& norm, Value x) {
+  const NormKernels& kernels = kernels_of<NormKernels>(program.isa());
+  const bool reports = norm.statistics != nullptr;
   Params params;
-  params.norm = {epsilon, reports_all, false, false};
-  return program.reduce(kernels_of<NormKernels>(program.isa()).measure[kind][x.type], params, lw_f32, {x},
-                        reports_all ? kNormStatistics : kMean);
-}
+  params.norm = {norm.epsilon, reports, norm.weight != nullptr, norm.bias != nullptr};
+  const Value statistics =
+      program.reduce(kernels.measure[norm.kind][x.type], params, lw_f32, {x}, reports ? kNormStatistics : kMean);
+  program.last_node().is_for_pieces = !reports;
+  if (reports) *norm.statistics = statistics;
 
-Value add_normalize(Program& program, Value x, Value statistics, const Value* weight, const Value* bias) {
-  Params params;
-  params.norm = {0, false, weight != nullptr, bias != nullptr};
   Node& node = program.add_node(Role::kRowFunction, params);
-  node.kernel = kernels_of<NormKernels>(program.isa()).normalize[x.type];
-  node.whole_rows = nullptr;
-  node.per_row_inputs = 0b11110;
+  node.kernel = kernels.normalize[x.type];
+  node.whole_rows = reports ? nullptr : kernels.whole_rows[norm.kind][x.type];
+  node.any_stride_inputs = 0b11110;
   program.add_input(x);
   for (size_t i = 0; i < kMean; ++i) program.add_input(statistics[i]);
-  if (weight != nullptr) program.add_input(*weight);
-  if (bias != nullptr) program.add_input(*bias);
+  for (const Value* affine : {norm.weight, norm.bias}) {
+    if (affine != nullptr) program.add_input(*affine);
+  }
   return program.add_output(x.type);
 }
 
@@ -146,10 +147,11 @@ class Norm : public PlannedOperator<6, 12> {
       if (index_of[i] != 0) affine[i] = load_as(program_, index_of[i], plain(weight_type_), lw_f32);
     }
     const size_t mean = index_of[kMeanOut], inverse_deviation = index_of[kInverseDeviationOut];
-    const Value statistics = add_norm_statistics(program_, kind_, epsilon_, x, mean != 0 || inverse_deviation != 0);
-    store_as(program_, kOutput, output_,
-             add_normalize(program_, x, statistics, index_of[kWeight] != 0 ? &affine[kWeight] : nullptr,
-                           index_of[kBias] != 0 ? &affine[kBias] : nullptr));
+    Value statistics = x;
+    const NormNodes norm = {kind_, epsilon_, index_of[kWeight] != 0 ? &affine[kWeight] : nullptr,
+                            index_of[kBias] != 0 ? &affine[kBias] : nullptr,
+                            mean != 0 || inverse_deviation != 0 ? &statistics : nullptr};
+    store_as(program_, kOutput, output_, add_norm(program_, norm, x));
     if (mean != 0) program_.store(mean, lw_f32, statistics[kMean]);
     if (inverse_deviation != 0) program_.store(inverse_deviation, lw_f32, statistics[kInverseDeviation]);
   }

@@ -9,6 +9,24 @@ constexpr TypeSet kCodeTypes = TypeSet(lw_s8, lw_u8, lw_s16, lw_u16) | kQuantize
 // QS8 and QU8 are plain bytes here, as their scales come from a tensor.
 lw_datatype as_codes(lw_datatype type) { return kQuantizeds.has(type) ? info(type).storage : type; }
 
+// With one scale for everything, the calls that would convert it and its zero point cost more than a small job's
+// kernel. So this does their work, and then calls that kernel.
+void with_one_scale(const Tile& tile, const Operand* operands, const Params& params) {
+  const auto [kernel, zero_point_type, inverts_scale, wants_real_zero_point] = params.per_tensor;
+  float scale = *operands[2].row<float>(0);
+  if (inverts_scale) scale = 1 / scale;
+  int32_t integer = 0;
+  if (zero_point_type == lw_s8) integer = int32_t{*operands[3].row<int8_t>(0)};
+  if (zero_point_type == lw_u8) integer = *operands[3].row<uint8_t>(0);
+  if (zero_point_type == lw_s32) integer = *operands[3].row<int32_t>(0);
+  auto real = static_cast<float>(integer);
+  char* const zero_point = wants_real_zero_point ? reinterpret_cast<char*>(&real) : reinterpret_cast<char*>(&integer);
+  const Operand converted[] = {operands[0], operands[1], {reinterpret_cast<char*>(&scale), 0, 0}, {zero_point, 0, 0}};
+  kernel(tile, converted, params);
+}
+
+constexpr Forms kWithOneScale = {with_one_scale, nullptr, with_one_scale};
+
 }  // namespace
 
 void clear_unused_nibble(const Tensor& tensor, const void* data) {
@@ -93,28 +111,41 @@ void Quantizer::build(Program& program, bool is_wide) const {
   add_quantize(program, add_conversion(program, x, lw_f32), scales, zero_points, is_wide);
 }
 
-Value Quantizer::zero_points_as(Program& program, Value zero_points, lw_datatype type) const {
-  return is_symmetric() ? program.constant({}, type) : add_conversion(program, zero_points, type);
+// Adds the kernel, which takes its zero points as `zero_point_type`.
+Value Quantizer::add_kernel(Program& program, const Forms& forms, lw_datatype type, Value x, Value scales,
+                            Value zero_points, lw_datatype zero_point_type) const {
+  const bool inverts_scale = !dequantizes_ && convention_ == lw_convention_pytorch;
+  const lw_datatype given = is_symmetric() ? lw_datatype_undefined : zero_points.type;
+  if (scheme_.policy == lw_per_tensor && forms.rest_per_row != nullptr &&
+      TypeSet(lw_datatype_undefined, lw_s8, lw_u8, lw_s32).has(given)) {
+    Params params;
+    params.per_tensor = {forms.rest_per_row, given, inverts_scale, zero_point_type == lw_f32};
+    if (is_symmetric()) return program.map(kWithOneScale, params, type, {x, scales});
+    return program.map(kWithOneScale, params, type, {x, scales, zero_points});
+  }
+  if (inverts_scale) scales = program.map(kernels_of<QuantizeKernels>(isa_).reciprocal, {}, lw_f32, scales);
+  zero_points =
+      is_symmetric() ? program.constant({}, zero_point_type) : add_conversion(program, zero_points, zero_point_type);
+  return program.map(forms, {}, type, {x, scales, zero_points});
 }
 
 void Quantizer::add_quantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const {
   const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa_);
-  if (convention_ == lw_convention_pytorch) scales = program.map(kernels.reciprocal, {}, lw_f32, scales);
-  zero_points =
-      zero_points_as(program, zero_points, is_wide || convention_ == lw_convention_multiplier ? lw_f32 : lw_s32);
   const lw_datatype codes = is_wide ? lw_s32 : (kFloat8s.has(output_type_) ? lw_f32 : info(output_type_).storage);
   const Forms& forms = is_wide ? kernels.quantize_wide[convention_] : kernels.quantize[convention_][codes];
-  store_as(program, kOutput, plain(output_type_), program.map(forms, {}, codes, {x, scales, zero_points}),
+  const lw_datatype zero_point_type = is_wide || convention_ == lw_convention_multiplier ? lw_f32 : lw_s32;
+  store_as(program, kOutput, plain(output_type_),
+           add_kernel(program, forms, codes, x, scales, zero_points, zero_point_type),
            {limits_.low, limits_.high, limits_.is_set || is_wide});
 }
 
 void Quantizer::add_dequantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const {
   const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(isa_);
   const lw_datatype codes = kFloat8s.has(x.type) || x.type == lw_s32 ? lw_f32 : x.type;
-  x = add_conversion(program, x, is_wide ? lw_f64 : codes);
-  zero_points = zero_points_as(program, zero_points, is_wide ? lw_f64 : lw_f32);
   const Forms& forms = is_wide ? kernels.dequantize_wide : kernels.dequantize[codes];
-  store_as(program, kOutput, plain(output_type_), program.map(forms, {}, lw_f32, {x, scales, zero_points}), limits_);
+  x = add_conversion(program, x, is_wide ? lw_f64 : codes);
+  store_as(program, kOutput, plain(output_type_),
+           add_kernel(program, forms, lw_f32, x, scales, zero_points, is_wide ? lw_f64 : lw_f32), limits_);
 }
 
 // ---- Reshape ----
@@ -136,6 +167,7 @@ lw_status Quantizer::plan_parts() {
 
 lw_status Quantizer::plan_part(const Program& program, Part part, Plan& plan) const {
   if (tensors_[kOutput].count == 0 || !tensors_.has(part)) return plan.resolve_nothing();
+  if (scheme_.policy == lw_per_tensor && plan.resolve_dense(program, tensors_.all(), tensors_.count())) return kOk;
   tensors_.find_loops(part, plan.grid.outer, plan.grid.outer);
   plan.grid.arrange_elements(tensors_.all());
   return plan.resolve(program, tensors_.all());
@@ -174,6 +206,10 @@ void Quantizer::run_parts(const Threads& threads) const {
 
 [[gnu::noinline]] bool Quantizer::has_outlying_zero_point() const {
   const Tensor& tensor = tensors_[kZeroPoints];
+  const auto is_outlying = [&](int32_t zero_point) {
+    return zero_point < usual_zero_points_.low || zero_point > usual_zero_points_.high;
+  };
+  if (tensor.count == 1) return is_outlying(read_unaligned<int32_t>(data_[kZeroPoints]));
   Grid grid;
   grid.cover_elements(tensor.shape, &tensor, 1);
   int32_t least = 0, greatest = 0;
@@ -188,7 +224,7 @@ void Quantizer::run_parts(const Threads& threads) const {
       }
     }
   });
-  return least < usual_zero_points_.low || greatest > usual_zero_points_.high;
+  return is_outlying(least) || is_outlying(greatest);
 }
 
 // Such zero points are rare, so they are planned for only when they are met.

@@ -45,7 +45,8 @@ class Quantizer : public lw_operator {
   lw_status read_scheme(const lw_scheme* scheme, lw_datatype codes, bool takes_real_zero_points);
   void build(Program& program, bool is_wide) const;
   void add_dequantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const;
-  Value zero_points_as(Program& program, Value zero_points, lw_datatype type) const;
+  Value add_kernel(Program& program, const Forms& forms, lw_datatype type, Value x, Value scales, Value zero_points,
+                   lw_datatype zero_point_type) const;
   lw_status plan_part(const Program& program, Part part, Plan& plan) const;
   bool has_outlying_zero_point() const;
   void run_wide(const Threads& threads) const;

@@ -6,14 +6,14 @@
 
 namespace lanewise {
 
-Value add_reduce(Program& program, lw_reduce_kind kind, Value x) {
+Value add_reduce(Program& program, lw_reduce_kind kind, Value x, Quantization codes) {
   const ReduceKernels& kernels = kernels_of<ReduceKernels>(program.isa());
   if (kind == lw_reduce_min || kind == lw_reduce_max) {
     return program.reduce((kind == lw_reduce_min ? kernels.minimum : kernels.maximum)[x.type], {}, x.type, {x});
   }
   if (kernels.sum[x.type].along_rows == nullptr) x = add_cast(program, x, plain(x.type), plain(lw_f32));
   Params params;
-  params.is_mean = kind == lw_reduce_mean;
+  params.sum = {kind == lw_reduce_mean, codes};
   return program.reduce(kernels.sum[x.type], params, x.type == lw_s64 ? lw_s64 : lw_f32, {x});
 }
 
@@ -84,8 +84,7 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
       return refuse("input has shape %s: a reduced axis is empty, and %s needs an element", from.text().c_str(),
                     kKinds[kind_].name);
     }
-    const bool rounds =
-        (kind_ == lw_reduce_sum || kind_ == lw_reduce_mean) && kActivationTypes.has(tensors_[kInput].type);
+    const bool rounds = (kind_ == lw_reduce_sum || kind_ == lw_reduce_mean) && kModelFloats.has(tensors_[kInput].type);
     plan_.grid.cover_rows(from, tensors_, 2, reduced, kInput,
                           rounds || is_search(kind_) ? Grid::RowOrder::kRowMajor : Grid::RowOrder::kAny);
     return plan_.resolve(program_, tensors_);
@@ -103,11 +102,15 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
  private:
   static constexpr size_t kInput = 1;
 
-  // Some byte is not 0 if the greatest is not, and all are not 0 if the least is not.
   Value add_test(Value x, lw_format format) {
-    if (element_size(x.type) != 1 || kQuantizeds.has(x.type)) x = add_cast(program_, x, format, plain(lw_bool));
-    const Value extreme = add_reduce(program_, kind_ == lw_reduce_any ? lw_reduce_max : lw_reduce_min, {x.id, lw_u8});
-    return add_cast(program_, extreme, plain(lw_u8), plain(lw_bool));
+    const size_t size = element_size(x.type);
+    const uint64_t sign_bit = kModelFloats.has(x.type) ? uint64_t{1} << (8 * size - 1) : 0;
+    Params params;
+    params.truth = {static_cast<uint64_t>(format.zero_point), ~sign_bit};
+    constexpr lw_datatype kResultTypes[] = {lw_bool, lw_s16, lw_s32, lw_s64};
+    const ReduceKernels& kernels = kernels_of<ReduceKernels>(program_.isa());
+    const Reduction& reduction = (kind_ == lw_reduce_any ? kernels.any : kernels.all)[size_class(size)];
+    return add_conversion(program_, program_.reduce(reduction, params, kResultTypes[size_class(size)], {x}), lw_bool);
   }
 
   Value add_search(Value x, lw_format format) {
@@ -123,9 +126,8 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
       const Value extreme = add_reduce(program_, kind_, {x.id, info(x.type).storage});
       return add_cast(program_, {extreme.id, x.type}, input, output);
     }
-    if (!kModelFloats.has(x.type))
-      x = add_conversion(program_, x, input, plain(kQuantizeds.has(x.type) ? lw_f32 : lw_s64));
-    const Value total = add_reduce(program_, kind_, x);
+    if (!kActivationTypes.has(x.type)) x = add_conversion(program_, x, lw_s64);
+    const Value total = add_reduce(program_, kind_, x, quantization_of(input));
     return add_conversion(program_, total, plain(total.type), output);
   }
 

@@ -1,5 +1,6 @@
 // Select: output = condition ? a : b.
 #include "src/operators/planned_operator.h"
+#include "src/operators/small_call.h"
 
 namespace lanewise {
 namespace {
@@ -14,8 +15,10 @@ class Select : public PlannedOperator<4, 5> {
     program_.start(current_isa());
     const Value condition = program_.load(kCondition, lw_bool);
     const Value a = program_.load(kA, type), b = program_.load(kB, type);
-    const Forms& forms = kernels_of<SelectKernels>(program_.isa()).select[size_class(element_size(type))];
-    program_.store(kOutput, type, program_.map(forms, {}, type, {condition, a, b}));
+    program_.add_node(Role::kAnyStrides, {}).kernel =
+        kernels_of<SelectKernels>(program_.isa()).select[size_class(element_size(type))];
+    for (const Value input : {condition, a, b}) program_.add_input(input);
+    program_.store(kOutput, type, program_.add_output(type));
     program_.cost = 2 * element_size(type);
     return kOk;
   }
@@ -39,6 +42,23 @@ class Select : public PlannedOperator<4, 5> {
  private:
   static constexpr size_t kCondition = 1, kA = 2, kB = 3;
 };
+
+// For a one-shot with no flags.
+bool run_if_small(const lw_tensor& condition, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
+                  const lw_executor* executor) {
+  const lw_datatype type = output.format.datatype;
+  if (condition.format.datatype != lw_bool || a.format.datatype != type || b.format.datatype != type ||
+      !(kFloats | kIntegers | TypeSet(lw_bool)).has(type)) {
+    return false;
+  }
+  SmallCall<4> call;
+  if (!call.read({&output, &condition, &a, &b}, 2 * element_size(type), executor)) return false;
+  for (size_t k = 1; k < 4; ++k) {
+    if (!call.is_contiguous(k) && !call.is_uniform(k)) return false;
+  }
+  return (has_the_shape_of(condition, output) || has_the_shape_of(a, output) || has_the_shape_of(b, output)) &&
+         call.run(kernels_of<SelectKernels>(current_isa()).select[size_class(element_size(type))], {});
+}
 
 // No value is converted, so the codes of the three tensors must mean the same.
 lw_status check_same_format(const char* name, lw_format format, lw_format a) {
@@ -69,6 +89,10 @@ lw_status lw_setup_select_nd(lw_operator_t op, const void* condition, const void
 
 lw_status lw_run_select_nd(const lw_tensor* condition, const lw_tensor* a, const lw_tensor* b, const lw_tensor* output,
                            uint32_t flags, const lw_executor* executor) {
+  if (flags == 0 && condition != nullptr && a != nullptr && b != nullptr && output != nullptr &&
+      run_if_small(*condition, *a, *b, *output, executor)) {
+    return kOk;
+  }
   return run_once<Select>(__func__, executor, [&](Select& op) {
     LW_TRY(check_given("condition", condition));
     LW_TRY(check_given("a", a));

@@ -11,24 +11,20 @@ lw_status check_softmax_multiplier(const char* name, float multiplier) {
   return refuse("%s is %g: must be positive and finite", name, multiplier);
 }
 
-Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, bool has_rows_of_one) {
+Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, Value source) {
   const SoftmaxKernels& kernels = kernels_of<SoftmaxKernels>(program.isa());
   const size_t is_log = (flags & LW_FLAG_LOG_SOFTMAX) != 0 ? 1 : 0;
   Params params;
   params.softmax = {multiplier, (flags & LW_FLAG_ZERO_MASKED_ROWS) != 0};
-  Value center = x, divisor = x;  // A row of one is always whole, and needs neither.
-  if (!has_rows_of_one) {
-    center = program.reduce(kernels.maximum, params, lw_f32, {x});
-    program.last_node().is_for_pieces = true;
-    divisor = program.reduce(kernels.divisor[is_log], params, lw_f32, {x, center});
-    program.last_node().is_for_pieces = true;
-  }
+  const Value center = program.reduce(kernels.maximum, params, lw_f32, {x});
+  program.last_node().is_for_pieces = true;
+  const Value divisor = program.reduce(kernels.divisor[is_log], params, lw_f32, {x, center});
+  program.last_node().is_for_pieces = true;
   Node& node = program.add_node(Role::kRowFunction, params);
   node.kernel = kernels.finish[is_log];
   node.whole_rows = kernels.whole_rows[is_log];
-  node.per_row_inputs = 0b110;
-  node.has_rows_of_one = has_rows_of_one;
-  for (const Value input : {x, center, divisor}) program.add_input(input);
+  node.any_stride_inputs = 0b1110;
+  for (const Value input : {x, center, divisor, source}) program.add_input(input);
   return program.add_output(lw_f32);
 }
 
@@ -42,8 +38,9 @@ class Softmax : public PlannedOperator<2, 7> {
     LW_TRY(check_softmax_multiplier("input_multiplier", input_multiplier));
     LW_TRY(check_flags(flags, kSoftmaxFlags));
     program_.start(current_isa());
-    const Value x = load_as(program_, kInput, input, lw_f32);
-    store_as(program_, kOutput, output, add_softmax(program_, input_multiplier, flags, x));
+    const Value source = program_.load(kInput, input.datatype);
+    const Value x = add_conversion(program_, source, input, plain(lw_f32));
+    store_as(program_, kOutput, output, add_softmax(program_, input_multiplier, flags, x, source));
     program_.cost = 14;
     return kOk;
   }

@@ -4,6 +4,7 @@
 #include "src/operators/code_table.h"
 #include "src/operators/nodes.h"
 #include "src/operators/planned_operator.h"
+#include "src/operators/small_call.h"
 
 namespace lanewise {
 
@@ -122,6 +123,22 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
   CodeTable table_;
 };
 
+// For a one-shot with no parameters, range or flags.
+bool run_if_small(lw_unary_kind kind, const lw_tensor& input, const lw_tensor& output, const lw_executor* executor) {
+  const lw_datatype type = input.format.datatype;
+  const bool is_copy = kind == lw_unary_convert;
+  if (static_cast<size_t>(kind) >= kUnaryKindCount || takes_params(kind) || output.format.datatype != type ||
+      !(is_copy ? kFloats | kIntegers : kModelFloats).has(type)) {
+    return false;
+  }
+  SmallCall<2> call;
+  if (!call.read({&output, &input}, kUnaryKinds[kind].cost + element_size(type), executor)) return false;
+  const Isa isa = current_isa();
+  if (is_copy) return call.run(kernels_of<CastKernels>(isa).move[size_class(element_size(type))], {});
+  return call.is_contiguous(1) &&
+         call.run(find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; }), {});
+}
+
 lw_status create_unary(const char* call, lw_unary_kind kind, const lw_unary_params* params, lw_format input,
                        lw_format output, const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
   return create<Unary>(call, Family::kUnary, op_out,
@@ -173,6 +190,16 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
                           const lw_range* output_range, uint32_t flags, size_t batch_size, size_t channels,
                           size_t input_stride, size_t output_stride, const void* input_data, void* output_data,
                           struct pthreadpool* threadpool) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input_stride >= channels &&
+      output_stride >= channels) {
+    const size_t dims[] = {batch_size, channels};
+    const ptrdiff_t strides[][2] = {{static_cast<ptrdiff_t>(input_stride), 1},
+                                    {static_cast<ptrdiff_t>(output_stride), 1}};
+    if (run_if_small(kind, {input, {2, dims, strides[0]}, const_cast<void*>(input_data)},
+                     {output, {2, dims, strides[1]}, output_data}, PoolExecutor(threadpool).get())) {
+      return kOk;
+    }
+  }
   return run_once<Unary>(__func__, PoolExecutor(threadpool).get(), [&](Unary& op) {
     LW_TRY(op.configure(kind, params, input, output, output_range, flags));
     LW_TRY(op.plan(batch_size, channels, input_stride, output_stride));
@@ -183,6 +210,10 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
 lw_status lw_run_unary_nd(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor* input,
                           const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                           const lw_executor* executor) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input != nullptr && output != nullptr &&
+      run_if_small(kind, *input, *output, executor)) {
+    return kOk;
+  }
   return run_once<Unary>(__func__, executor, [&](Unary& op) {
     LW_TRY(check_given("input", input));
     LW_TRY(check_given("output", output));

@@ -9,6 +9,8 @@ namespace lanewise::LW_ISA {
 // the registers are scalars.
 template <size_t N, class Count = Full>
 struct Step {
+  static constexpr size_t kRegisters = N;
+
   size_t index;
   Count count;
 };
@@ -115,6 +117,12 @@ LW_INLINE I32<N> load_extended(const T* row, Step<N, Count> step) {
   } else {
     return detail::load_with<int32_t>(LW_NATIVE(load_extended), row, step);
   }
+}
+
+// Bytes, extended by zeros to lanes of 16 bits.
+template <size_t N, class Count>
+LW_INLINE Vec<int16_t, N> load_as_words(const uint8_t* row, Step<N, Count> step) {
+  return detail::load_with<int16_t>(LW_NATIVE(load_as_words), row, step);
 }
 
 // Stores x + offset as bytes, saturating, for any x and an offset that is a T.

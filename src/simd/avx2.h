@@ -70,6 +70,11 @@ LW_INLINE Ints extend(Low reg) {
   }
 }
 
+template <class Low>
+LW_INLINE Reg<int16_t> bytes_to_words(Low reg) {
+  return Reg<int16_t>(_mm256_cvtepu8_epi16(low_half(reg)));
+}
+
 template <class T>
 LW_INLINE Bytes saturate(Ints reg) {
   const __m128i low = low_half(Bytes(reg));
@@ -130,6 +135,7 @@ LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t stride) {
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 LW_INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
 LW_INLINE Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
+LW_INLINE Doubles sqrt(Doubles x) { return _mm256_sqrt_pd(x); }
 LW_INLINE Floats estimate_rsqrt(Floats x) { return _mm256_rsqrt_ps(x); }
 LW_INLINE Floats estimate_reciprocal(Floats x) { return _mm256_rcp_ps(x); }
 inline constexpr int kEstimateBits = 11;

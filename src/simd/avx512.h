@@ -81,6 +81,11 @@ LW_INLINE Ints extend(Low reg) {
   }
 }
 
+template <class Low>
+LW_INLINE Reg<int16_t> bytes_to_words(Low reg) {
+  return Reg<int16_t>(_mm512_cvtepu8_epi16(low_half(reg)));
+}
+
 template <class T>
 LW_INLINE Bytes saturate(Ints reg) {
   if constexpr (std::is_signed_v<T>) {
@@ -146,6 +151,7 @@ LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t stride) {
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 LW_INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
 LW_INLINE Floats sqrt(Floats x) { return _mm512_sqrt_ps(x); }
+LW_INLINE Doubles sqrt(Doubles x) { return _mm512_sqrt_pd(x); }
 LW_INLINE Floats estimate_rsqrt(Floats x) { return _mm512_rsqrt14_ps(x); }
 LW_INLINE Floats estimate_reciprocal(Floats x) { return _mm512_rcp14_ps(x); }
 inline constexpr int kEstimateBits = 14;

@@ -49,6 +49,11 @@ LW_INLINE Ints load_extended(const T* p, Count count) {
   return extend<T>(load_elements<kLanes<int32_t>>(p, count));
 }
 
+template <class Count>
+LW_INLINE Reg<int16_t> load_as_words(const uint8_t* p, Count count) {
+  return bytes_to_words(load_elements<kLanes<int16_t>>(p, count));
+}
+
 template <class T, class Count>
 LW_INLINE void store_saturated(T* p, Ints reg, Count count) {
   store_elements<kLanes<int32_t>>(p, saturate<T>(reg), count);

@@ -66,6 +66,8 @@ LW_INLINE Ints extend(Bytes reg) {
   return std::is_signed_v<T> ? Ints(vmovl_s16(int16x4_t(low))) : Ints(vmovl_u16(uint16x4_t(low)));
 }
 
+LW_INLINE Reg<int16_t> bytes_to_words(Bytes reg) { return Reg<int16_t>(vmovl_u8(vget_low_u8(reg))); }
+
 template <class T>
 LW_INLINE Bytes saturate(Ints a, Ints b) {
   return std::is_signed_v<T> ? Bytes(vqmovn_high_s32(vqmovn_s32(a), b)) : Bytes(vqmovun_high_s32(vqmovun_s32(a), b));
@@ -113,6 +115,7 @@ LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t) { return read_unaligned
 LW_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 LW_INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
 LW_INLINE Floats sqrt(Floats x) { return vsqrtq_f32(x); }
+LW_INLINE Doubles sqrt(Doubles x) { return vsqrtq_f64(x); }
 
 // The 8-bit estimates, refined once. The step instructions treat 0 * inf as they should.
 LW_INLINE Floats estimate_rsqrt(Floats x) {

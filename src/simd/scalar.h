@@ -50,6 +50,11 @@ LW_INLINE int32_t load_extended(const T* p, Count count) {
   return load(p, count);
 }
 
+template <class Count>
+LW_INLINE int16_t load_as_words(const uint8_t* p, Count count) {
+  return load(p, count);
+}
+
 template <class T, class Count>
 LW_INLINE void store_saturated(T* p, int32_t value, Count count) {
   store(p, static_cast<T>(smaller<int32_t>(larger<int32_t>(value, kLowest<T>), kHighest<T>)), count);
@@ -86,6 +91,7 @@ LW_INLINE void finish_streams() {}
 LW_INLINE float fma(float a, float b, float c) { return exact_fma(a, b, c); }
 LW_INLINE double fma(double a, double b, double c) { return exact_fma(a, b, c); }
 LW_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
+LW_INLINE double sqrt(double x) { return __builtin_sqrt(x); }
 LW_INLINE float estimate_rsqrt(float x) { return 1 / sqrt(x); }
 LW_INLINE float estimate_reciprocal(float x) { return 1 / x; }
 inline constexpr int kEstimateBits = 22;

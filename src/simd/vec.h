@@ -221,6 +221,12 @@ LW_INLINE Vec<To, N> as(Vec<From, N> x) {
   return each<Vec<To, N>>([](auto reg) LW_INLINE_LAMBDA { return bit_cast<native::Reg<To>>(reg); }, x);
 }
 
+// The same for lanes of another size, in a vector backend.
+template <class To, class From, size_t N>
+LW_INLINE Vec<To, N> regrouped(Vec<From, N> x) {
+  return each<Vec<To, N>>([](auto reg) LW_INLINE_LAMBDA { return bit_cast<native::Reg<To>>(reg); }, x);
+}
+
 // A float's bits, as signed integers.
 template <class T, size_t N>
 LW_INLINE auto bits_of(Vec<T, N> x) {

@@ -110,7 +110,7 @@ bool join_pays(Stack stack) {
 constexpr Operator kRows[] = {
     row<cat>("aten::cat.out", kScalarLoop.of_output().only_if(join_pays)),
     row<stack>("aten::stack.out", kScalarLoop.of_output().only_if(join_pays)),
-    row<split>("aten::split_with_sizes_copy.out", Threshold{1 << 20}.only_if(threads_pay_for<0>)),
+    row<split>("aten::split_with_sizes_copy.out", Threshold{1 << 17}.only_if(threads_pay_for<0>)),
     row<slice_scatter>("aten::slice_scatter.out", kMemcpy<6>),
     row<select_scatter>("aten::select_scatter.out", kMemcpy<4>),
     row<pad>("aten::constant_pad_nd.out", kMemcpy<3>),

@@ -139,7 +139,7 @@ bool select_pays(Stack stack) { return is_last_axis(*stack[1], *stack[0]) || thr
 // Lanewise's casts to integers saturate, which makes them slower than the stock ones.
 bool gives_floats(Stack stack) { return is_float(datatype_of(stack[3]->toTensor().scalar_type())); }
 
-constexpr Threshold kFill = {32768, Threshold::kOutput};
+constexpr Threshold kFill = {16384, Threshold::kOutput};
 
 constexpr Operator kRows[] = {
     row<permute>("aten::permute_copy.out", kCallPerElement.of_output()),

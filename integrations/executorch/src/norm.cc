@@ -92,10 +92,14 @@ bool group_norm(const View& in, const std::optional<View>& weight, const std::op
       !resize_outputs(in, {2, {n, g}}, out, mean, rstd)) {
     return false;
   }
+  const auto padded = [](View view, size_t rank) {
+    while (view.rank < rank) view = view.with_axis(view.rank);
+    return view;
+  };
   const LayerNorm norm = {2, nullptr, nullptr, static_cast<float>(epsilon)};
-  return norm.run(in.split(1, g), out.split(1, g), mean.padded_to(in.rank + 1), rstd.padded_to(in.rank + 1)) &&
-         (!weight || run_binary(lw_binary_multiply, out, weight->padded_to(in.rank - 1), out)) &&
-         (!bias || run_binary(lw_binary_add, out, bias->padded_to(in.rank - 1), out));
+  return norm.run(in.split(1, g), out.split(1, g), padded(mean, in.rank + 1), padded(rstd, in.rank + 1)) &&
+         (!weight || run_binary(lw_binary_multiply, out, padded(*weight, in.rank - 1), out)) &&
+         (!bias || run_binary(lw_binary_add, out, padded(*bias, in.rank - 1), out));
 }
 
 // Lanewise takes a row at a time. The stock kernel runs short strided rows side by side, which is faster.
@@ -108,7 +112,7 @@ bool has_long_rows(Stack stack) {
 constexpr Operator kRows[] = {
     row<softmax<0>>("aten::_softmax.out", kCallPerElement),
     row<softmax<LW_FLAG_LOG_SOFTMAX>>("aten::_log_softmax.out", kScalarLoop.only_if(has_long_rows)),
-    row<layer_norm>("aten::native_layer_norm.out", Threshold{4096}.only_if(has_rows_of<4>)),
+    row<layer_norm>("aten::native_layer_norm.out", {4096}),
     row<group_norm>("aten::native_group_norm.out", {4096}),
 };
 

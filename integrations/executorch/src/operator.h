@@ -22,7 +22,7 @@ struct Operator {
 using Operators = executorch::runtime::Span<const Operator>;
 
 // Each family's table is in the file of that name.
-extern const Operators kUnary, kBinary, kSelect, kReduce, kNorm, kFused, kCopy, kAssemble, kIndex, kQuantize;
+extern const Operators kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize;
 
 // How a parameter of type T is taken from the stack.
 template <typename T>

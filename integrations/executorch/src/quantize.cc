@@ -130,7 +130,7 @@ constexpr Operator kRows[] = {
     row<dequantize_tensor<double, int64_t>>("quantized_decomposed::dequantize_per_tensor.out", {32768}),
     row<dequantize_tensor<View, View>>("quantized_decomposed::dequantize_per_tensor.Tensor_out", {32768}),
     row<dequantize_channels>("quantized_decomposed::dequantize_per_channel.out", {4096}),
-    row<dequantize_tokens>("quantized_decomposed::dequantize_per_token.out", Threshold{4096}.only_if(has_rows_of<32>)),
+    row<dequantize_tokens>("quantized_decomposed::dequantize_per_token.out", {4096}),
 };
 
 }  // namespace

@@ -106,25 +106,20 @@ bool any_of_all(const View& in, Output out) {
 }
 
 // The stock kernel's sum of integers is vectorised, and faster.
-bool has_float_rows(Stack stack) {
-  return is_float(datatype_of(stack[0]->toTensor().scalar_type())) && has_rows_of<3>(stack);
-}
-
-constexpr Threshold kReduction = {4096};
-constexpr Threshold kByRows = kReduction.only_if(has_rows_of<3>);
+bool has_floats(Stack stack) { return is_float(datatype_of(stack[0]->toTensor().scalar_type())); }
 
 constexpr Operator kRows[] = {
-    row<total<lw_reduce_sum>>("aten::sum.IntList_out", kVectorLoop.only_if(has_float_rows)),
-    row<total<lw_reduce_mean>>("aten::mean.out", kByRows),
-    row<mean_of_all>("aten::mean.dtype_out", kReduction),
-    row<over_list<lw_reduce_max>>("aten::amax.out", kByRows),
-    row<over_list<lw_reduce_min>>("aten::amin.out", kByRows),
+    row<total<lw_reduce_sum>>("aten::sum.IntList_out", kVectorLoop.only_if(has_floats)),
+    row<total<lw_reduce_mean>>("aten::mean.out", {4096}),
+    row<mean_of_all>("aten::mean.dtype_out", {4096}),
+    row<over_list<lw_reduce_max>>("aten::amax.out", {4096}),
+    row<over_list<lw_reduce_min>>("aten::amin.out", {4096}),
     row<over_all<lw_reduce_max>>("aten::max.unary_out", kScalarLoop),
     row<over_all<lw_reduce_min>>("aten::min.unary_out", kScalarLoop),
-    row<extreme_with_index<lw_reduce_max, lw_reduce_argmax>>("aten::max.dim_max", kByRows),
-    row<extreme_with_index<lw_reduce_min, lw_reduce_argmin>>("aten::min.dim_min", kByRows),
-    row<over_one_or_all<lw_reduce_argmax>>("aten::argmax.out", kReduction),
-    row<over_one_or_all<lw_reduce_argmin>>("aten::argmin.out", kReduction),
+    row<extreme_with_index<lw_reduce_max, lw_reduce_argmax>>("aten::max.dim_max", kScalarLoop),
+    row<extreme_with_index<lw_reduce_min, lw_reduce_argmin>>("aten::min.dim_min", kScalarLoop),
+    row<over_one_or_all<lw_reduce_argmax>>("aten::argmax.out", {4096}),
+    row<over_one_or_all<lw_reduce_argmin>>("aten::argmin.out", {4096}),
     row<any_over_one>("aten::any.out", kScalarLoop),
     row<any_over_list>("aten::any.dims_out", kScalarLoop),
     row<any_of_all>("aten::any.all_out", {16384}),

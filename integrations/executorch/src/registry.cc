@@ -62,8 +62,7 @@ size_t take_over(executorch::runtime::Span<Kernel> kernels) {
 }  // namespace
 
 const Operator* find_operator(std::string_view name) {
-  for (const Operators& family :
-       {kUnary, kBinary, kSelect, kReduce, kNorm, kFused, kCopy, kAssemble, kIndex, kQuantize}) {
+  for (const Operators& family : {kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize}) {
     for (const Operator& row : family) {
       if (name == row.name) return &row;
     }

@@ -1,26 +1,15 @@
 // Operators that choose each element from one of their inputs.
-#include <cstring>
-
 #include "integrations/executorch/src/operator.h"
 #include "integrations/executorch/src/run.h"
 
 namespace lanewise::et {
 namespace {
 
-// The elements of a whole tensor fill one run of memory, in any dim order.
-bool is_uniform(const View& condition) {
-  return std::memcmp(condition.data, condition.data + 1, condition.count() - 1) == 0;
-}
-
 bool where(const View& condition, const View& a, const View& b, Output out) {
   Shape shape = condition;
   if (condition.type != lw_bool || a.type != out.type || b.type != out.type || !shape.broadcast_with(a) ||
       !shape.broadcast_with(b) || !out.resize(shape)) {
     return false;
-  }
-  // PyTorch guards attention's softmax with a flag for each row, and mostly none is set. A copy reads half as much.
-  if (condition.count() < out.count() && is_uniform(condition)) {
-    return run_copy(*condition.data != std::byte{0} ? a : b, out);
   }
   const lw_tensor mask = condition.tensor(), chosen = a.tensor(), other = b.tensor(), result = out.tensor();
   return succeeded(lw_run_select_nd(&mask, &chosen, &other, &result, 0, &kThreads));

@@ -34,20 +34,13 @@ constexpr Threshold kVectorLoop = {8192};
 // One thread cannot beat memcpy, and several do so only on a large tensor.
 template <size_t Argument>
 bool threads_pay_for(Stack stack) {
-  constexpr size_t kLeastBytes = 8 << 20;
+  constexpr size_t kLeastBytes = 1 << 20;
   return stack[Argument]->toTensor().nbytes() >= kLeastBytes && executorch::extension::get_thread_count() > 1;
 }
 
 // `Output` is the place of the output among the arguments.
 template <size_t Output>
-constexpr Threshold kMemcpy = {1 << 20, Threshold::kOutput, threads_pay_for<Output>};
-
-// Lanewise pays for each row of the first argument, which a stock loop over very short rows does not.
-template <int Least>
-bool has_rows_of(Stack stack) {
-  const auto sizes = stack[0]->toTensor().sizes();
-  return !sizes.empty() && sizes.back() >= Least;
-}
+constexpr Threshold kMemcpy = {1 << 17, Threshold::kOutput, threads_pay_for<Output>};
 
 inline bool is_last_axis(const EValue& dim, const EValue& tensor) {
   return dim.toInt() == -1 || dim.toInt() == tensor.toTensor().dim() - 1;

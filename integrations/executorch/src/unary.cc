@@ -33,6 +33,15 @@ bool elu(const View& in, Scalar alpha, Scalar scale, Scalar input_scale, Output 
   return to_double(scale) == 1 && to_double(input_scale) == 1 && apply(lw_unary_elu, &params, in, out);
 }
 
+// The first half along `dim`, times the sigmoid of the second.
+bool glu(const View& in, int64_t dim, Output out) {
+  const auto axis = in.axis(dim);
+  if (!axis || in.dims[*axis] % 2 != 0) return false;
+  const size_t half = in.dims[*axis] / 2;
+  return apply(lw_unary_sigmoid, nullptr, in.sliced(*axis, half, half), out) &&
+         run_binary(lw_binary_multiply, in.sliced(*axis, 0, half), out, out);
+}
+
 bool is_limit_for(const std::optional<Scalar>& limit, lw_datatype type) {
   if (!limit) return true;
   if (limit->isBoolean() || !Constant::of(*limit, type)) return false;
@@ -85,6 +94,7 @@ constexpr Operator kRows[] = {
     row<clamp>("aten::clamp.out", kScalarLoop),
     row<elu>("aten::elu.out", kCallPerElement),
     row<gelu>("aten::gelu.out", kCallPerElement),
+    row<glu>("aten::glu.out", kScalarLoop),
     row<hardtanh>("aten::hardtanh.out", kVectorLoop),
     row<leaky_relu>("aten::leaky_relu.out", kScalarLoop),
     row<negate>("aten::neg.out", kVectorLoop),

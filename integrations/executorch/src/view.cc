@@ -168,12 +168,6 @@ View View::split(size_t axis, size_t outer_size) const {
   return result;
 }
 
-View View::padded_to(size_t full_rank) const {
-  View result = *this;
-  while (result.rank < full_rank) result.dims[result.rank++] = 1;
-  return result;
-}
-
 bool Output::resize(const Shape& shape) {
   SizesType sizes[LW_MAX_RANK];
   for (size_t i = 0; i < shape.rank; i++) {

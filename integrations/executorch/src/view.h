@@ -75,7 +75,6 @@ struct View : Shape {
   View without_axis(size_t axis) const;              // Keeps index 0 of that axis.
   View with_axis(size_t axis) const;                 // Adds a dimension of 1, for which the rank must have room.
   View split(size_t axis, size_t outer_size) const;  // Makes two axes of one, likewise.
-  View padded_to(size_t full_rank) const;            // Appends dimensions of 1.
 };
 
 // A tensor that a kernel writes. Shapes may be dynamic, so it is a view only after `resize` has succeeded.

@@ -216,15 +216,6 @@ Arguments group_norm(Draw& d) {
   return {spread(d), parameter(), parameter(), batch, channels, pixels, groups, 1e-5, output(d), statistic, statistic};
 }
 
-Arguments batch_norm(Draw& d) {
-  if (rank_of(d) < 2) d.shape.insert(d.shape.begin(), 1);
-  const TensorSpec in = finite(d), unused = {d.type, {0}, {}};
-  const auto list = [&] { return input(d, d.type, {d.shape[1]}); };
-  TensorSpec variance = list();
-  for (double& value : variance.values) value = std::abs(value) + 1;
-  return {in, or_none(d, list()), or_none(d, list()), list(), variance, 0.1, 1e-5, output(d), unused, unused};
-}
-
 // ---- Copies
 
 Type any_type(Draw& d) {
@@ -433,7 +424,6 @@ const std::vector<Case>& cases() {
     aten({"bitwise_and.Tensor_out", "bitwise_or.Tensor_out", "bitwise_xor.Tensor_out"}, bools, binary);
     aten({"bitwise_not.out"}, bools, unary);
     aten({"logical_not.out", "isnan.out"}, every, test_each);
-    aten({"isinf.out"}, floats, test_each);
     aten({"where.self_out"}, every, where);
     aten({"masked_fill.Scalar_out"}, every, masked_fill);
 
@@ -450,7 +440,6 @@ const std::vector<Case>& cases() {
     aten({"_softmax.out"}, floats, softmax, 16);
     aten({"_log_softmax.out"}, floats, softmax, 8, 1);
     aten({"native_layer_norm.out"}, floats, layer_norm, 8, 4);
-    aten({"_native_batch_norm_legit_no_training.out"}, floats, batch_norm, 4, 4);
     aten({"native_group_norm.out"}, floats, group_norm, 8, 4);
 
     aten({"permute_copy.out"}, every, permute);
