@@ -58,6 +58,26 @@ class Arguments {
 
   template <lw_datatype kType>
   LW_INLINE Block read_source(size_t source) const {
+    return kIsVector ? read_inline<kType>(source) : read_shared<kType>(source);
+  }
+  template <lw_datatype kType>
+  LW_INLINE void write_source(size_t source, Block x) const {
+    kIsVector ? write_inline<kType>(source, x) : write_shared<kType>(source, x);
+  }
+
+ private:
+  // Eight scalar loads or stores in each of some two hundred handlers would be most of the scalar backend's size.
+  template <lw_datatype kType>
+  [[gnu::noinline]] Block read_shared(size_t source) const {
+    return read_inline<kType>(source);
+  }
+  template <lw_datatype kType>
+  [[gnu::noinline]] void write_shared(size_t source, Block x) const {
+    write_inline<kType>(source, x);
+  }
+
+  template <lw_datatype kType>
+  LW_INLINE Block read_inline(size_t source) const {
     Block x;
     if constexpr (kType == kUniform) {
       const char* const first = sources_->data[source];
@@ -75,13 +95,12 @@ class Arguments {
   }
 
   template <lw_datatype kType>
-  LW_INLINE void write_source(size_t source, Block x) const {
+  LW_INLINE void write_inline(size_t source, Block x) const {
     for_each_part<kType>(source, [&](auto first, auto* data, auto step) LW_INLINE_LAMBDA {
       Codec<Element<kType>>().write(data, slice<first, decltype(step)::kRegisters>(x), step);
     });
   }
 
- private:
   template <lw_datatype kType>
   using Element = std::conditional_t<kModelFloats.has(kType), Stored<kType>, AsFloat<Stored<kType>>>;
 

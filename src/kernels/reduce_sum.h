@@ -23,7 +23,7 @@ struct FloatSum {
   LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     const auto* x = reinterpret_cast<const T*>(data);
     for_each_part(
-        tile, [&] LW_INLINE_LAMBDA { carry = {carry.earlier_parts + carry.part, 0}; },
+        tile, [&]() LW_INLINE_LAMBDA { carry = {carry.earlier_parts + carry.part, 0}; },
         [&](size_t begin, size_t end) LW_INLINE_LAMBDA {
           for (; begin + kSumBlock <= end; begin += kSumBlock) carry.part += of_whole_block(x + begin);
           if (begin != end) carry.part += of_short_block(x + begin, end - begin);

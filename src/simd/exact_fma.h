@@ -12,7 +12,8 @@ namespace lanewise::LW_ISA {
 LW_INLINE float exact_fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 LW_INLINE double exact_fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 #else
-LW_INLINE float exact_fma(float a, float b, float c) { return software_fma(a, b, c); }
+// Kernels use it in thousands of places, and a call is cheap beside its conversions.
+[[gnu::noinline, gnu::const]] inline float exact_fma(float a, float b, float c) { return software_fma(a, b, c); }
 LW_INLINE double exact_fma(double a, double b, double c) { return software_fma(a, b, c); }
 #endif
 
