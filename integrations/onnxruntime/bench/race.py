@@ -32,8 +32,8 @@ def load(model: Path, threads: int, with_plugin: bool, profile: Path | None = No
     return ort.InferenceSession(model, options)
 
 
-def race(run: Callable[[bool], object], seconds: float, least_rounds: int) -> tuple[list[float], float]:
-    """Times run(False) and run(True) in turns. Gives the first one's times, and the median ratio of the two."""
+def race(run: Callable[[bool], object], seconds: float, least_rounds: int) -> tuple[list[float], list[float]]:
+    """The times of run(False) and of run(True), which take turns to go first."""
     times: dict[bool, list[float]] = {False: [], True: []}
     deadline = time.perf_counter() + seconds
     while len(times[False]) < least_rounds or time.perf_counter() < deadline:
@@ -43,44 +43,44 @@ def race(run: Callable[[bool], object], seconds: float, least_rounds: int) -> tu
             result = run(side)
             times[side].append(time.perf_counter() - start)
             del result  # Freeing a session is no part of loading it.
-    return times[False], statistics.median(a / b for a, b in zip(times[False], times[True], strict=True))
+    return times[False], times[True]
 
 
-def seconds_in_products(model: Path, case: Case, feeds: Feeds) -> float:
-    """What stock spends in matrix products and convolutions, by its own profiler: each node's best of four runs."""
+def ceiling(model: Path, case: Case, feeds: Feeds) -> float:
+    """The speed if only matrix products and convolutions took time, by stock's profile: each node's best of 3 runs."""
     with tempfile.TemporaryDirectory() as folder:
         session = load(model, case.threads, False, Path(folder, "profile"))
-        for _ in range(4):
+        for _ in range(3):
             session.run(None, feeds)
         events = json.loads(Path(session.end_profiling()).read_text())
-    durations: dict[str, list[float]] = {}
+    durations: dict[tuple[str, str], list[float]] = {}
     for event in events:
-        if event["cat"] == "Node" and any(word in event["args"]["op_name"] for word in ("MatMul", "Gemm", "Conv")):
-            durations.setdefault(event["name"], []).append(event["dur"] / 1e6)
-    return sum(map(min, durations.values()))
+        if event["name"].endswith("_kernel_time"):
+            durations.setdefault((event["args"]["op_name"], event["name"]), []).append(event["dur"])
+    products = [runs for (op, _), runs in durations.items() if any(word in op for word in ("MatMul", "Gemm", "Conv"))]
+    return sum(map(min, durations.values())) / sum(map(min, products))
 
 
 def measure(name: str, case: Case, arguments: argparse.Namespace) -> float:
     model, feeds = obtain(case.model, arguments.models), case.feeds()
-    sessions: dict[bool, Any] = {}
 
-    def load_side(side: bool) -> object:
-        previous = sessions.get(side)
-        sessions[side] = load(model, case.threads, side and not arguments.noise)
-        return previous
+    def load_side(side: bool) -> Any:
+        return load(model, case.threads, side and not arguments.noise)
 
-    load_side(False)  # Brings the file into memory.
-    _, load_speed = race(load_side, arguments.seconds / 4, least_rounds=3)
+    # Page faults make single loads vary by a third, so the best are compared.
+    stock_load, our_load = map(min, race(load_side, arguments.seconds / 4, least_rounds=2))
 
     # The runtime plans its memory during the first run, and first uses that plan in the second.
+    sessions = {side: load_side(side) for side in (False, True)}
     for _ in range(2):
-        stock, ours = (sessions[side].run(None, feeds)[0] for side in (False, True))
+        stock, ours = (session.run(None, feeds)[0] for session in sessions.values())
     difference = np.linalg.norm(ours - stock) / np.linalg.norm(stock) if ours.shape == stock.shape else np.nan
-    times, speed = race(lambda side: sessions[side].run(None, feeds), arguments.seconds, least_rounds=5)
+    stock_times, our_times = race(lambda side: sessions[side].run(None, feeds), arguments.seconds, least_rounds=5)
+    speed = statistics.median(a / b for a, b in zip(stock_times, our_times, strict=True))
 
-    ceiling = f"{min(times) / seconds_in_products(model, case, feeds):.2f}" if name in HEADLINE else ""
-    milliseconds = statistics.median(times) * 1e3
-    print(f"| {name} | {milliseconds:.1f} | {speed:.2f} | {ceiling} | {1 / load_speed:.2f} | {difference:.0e} |")
+    most = f"{ceiling(model, case, feeds):.2f}" if name in HEADLINE else ""
+    milliseconds = statistics.median(stock_times) * 1e3
+    print(f"| {name} | {milliseconds:.1f} | {speed:.2f} | {most} | {our_load / stock_load:.2f} | {difference:.0e} |")
     return speed
 
 
