@@ -1,52 +1,78 @@
 """Models chains of the fused interpreter's handlers against the loops of the same separate operators."""
 
-from bench.neon_model.loops import CORES, Function, Loop, find_loop, find_tail_call
+from dataclasses import dataclass
+
+from bench.neon_model.handlers import Flags, find_path
+from bench.neon_model.loops import CORES, Function, Instruction, Loop, find_loop
 
 PRECISE = r"<\(lanewise::Precision\)0>"
 F32, UNIFORM = r"\(lw_datatype\)1", r"\(lw_datatype\)0"
+PRODUCT_PLUS, PRODUCT_TIMES = r"\(lanewise::Ternary\)2", r"\(lanewise::Ternary\)4"
 
 
-def unary(function: str) -> tuple[str, str]:
-    return rf"Unary<[\w:]*\b{function}>", rf"unary_kernel<[\w:]*\b{function}, float>"
+@dataclass(frozen=True)
+class Operation:
+    """Patterns for a handler, and for the kernels of the separate operators that do the same."""
+
+    handler: str
+    kernels: list[str]
 
 
-def binary(handler: str, kernel: str, is_constant: bool) -> tuple[str, str]:
-    operand, per_row = (UNIFORM, "true") if is_constant else (F32, "false")
-    return rf"Binary<[\w:]*\b{handler}, {operand}>", rf"binary_kernel<[\w:]*\b{kernel}, {per_row}, float, float, float>"
+def binary_kernel(function: str, operand: str) -> str:
+    per_row = "true" if operand == UNIFORM else "false"
+    return rf"binary_kernel<[\w:]*\b{function}, {per_row}, float, float, float>"
 
 
-# Patterns for each instruction's handler, and for the kernel of its operator if it has one.
-INSTRUCTIONS: dict[str, tuple[str, str | None]] = {
-    "load": (f"Load<{F32}>", None),
-    "store": (f"Store<{F32}>", None),
-    "add": binary("Sum", "Add", is_constant=False),
-    "add_constant": binary("Sum", "Add", is_constant=True),
-    "multiply": binary("Multiply", "Multiply", is_constant=False),
-    "multiply_constant": binary("Multiply", "Multiply", is_constant=True),
-    "clamp": unary("Clamp"),
-    "gelu": unary(f"Gelu{PRECISE}"),
-    "sigmoid": unary(f"Sigmoid{PRECISE}"),
-}
+def unary(function: str) -> Operation:
+    return Operation(rf"Unary<[\w:]*\b{function}>", [rf"unary_kernel<[\w:]*\b{function}, float>"])
 
-# Each expression as instructions for one accumulator.
+
+def binary(handler: str, kernel: str) -> Operation:
+    return Operation(rf"Binary<[\w:]*\b{handler}, {F32}>", [binary_kernel(kernel, F32)])
+
+
+def with_product(kind: str, position: int, operands: str = F32) -> Operation:
+    """`position` says which argument the accumulator is: 0 for a factor, 2 for what the product is combined with."""
+    kernels = ["Multiply", "Add" if kind == PRODUCT_PLUS else "Multiply"]
+    handler = f"OfThree<{kind}, {position}ul, {operands}, {operands}>"
+    return Operation(handler, [binary_kernel(kernel, operands) for kernel in kernels])
+
+
+ADD, MULTIPLY = binary("Sum", "Add"), binary("Multiply", "Multiply")
+CLAMP, GELU, SIGMOID = unary("Clamp"), unary(f"Gelu{PRECISE}"), unary(f"Sigmoid{PRECISE}")
+
+# What src/operators/assembler.cc emits. None of these needs a temporary, so only the first instruction loads the
+# accumulator and only the last stores it.
 CHAINS = {
-    "gelu(x)": "load gelu store",
-    "gelu(x + b)": "load add gelu store",
-    "g * sigmoid(g) * u": "load sigmoid multiply multiply store",
-    "a * b + c * d": "load multiply store load multiply add store",
-    "clamp(x * s + b + r) * 0.5 + 1": "load multiply add add clamp multiply_constant add_constant store",
+    "gelu(x)": [GELU],
+    "gelu(x + b)": [ADD, GELU],
+    "g * sigmoid(g) * u": [SIGMOID, with_product(PRODUCT_TIMES, 0)],
+    "a * b + c * d": [MULTIPLY, with_product(PRODUCT_PLUS, 2)],
+    "clamp(x * s + b + r) * 0.5 + 1": [
+        with_product(PRODUCT_PLUS, 0),
+        ADD,
+        CLAMP,
+        with_product(PRODUCT_PLUS, 0, UNIFORM),
+    ],
 }
 BLOCK_ELEMENTS = 32
 HEADER = ["Compiler", "Chain", "Handlers"]
 
 
+def one_block(functions: dict[str, Function], chain: list[Operation]) -> Loop:
+    path: list[Instruction] = []
+    for index, operation in enumerate(chain):
+        is_last = index == len(chain) - 1
+        path += find_path(functions, operation.handler, Flags(loads=index == 0, stores=is_last, is_last=is_last))
+    return Loop(path, BLOCK_ELEMENTS)
+
+
 def model(compiler: str, functions: dict[str, Function], show: bool) -> list[list[str]]:
     rows = []
-    for expression, names in CHAINS.items():
-        patterns = [INSTRUCTIONS[name] for name in names.split()]
-        handlers = [find_tail_call(functions, rf"neon::handle<[\w:]*\b{handler}") for handler, _ in patterns]
-        fused = Loop([instruction for handler in handlers for instruction in handler], BLOCK_ELEMENTS)
-        separate = [find_loop(functions, rf"^void lanewise::neon::{kernel}") for _, kernel in patterns if kernel]
+    for expression, chain in CHAINS.items():
+        fused = one_block(functions, chain)
+        kernels = [kernel for operation in chain for kernel in operation.kernels]
+        separate = [find_loop(functions, rf"^void lanewise::neon::{kernel}") for kernel in kernels]
         if show:
             print(f"// {expression}, {compiler}\n{fused.assembly()}")
         row = [compiler, f"`{expression}`", fused.describe()]

@@ -147,11 +147,3 @@ def find_loop(functions: dict[str, Function], pattern: str) -> Loop:
     if loop is None:
         raise ValueError(f"no function that matches {pattern} has a vector loop")
     return loop
-
-
-def find_tail_call(functions: dict[str, Function], pattern: str) -> list[Instruction]:
-    """A handler's instructions, from its entry to its jump to the next handler."""
-    for name, function in functions.items():
-        if re.search(pattern, name) and (path := shortest_path(function, min(function), lambda i: i.mnemonic == "br")):
-            return path
-    raise ValueError(f"no function that matches {pattern} ends in a tail call")
