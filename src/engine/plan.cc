@@ -11,11 +11,12 @@ constexpr size_t kLeaderBytes = 4096, kPartCarryBytes = 12288;
 
 // Cutting the steps at multiples of this keeps tiles whole.
 size_t grain_of(const Grid& grid) {
-  constexpr size_t kTransposedRows = 32, kLongRow = 1 << 14, kCacheLines = 256;
-  const bool keeps_rows_together = grid.is_transposed() && grid.rows() >= 2 * kTransposedRows;
-  if (grid.has_true_rows()) return keeps_rows_together ? kTransposedRows : 1;
-  if (keeps_rows_together) return kTransposedRows * grid.columns();
-  return grid.columns() < kLongRow && grid.rows() > 1 ? grid.columns() : kCacheLines;
+  // 256 elements of any type are whole cache lines, and 32 rows are so down a transposed tensor.
+  constexpr size_t kTransposedRowsInTask = 32, kLongRow = 1 << 14, kWholeCacheLines = 256;
+  const bool keeps_rows_together = grid.is_transposed() && grid.rows() >= 2 * kTransposedRowsInTask;
+  if (grid.has_true_rows()) return keeps_rows_together ? kTransposedRowsInTask : 1;
+  if (keeps_rows_together) return kTransposedRowsInTask * grid.columns();
+  return grid.columns() < kLongRow && grid.rows() > 1 ? grid.columns() : kWholeCacheLines;
 }
 
 }  // namespace
@@ -57,7 +58,7 @@ bool Plan::shares_rows(const Threads& threads) const {
   if (shared_reduction_ == nullptr || grid.outer.count() >= kEnoughRows || !threads.is_parallel()) return false;
   const size_t parts = divide_round_up(grid.columns(), part_length(grid.columns()));
   return parts > 1 && !Threads::is_small(grid.columns(), tile_rows_ * program_->cost) &&
-         parts * tile_rows_ * carry_size_ <= kPartCarryBytes && narrow_bytes_ <= kLeaderBytes;
+         parts * tile_rows_ * carry_size_ <= kPartCarryBytes && per_row_bytes_ <= kLeaderBytes;
 }
 
 [[gnu::noinline]] void Plan::run_sharing_rows(const Threads& threads) const {

@@ -46,7 +46,9 @@ struct Call {
   bool takes_the_tile;  // Whether its kernel gets the tile and the views just as they are.
   bool is_flat : 1;     // Whether its elements are one long row.
   bool is_reduction : 1, writes_tensor : 1, streams : 1;
-  uint8_t scattered;  // For a move: 1 + the index of the operand whose tensor is scattered, or 0.
+  bool scatters : 1, gathers : 1;  // For a move: whether its output, or its input, is a scattered tensor.
+
+  bool is_scattered() const { return scatters || gathers; }
 };
 
 // The part of a tile that a call covers. Per-row values that it takes as one line get that line's stride.
@@ -141,7 +143,7 @@ class Plan {
   List<ViewId> operands_;
   List<View> views_;
   size_t tile_rows_, tile_columns_;
-  size_t narrow_bytes_;  // The arena starts with the slots of per-row values, and the carries follow them.
+  size_t per_row_bytes_;  // The arena starts with the slots of per-row values, and the carries follow them.
   size_t carry_size_;
   const Call* shared_reduction_;  // The only reduction, if threads can share a row's parts.
   int packed_output_;             // The 4-bit tensor whose bytes no two tasks may share, or -1.

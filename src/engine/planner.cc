@@ -211,7 +211,7 @@ Kernel Planner::choose_kernel(const Node& node, Variation variation, uint32_t* a
     return plan_.views_[values_[program_.inputs[node.first_input + i]].view];
   };
   if (node.role == Role::kRowFunction) {
-    *as_they_lie = node.any_stride_inputs;
+    *as_they_lie = ((1U << node.any_stride_count) - 1) << 1;
     return node.whole_rows != nullptr && (!in_passes_ || node.has_rows_of_one) ? node.whole_rows : node.kernel;
   }
   if (node.role == Role::kReduction) {
@@ -342,11 +342,13 @@ ViewId Planner::add_slot(size_t size, Variation variation) {
 }
 
 Call& Planner::add_call(Kernel kernel, const Node& node, Variation extent, Variation changes) {
-  return plan_.calls_.add() = {kernel,  &node, static_cast<uint16_t>(plan_.operands_.size()),
-                               0,       0,     extent,
-                               changes, false, false,
-                               false,   false, false,
-                               0};
+  Call& call = plan_.calls_.add() = {};
+  call.kernel = kernel;
+  call.node = &node;
+  call.first_operand = static_cast<uint16_t>(plan_.operands_.size());
+  call.extent = extent;
+  call.changes = changes;
+  return call;
 }
 
 void Planner::add_operand(ViewId id) {
@@ -370,7 +372,8 @@ void Planner::add_result(ViewId id) {
 void Planner::add_move(ViewId to, ViewId from, Variation extent, Variation changes) {
   const Kernel move = program_.casts().move[size_class(plan_.views_[to].size)];
   Call& call = add_call(move, program_.nodes[0], extent, changes);  // A move has no params, so any node will do.
-  call.scattered = is_scattered(plan_.views_[to]) ? 1 : (is_scattered(plan_.views_[from]) ? 2 : 0);
+  call.scatters = is_scattered(plan_.views_[to]);
+  call.gathers = is_scattered(plan_.views_[from]);
   add_result(to);
   add_operand(from);
 }
@@ -381,7 +384,7 @@ void Planner::make_direct_if_possible() {
   const bool is_one_tile =
       plan_.tile_rows_ == rows && plan_.tile_columns_ == columns && columns != 0 && plan_.is_one_rectangle_;
   if (plan_.calls_.size() != 1 || !is_one_tile || call.operand_count > Plan::Direct::kMostOperands ||
-      call.scattered != 0 || plan_.streams_ || rows >= thresholds.task_cost || columns >= thresholds.task_cost ||
+      call.is_scattered() || plan_.streams_ || rows >= thresholds.task_cost || columns >= thresholds.task_cost ||
       !Threads::is_small(rows, columns * program_.cost)) {
     return;
   }

@@ -64,7 +64,7 @@ class Planner {
   bool fit_whole_rows(const Footprint& footprint);
   bool fit_pieces(Footprint footprint);
   size_t most_rows_in_tile(const Footprint& footprint, size_t columns, size_t area) const;
-  bool has_several_wide_calls() const;
+  bool passes_tiles_between_calls() const;
   void lay_out_slots();
   void flatten_calls();
 

@@ -27,7 +27,7 @@ enum class Role : uint8_t {
   kStore,        // Goes to a tensor.
   kElementwise,  // Its kernel wants every input's columns contiguous; other forms may take one value for each row.
   kAnyStrides,   // Its kernel takes each input either way, and tells by the column stride.
-  kRowFunction,  // Its kernel wants contiguous columns, except in the inputs of `any_stride_inputs`.
+  kRowFunction,  // Its kernel wants contiguous columns, except in the `any_stride_count` inputs after the first.
   kReduction,    // Takes its first input's rows to one value each. Any other inputs are such values.
 };
 
@@ -37,7 +37,7 @@ struct Node {
   ValueId first_output;
   uint16_t first_input;  // In Program::inputs.
   uint8_t tensor;        // Of a load or a store.
-  uint8_t any_stride_inputs = 0;
+  uint8_t any_stride_count = 0;
   bool can_stream = false;       // Whether the kernel honours Tile::streams.
   bool is_for_pieces = false;    // A reduction that is left out if rows are whole, as `whole_rows` then does its work.
   bool has_rows_of_one = false;  // Whether each value of its first input is a row by itself, whatever the loops are.

@@ -9,13 +9,13 @@ namespace {
 constexpr size_t kTileBytes = 16384;    // Of slots, which leaves half of a small L1 to the tensors.
 constexpr size_t kTileElements = 2048;  // Enough that calls cost little beside their work.
 constexpr size_t kMostRowsWithSlots = 256;
-constexpr size_t kNarrowAlignment = 16;
+constexpr size_t kPerRowAlignment = 16;
 
 // A transposed tile needs rows enough to use whole cache lines of the tensor that it reads or writes down them.
 constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
 
 size_t area_for(size_t bytes_per_element) {
-  // A lone slot gains nothing from more than half of the bytes.
+  // Slots of up to 4 bytes an element sit between tensors that move several times as many through L1, and get half.
   const size_t area = bytes_per_element == 0
                           ? kTileElements
                           : kTileBytes / (bytes_per_element <= 4 ? 2 * bytes_per_element : bytes_per_element);
@@ -55,9 +55,9 @@ Planner::Footprint Planner::share_slots() {
       if (chosen == slot_count_) {
         ++slot_count_;
         const auto [by_row, by_column] = view.variation;
-        size_t& wide = by_row ? footprint.per_element : footprint.per_column;
-        (by_column ? wide : (by_row ? footprint.per_row : footprint.fixed)) += view.size;
-        footprint.fixed += by_column ? kCacheLine : kNarrowAlignment;
+        size_t& with_columns = by_row ? footprint.per_element : footprint.per_column;
+        (by_column ? with_columns : (by_row ? footprint.per_row : footprint.fixed)) += view.size;
+        footprint.fixed += by_column ? kCacheLine : kPerRowAlignment;
       }
       slots_[chosen] = {view.last_use, 0, view.size, view.variation};
       view.offset = static_cast<uint16_t>(chosen);
@@ -67,8 +67,9 @@ Planner::Footprint Planner::share_slots() {
   return footprint;
 }
 
-// If so, what one call reads or writes should still be in L1 for the next, even if it lies in a tensor.
-bool Planner::has_several_wide_calls() const {
+// Whether more than one call goes over each tile. A tile must then fit L1 even if no slot limits it, so that the later
+// calls find there what the first has read or written.
+bool Planner::passes_tiles_between_calls() const {
   size_t count = 0;
   for (const Call& call : plan_.calls_) count += call.changes.by_row && call.extent.by_column ? 1 : 0;
   return count > 1;
@@ -78,7 +79,7 @@ size_t Planner::most_rows_in_tile(const Footprint& footprint, size_t columns, si
   size_t rows = smaller(grid_.rows(), footprint.most_rows(columns));
   if (rows <= 1) return rows;
   if (footprint.per_row != 0 && !grid_.joins_rows()) rows = smaller(rows, kMostRowsWithSlots);
-  if (footprint.per_element != 0 || has_several_wide_calls()) {
+  if (footprint.per_element != 0 || passes_tiles_between_calls()) {
     const size_t least = grid_.is_transposed() ? kTransposedRows : 1;
     rows = smaller(rows, larger(area / larger<size_t>(columns, 1), least));
   }
@@ -87,9 +88,9 @@ size_t Planner::most_rows_in_tile(const Footprint& footprint, size_t columns, si
 }
 
 bool Planner::fit_elementwise_tile(const Footprint& footprint) {
-  const size_t wide = footprint.per_element + footprint.per_column, area = area_for(wide);
+  const size_t slot_bytes = footprint.per_element + footprint.per_column, area = area_for(slot_bytes);
   size_t columns = grid_.columns();
-  if (wide != 0 || has_several_wide_calls()) {
+  if (slot_bytes != 0 || passes_tiles_between_calls()) {
     if (grid_.is_transposed() && footprint.per_element != 0) columns = smaller(columns, kTransposedColumns);
     // A row that is a little too long is better left whole than cut into a tile and a sliver.
     if (columns > area + area / 2 || footprint.most_rows(columns) == 0) columns = smaller(columns, area);
@@ -133,8 +134,8 @@ void Planner::lay_out_slots() {
       end += round_up(elements * slot.size, alignment);
     }
   };
-  lay_out(/*by_column=*/false, kNarrowAlignment);
-  plan_.narrow_bytes_ = end;
+  lay_out(/*by_column=*/false, kPerRowAlignment);
+  plan_.per_row_bytes_ = end;
   if (in_passes_) end += plan_.tile_rows_ * plan_.carry_size_;
   end = round_up(end, kCacheLine);
   lay_out(/*by_column=*/true, kCacheLine);
@@ -157,10 +158,10 @@ void Planner::flatten_calls() {
   for (Call& call : plan_.calls_) {
     const ViewId* const operands = &plan_.operands_[call.first_operand];
     const bool needs_rows = call.node->role == Role::kRowFunction || call.node->role == Role::kReduction;
-    const bool can_join = has_rows_to_join && call.extent.by_row && call.scattered == 0 &&
+    const bool can_join = has_rows_to_join && call.extent.by_row && !call.is_scattered() &&
                           std::all_of(operands, operands + call.operand_count, has_no_gaps);
     call.is_flat = !needs_rows && (can_join || !call.extent.by_column);
-    call.takes_the_tile = call.extent.by_element() && !call.is_flat && call.scattered == 0 && !call.streams;
+    call.takes_the_tile = call.extent.by_element() && !call.is_flat && !call.is_scattered() && !call.streams;
   }
 }
 

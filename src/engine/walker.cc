@@ -18,7 +18,7 @@ Walker::Walker(const Plan& plan, const void* const* data, char* arena) : plan_(p
   for (size_t k = 0; k < plan.tensor_count_; ++k)
     bases_[View::kOrigins + k] = static_cast<char*>(const_cast<void*>(data[k]));
   bases_[View::kArena] = arena;
-  bases_[View::kCarries] = arena + plan.narrow_bytes_;
+  bases_[View::kCarries] = arena + plan.per_row_bytes_;
   bases_[View::kNodes] = reinterpret_cast<char*>(plan.program_->nodes.begin());
 }
 
@@ -89,9 +89,9 @@ void Walker::run_pass(const Call* sink, size_t rows, size_t begin, size_t end, b
   for (size_t index = plan_.calls_.size(); index-- != 0;) {
     const Call& call = plan_.calls_[index];
     const ViewId* const operands = &plan_.operands_[call.first_operand];
-    const bool is_wide = call.extent.by_column && !call.is_reduction;
+    const bool is_per_element = call.extent.by_column && !call.is_reduction;
     const bool feeds = std::any_of(operands, operands + call.output_count, [&](ViewId id) { return needed_views[id]; });
-    if (&call != sink && !(is_wide && (feeds || (sink == nullptr && call.writes_tensor)))) continue;
+    if (&call != sink && !(is_per_element && (feeds || (sink == nullptr && call.writes_tensor)))) continue;
     needed_calls[index] = true;
     for (size_t i = call.output_count; i < call.operand_count; ++i) needed_views[operands[i]] = true;
   }
@@ -118,6 +118,7 @@ void Walker::reduce_part(const Walker& leader, size_t rows, size_t begin, size_t
   std::copy_n(leader.corner_, plan_.tensor_count_, corner_);
   row_ = leader.row_;
   bases_[View::kCarries] = carries;
+  run_per_row_calls(plan_.calls_.begin(), plan_.shared_reduction_, rows, /*stores=*/false);
   run_pass(plan_.shared_reduction_, rows, begin, end, /*finishes=*/false);
 }
 
@@ -149,7 +150,7 @@ void Walker::make(const Call& call, const Tile& tile) const {
   if (call.takes_the_tile) return call.kernel(tile, operands, call.node->params);
 
   Tile part = adapt(call, tile, operands);
-  if (unlikely(call.scattered != 0)) return move_scattered(call, part, operands);
+  if (unlikely(call.is_scattered())) return move_scattered(call, part, operands);
   if (unlikely(call.streams)) {  // The elements before the output's first cache line are stored as usual.
     const size_t head =
         smaller(part.columns, (0 - reinterpret_cast<uintptr_t>(operands[0].data)) % kCacheLine / sizeof(float));
@@ -165,7 +166,7 @@ void Walker::make(const Call& call, const Tile& tile) const {
 // those loops; each is moved for all rows line by line, or row by row, whichever takes fewer calls.
 void Walker::move_scattered(const Call& call, const Tile& tile, Operand* operands) const {
   const LoopNest& inner = plan_.grid.inner;
-  const size_t side = call.scattered - 1U;
+  const size_t side = call.scatters ? 0 : 1;
   const size_t tensor = plan_.views_[plan_.operands_[call.first_operand + side]].base;
   const Operand far = operands[side], near = operands[1 - side];
   size_t done = 0;

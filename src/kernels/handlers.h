@@ -14,8 +14,8 @@ namespace lanewise::LW_ISA {
 using Block = F32<8>;
 
 // A block lies along one row, or where rows are too short for that, is a pair of registers in each of four rows.
-// Handlers are so short that working out addresses is much of their cost, so each way has handlers of its own.
-enum class Way { kAlong, kDown, kEither };
+// Handlers are so short that working out addresses is much of their cost, so each direction has handlers of its own.
+enum class Direction { kAlong, kDown, kEither };
 using Pair = F32<2>;
 inline constexpr size_t kPairs = Block::kRegisters / Pair::kRegisters;
 
@@ -37,7 +37,7 @@ struct HandlerTable {
 };
 
 // The sources of one instruction, at one block.
-template <Way kWay>
+template <Direction kDirection>
 class Arguments {
  public:
   LW_INLINE Arguments(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table)
@@ -45,7 +45,7 @@ class Arguments {
 
   template <lw_datatype kType>
   LW_INLINE Block read(size_t which) const {
-    return read_source<kType>(instruction_->sources[which]);
+    return kIsVector ? read_source<kType>(instruction_->sources[which]) : read_shared<kType>(which);
   }
   template <lw_datatype kType>
   LW_INLINE void write(size_t which, Block x) const {
@@ -58,26 +58,6 @@ class Arguments {
 
   template <lw_datatype kType>
   LW_INLINE Block read_source(size_t source) const {
-    return kIsVector ? read_inline<kType>(source) : read_shared<kType>(source);
-  }
-  template <lw_datatype kType>
-  LW_INLINE void write_source(size_t source, Block x) const {
-    kIsVector ? write_inline<kType>(source, x) : write_shared<kType>(source, x);
-  }
-
- private:
-  // Eight scalar loads or stores in each of some two hundred handlers would be most of the scalar backend's size.
-  template <lw_datatype kType>
-  [[gnu::noinline]] Block read_shared(size_t source) const {
-    return read_inline<kType>(source);
-  }
-  template <lw_datatype kType>
-  [[gnu::noinline]] void write_shared(size_t source, Block x) const {
-    write_inline<kType>(source, x);
-  }
-
-  template <lw_datatype kType>
-  LW_INLINE Block read_inline(size_t source) const {
     Block x;
     if constexpr (kType == kUniform) {
       const char* const first = sources_->data[source];
@@ -95,16 +75,25 @@ class Arguments {
   }
 
   template <lw_datatype kType>
-  LW_INLINE void write_inline(size_t source, Block x) const {
+  LW_INLINE void write_source(size_t source, Block x) const {
     for_each_part<kType>(source, [&](auto first, auto* data, auto step) LW_INLINE_LAMBDA {
       Codec<Element<kType>>().write(data, slice<first, decltype(step)::kRegisters>(x), step);
     });
   }
 
+ private:
+  // Eight scalar loads in each of some two hundred handlers would be most of their size.
+  template <lw_datatype kType>
+  [[gnu::noinline]] Block read_shared(size_t which) const {
+    return read_source<kType>(instruction_->sources[which]);
+  }
+
   template <lw_datatype kType>
   using Element = std::conditional_t<kModelFloats.has(kType), Stored<kType>, AsFloat<Stored<kType>>>;
 
-  LW_INLINE bool goes_down() const { return kWay == Way::kEither ? unlikely(table_->goes_down) : kWay == Way::kDown; }
+  LW_INLINE bool goes_down() const {
+    return kDirection == Direction::kEither ? unlikely(table_->goes_down) : kDirection == Direction::kDown;
+  }
 
   // Calls visit(the index of its first register, its address, its Step) for each contiguous part of a block.
   template <lw_datatype kType, class Visit>
@@ -128,21 +117,52 @@ class Arguments {
   const HandlerTable* table_;
 };
 
-// The last handler returns to a plain loop, so the stack is bounded even if the compiler makes no tail calls.
-template <class Operation, Way kWay>
-void handle(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table,
-            Register r0, Register r1, Register r2, Register r3, Register r4, Register r5, Register r6, Register r7) {
-  Block x;
-  x.regs[0] = r0, x.regs[1] = r1, x.regs[2] = r2, x.regs[3] = r3;
-  x.regs[4] = r4, x.regs[5] = r5, x.regs[6] = r6, x.regs[7] = r7;
-  const Arguments<kWay> arguments(instruction, sources, column, table);
+// One instruction, and the jump to the next. The last returns to a plain loop, so the stack is bounded even if the
+// compiler makes no tail calls.
+template <Direction kDirection, class Apply>
+LW_INLINE void execute(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table,
+                       Block x, Apply apply) {
+  const Arguments<kDirection> arguments(instruction, sources, column, table);
   if (instruction->load != kNoSource) x = arguments.template read_source<lw_f32>(instruction->load);
-  x = Operation::apply(x, arguments);
+  x = apply(x, arguments);
   if (instruction->store != kNoSource) arguments.template write_source<lw_f32>(instruction->store, x);
   if (instruction->is_last) return;
   ++instruction;
   table->by_opcode[instruction->opcode](instruction, sources, column, table, x.regs[0], x.regs[1], x.regs[2], x.regs[3],
                                         x.regs[4], x.regs[5], x.regs[6], x.regs[7]);
+}
+
+LW_INLINE Block block_of(Register r0, Register r1, Register r2, Register r3, Register r4, Register r5, Register r6,
+                         Register r7) {
+  Block x;
+  x.regs[0] = r0, x.regs[1] = r1, x.regs[2] = r2, x.regs[3] = r3;
+  x.regs[4] = r4, x.regs[5] = r5, x.regs[6] = r6, x.regs[7] = r7;
+  return x;
+}
+
+// In scalar code that frame is far longer than most operations, so there all handlers share one copy.
+template <Direction kDirection>
+[[gnu::noinline]] void execute_shared(const Instruction* instruction, const Sources* sources, size_t column,
+                                      const HandlerTable* table,
+                                      Block (*apply)(const Block&, const Arguments<kDirection>&), Register r0,
+                                      Register r1, Register r2, Register r3, Register r4, Register r5, Register r6,
+                                      Register r7) {
+  execute<kDirection>(instruction, sources, column, table, block_of(r0, r1, r2, r3, r4, r5, r6, r7), apply);
+}
+
+template <class Operation, Direction kDirection>
+void handle(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table,
+            Register r0, Register r1, Register r2, Register r3, Register r4, Register r5, Register r6, Register r7) {
+  if constexpr (kIsVector) {
+    execute<kDirection>(instruction, sources, column, table, block_of(r0, r1, r2, r3, r4, r5, r6, r7),
+                        [](Block x, Arguments<kDirection> arguments)
+                            LW_INLINE_LAMBDA { return Operation::apply(x, arguments); });
+  } else {
+    const auto apply = [](const Block& x, const Arguments<kDirection>& arguments) {
+      return Operation::apply(x, arguments);
+    };
+    execute_shared<kDirection>(instruction, sources, column, table, apply, r0, r1, r2, r3, r4, r5, r6, r7);
+  }
 }
 
 // The functions are tuned for kUnroll registers at a time, and more would not fit beside their constants.

@@ -12,12 +12,12 @@ struct InstructionSet {
   HandlerTable along = {false, {}}, down = {true, {}};
   bool handles[opcodes::kCount] = {};
 
-  // Code that is long or seldom run is shared by the two ways, at the price of a branch.
+  // Code that is long or seldom run is shared by the two directions, at the price of a branch.
   template <class Operation, bool kIsShared = false>
   constexpr void define(size_t opcode) {
     constexpr bool kHasOneCopy = kIsShared || !kIsVector;
-    along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Way::kEither : Way::kAlong > ;
-    down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Way::kEither : Way::kDown > ;
+    along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
+    down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
     handles[opcode] = true;
   }
 

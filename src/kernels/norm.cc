@@ -78,7 +78,7 @@ template <class T, bool kIsLayer>
 [[gnu::noinline]] void measure(const Tile& tile, const Operand* operands, const Params& params) {
   const float epsilon = params.norm.epsilon;
   const bool writes_all = params.norm.reports_statistics, is_whole = tile.is_first && tile.is_last;
-  const Operand* const others = operands + (writes_all ? kNormStatistics : kMean);
+  const Operand* const others = operands + (writes_all ? kNormStatistics : kScalingStatistics);
   const Operand carries = others[0], source = others[1];
   const size_t size = tile.columns;
   const double share = 1 / static_cast<double>(tile.row_length);
@@ -104,8 +104,8 @@ template <class T>
 [[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
   const Operand* const statistics = operands + 2;
   const bool has_weight = params.norm.has_weight, has_bias = params.norm.has_bias;
-  const Operand weights = has_weight ? statistics[kMean] : Operand{};
-  const Operand biases = has_bias ? statistics[kMean + (has_weight ? 1 : 0)] : Operand{};
+  const Operand weights = has_weight ? statistics[kScalingStatistics] : Operand{};
+  const Operand biases = has_bias ? statistics[kScalingStatistics + (has_weight ? 1 : 0)] : Operand{};
   const size_t rows = tile.rows, columns = tile.columns;
   const Operand target = operands[0], source = operands[1];
   for (size_t row = 0; row < rows; ++row) {
@@ -134,19 +134,19 @@ template <class T>
 // The two passes on one band after another, with the statistics on the stack.
 template <class T, bool kIsLayer>
 void whole_rows(const Tile& tile, const Operand* operands, const Params& params) {
-  float statistics[kMean][kMostBandRows];
+  float statistics[kScalingStatistics][kMostBandRows];
   const size_t affine_count = (params.norm.has_weight ? 1 : 0) + (params.norm.has_bias ? 1 : 0);
   const size_t band = band_height(tile.rows, tile.columns);
-  Operand measuring[kMean + 2] = {}, normalizing[2 + kMean + 2];
-  for (size_t i = 0; i < kMean; ++i)
+  Operand measuring[kScalingStatistics + 2] = {}, normalizing[2 + kScalingStatistics + 2];
+  for (size_t i = 0; i < kScalingStatistics; ++i)
     measuring[i] = normalizing[2 + i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
   for (size_t top = 0; top < tile.rows; top += band) {
     const auto from_top = [top](const Operand& operand) {
       return Operand{operand.row<char>(top), operand.row_stride, 0};
     };
     normalizing[0] = from_top(operands[0]);
-    normalizing[1] = measuring[kMean + 1] = from_top(operands[1]);
-    for (size_t i = 0; i < affine_count; ++i) normalizing[2 + kMean + i] = from_top(operands[2 + i]);
+    normalizing[1] = measuring[kScalingStatistics + 1] = from_top(operands[1]);
+    for (size_t i = 0; i < affine_count; ++i) normalizing[2 + kScalingStatistics + i] = from_top(operands[2 + i]);
     const Tile rows = {smaller(band, tile.rows - top), tile.columns};
     measure<T, kIsLayer>(rows, measuring, params);
     normalize<T>(rows, normalizing, params);

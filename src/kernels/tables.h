@@ -105,6 +105,7 @@ struct SoftmaxKernels {
 
 // What a norm finds for each row. It normalizes as fma(x * prescale + offset, scale, shift).
 enum NormStatistic : size_t { kPrescale, kOffset, kScale, kShift, kMean, kInverseDeviation, kNormStatistics };
+inline constexpr size_t kScalingStatistics = kShift + 1;
 
 // By the type of the rows. Those for 16-bit floats are null where a cast would do as well.
 struct NormKernels {
@@ -112,7 +113,7 @@ struct NormKernels {
 
   // The same in two passes, for rows that come in pieces, or if the statistics are wanted.
   Reduction measure[lw_norm_rms + 1][kUpToBf16];  // Gives the last two statistics only if params.norm asks.
-  Kernel normalize[kUpToBf16];                    // Of x, the first four statistics, and the weight and bias.
+  Kernel normalize[kUpToBf16];                    // Of x, the scaling statistics, and the weight and bias.
 };
 
 // ---- Precision compare ----

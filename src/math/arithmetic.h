@@ -128,7 +128,7 @@ struct Power {
 
 // A function that gives 1 or 0: in signed lanes of the arguments' size for vectors, and as a bool for plain numbers.
 template <class Derived>
-struct Test {
+struct Test {  // NOLINT(bugprone-crtp-constructor-accessibility): it has no state to misuse.
   template <class V>
   LW_INLINE auto operator()(V a, V b, V) const {
     if constexpr (std::is_arithmetic_v<V>) {

@@ -189,12 +189,8 @@ lw_status broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_
 }  // namespace
 
 Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
-  const BinaryKindInfo& about = kBinaryKinds[kind];
-  const lw_datatype computed = about.of_class == BinaryClass::kLogical ? lw_bool : lw_f32;
-  a = add_conversion(program, a, computed);
-  b = add_conversion(program, b, computed);
-  return program.map(*find_forms(program.isa(), kind, computed, /*has_unit_alpha=*/true),
-                     params_for(kind, kOne, computed), about.gives_bool() ? lw_bool : lw_f32, {a, b});
+  const Forms& forms = *find_forms(program.isa(), kind, lw_f32, /*has_unit_alpha=*/true);
+  return program.map(forms, params_for(kind, kOne, lw_f32), kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, b});
 }
 
 }  // namespace lanewise

@@ -7,8 +7,24 @@
 namespace lanewise {
 namespace {
 
-class Fused : public lw_operator {
+// All that a run needs.
+struct FusedPlan {
+  // Room for the worst graphs. A softmax takes three nodes and calls; a norm five values, seven inputs and twelve
+  // operands; an output two casts and a store.
+  static constexpr size_t kNodes = LW_MAX_GRAPH_NODES, kStoring = 3 * kMaxTensors;
+
+  Instruction instructions[8 * kNodes];
+  ProgramOf<3 * kNodes + kStoring, 5 * kNodes + kStoring, 7 * kNodes + kStoring> program;
+  PlanOf<3 * kNodes + kStoring, 6 * kNodes + kStoring, 12 * kNodes + 2 * kStoring> plan;
+
+  void compute(const Threads& threads) const { plan.run(threads); }
+};
+
+// What only the steps before a run need. A one-shot drops it before it runs, to stay within its bound on the stack.
+class FusedSteps {
  public:
+  explicit FusedSteps(FusedPlan& result) : result_(result) {}
+
   // Each of the three steps gets a function that gives tensor k's argument; see FusedGraph for their order.
   template <class FormatOf>
   lw_status configure(const lw_graph* graph, FormatOf format_of, uint32_t flags) {
@@ -35,11 +51,9 @@ class Fused : public lw_operator {
         LW_TRY(check_overlap(tensors_[k], data[k], tensors_[other], data[other], other >= graph_.output_count));
       }
     }
-    plan_.bind(data);
+    result_.plan.bind(data);
     return kOk;
   }
-
-  void compute(const Threads& threads) const { plan_.run(threads); }
 
   // Element k of the outputs and inputs together.
   template <class Output, class Input>
@@ -67,7 +81,7 @@ class Fused : public lw_operator {
       }
       has_elements |= tensors_[k].count != 0;
     }
-    if (!has_elements) return plan_.resolve_nothing();
+    if (!has_elements) return result_.plan.resolve_nothing();
 
     size_t largest = 0, bytes = 0;
     for (size_t k = 0; k < graph_.tensor_count(); ++k) {
@@ -76,16 +90,16 @@ class Fused : public lw_operator {
                        SIZE_MAX / kMaxTensors);
     }
     if (graph_.has_row_nodes || has_per_row_output) {
-      plan_.grid.cover_rows(shape, tensors_, graph_.tensor_count(), AxisSet{1}, largest);
+      result_.plan.grid.cover_rows(shape, tensors_, graph_.tensor_count(), AxisSet{1}, largest);
     } else {
-      plan_.grid.cover_elements(shape, tensors_, graph_.tensor_count());
+      result_.plan.grid.cover_elements(shape, tensors_, graph_.tensor_count());
     }
-    program_.start(isa_);
-    program_.cost = graph_.cost;
-    List<Instruction> code(instructions_);
-    lower(graph_, spans_rows, plan_.grid, bytes >= thresholds.prefetched_bytes, program_, code);
+    result_.program.start(isa_);
+    result_.program.cost = graph_.cost;
+    List<Instruction> code(result_.instructions);
+    lower(graph_, spans_rows, result_.plan.grid, bytes >= thresholds.prefetched_bytes, result_.program, code);
     if (code.has_overflowed()) return fail(lw_status_out_of_memory, "out of memory for the graph's instructions");
-    return plan_.resolve(program_, tensors_);
+    return result_.plan.resolve(result_.program, tensors_);
   }
 
   // A node's shape is the graph's on some axes, and 1 on the others.
@@ -116,16 +130,17 @@ class Fused : public lw_operator {
     return kOk;
   }
 
-  // Room for the worst graphs. A softmax takes three nodes and calls; a norm five values, seven inputs and twelve
-  // operands; an output two casts and a store.
-  static constexpr size_t kNodes = LW_MAX_GRAPH_NODES, kStoring = 3 * kMaxTensors;
-
   Isa isa_;
   FusedGraph graph_;
   Tensor tensors_[kMaxTensors];
-  Instruction instructions_[8 * kNodes];
-  ProgramOf<3 * kNodes + kStoring, 5 * kNodes + kStoring, 7 * kNodes + kStoring> program_;
-  PlanOf<3 * kNodes + kStoring, 6 * kNodes + kStoring, 12 * kNodes + 2 * kStoring> plan_;
+  FusedPlan& result_;
+};
+
+struct Fused : lw_operator {
+  FusedPlan result;
+  FusedSteps steps{result};
+
+  void compute(const Threads& threads) const { result.compute(threads); }
 };
 
 lw_status check_arrays(const void* inputs, const void* outputs) {
@@ -142,27 +157,28 @@ lw_status lw_create_fused_nd(const lw_graph* graph, const lw_format* inputs, con
                              lw_operator_t* op_out) {
   return create<Fused>(__func__, Family::kFused, op_out, [&](Fused& op) {
     LW_TRY(check_arrays(inputs, outputs));
-    return op.configure(graph, [&](size_t k) { return *op.among(outputs, inputs, k); }, flags);
+    return op.steps.configure(graph, [&](size_t k) { return *op.steps.among(outputs, inputs, k); }, flags);
   });
 }
 
 lw_status lw_reshape_fused_nd(lw_operator_t op, const lw_layout* inputs, const lw_layout* outputs) {
   return reshape<Fused>(__func__, Family::kFused, op, [&](Fused& self) {
     LW_TRY(check_arrays(inputs, outputs));
-    return self.plan([&](size_t k) { return self.among(outputs, inputs, k); });
+    return self.steps.plan([&](size_t k) { return self.steps.among(outputs, inputs, k); });
   });
 }
 
 lw_status lw_setup_fused_nd(lw_operator_t op, const void* const* inputs, void* const* outputs) {
   return setup<Fused>(__func__, Family::kFused, op, [&](Fused& self) {
     LW_TRY(check_arrays(inputs, outputs));
-    return self.bind([&](size_t k) { return *self.among(outputs, inputs, k); });
+    return self.steps.bind([&](size_t k) { return *self.steps.among(outputs, inputs, k); });
   });
 }
 
 lw_status lw_run_fused_nd(const lw_graph* graph, const lw_tensor* inputs, const lw_tensor* outputs, uint32_t flags,
                           const lw_executor* executor) {
-  return run_once<Fused>(__func__, executor, [&](Fused& op) {
+  return run_once<FusedPlan>(__func__, executor, [&](FusedPlan& result) {
+    FusedSteps op(result);
     LW_TRY(check_arrays(inputs, outputs));
     LW_TRY(op.configure(graph, [&](size_t k) { return op.among(outputs, inputs, k)->format; }, flags));
     LW_TRY(op.plan([&](size_t k) { return &op.among(outputs, inputs, k)->layout; }));

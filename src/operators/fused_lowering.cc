@@ -111,6 +111,8 @@ class Lowering {
 
   bool has_own_kernel(const lw_node& node, Term* const* operands, const Term& term) const {
     if (node.kind != lw_node_unary && node.kind != lw_node_binary) return false;
+    // A logical kernel would need casts to bool around it, for which a graph full of them has no room.
+    if (node.kind == lw_node_binary && kBinaryKinds[node.function].of_class == BinaryClass::kLogical) return false;
     if (!term.variation.by_element()) return true;
     const bool gives_bool = node.kind == lw_node_binary && kBinaryKinds[node.function].gives_bool();
     bool is_alone = is_last_of_its_chain(gives_bool ? lw_bool : lw_f32);

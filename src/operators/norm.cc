@@ -21,17 +21,17 @@ Value add_norm(Program& program, const NormNodes& norm, Value x) {
   const bool reports = norm.statistics != nullptr;
   Params params;
   params.norm = {norm.epsilon, reports, norm.weight != nullptr, norm.bias != nullptr};
-  const Value statistics =
-      program.reduce(kernels.measure[norm.kind][x.type], params, lw_f32, {x}, reports ? kNormStatistics : kMean);
+  const Value statistics = program.reduce(kernels.measure[norm.kind][x.type], params, lw_f32, {x},
+                                          reports ? kNormStatistics : kScalingStatistics);
   program.last_node().is_for_pieces = !reports;
   if (reports) *norm.statistics = statistics;
 
   Node& node = program.add_node(Role::kRowFunction, params);
   node.kernel = kernels.normalize[x.type];
   node.whole_rows = reports ? nullptr : kernels.whole_rows[norm.kind][x.type];
-  node.any_stride_inputs = 0b11110;
+  node.any_stride_count = kScalingStatistics;
   program.add_input(x);
-  for (size_t i = 0; i < kMean; ++i) program.add_input(statistics[i]);
+  for (size_t i = 0; i < kScalingStatistics; ++i) program.add_input(statistics[i]);
   for (const Value* affine : {norm.weight, norm.bias}) {
     if (affine != nullptr) program.add_input(*affine);
   }

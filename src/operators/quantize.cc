@@ -196,6 +196,7 @@ void Quantizer::bind_parts() {
 // ---- Run ----
 
 void Quantizer::compute(const Threads& threads) const {
+  if (tensors_[kOutput].count == 0) return;  // There may still be any number of zero points.
   usual_zero_points_.is_set&& has_outlying_zero_point() ? run_wide(threads) : run_parts(threads);
   clear_unused_nibble(tensors_[kOutput], data_[kOutput]);
 }

@@ -59,7 +59,7 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
     const Value x = program_.load(kInput, input.datatype);
     program_.store(
         kOutput, output.datatype,
-        is_test(kind) ? add_test(x, input) : (is_search(kind) ? add_search(x, input) : add_value(x, input, output)));
+        is_test(kind) ? add_test(x, input) : (is_search(kind) ? add_search(x) : add_value(x, input, output)));
     program_.cost = element_size(input.datatype);
     program_.shares_rows = true;
     return kOk;
@@ -113,11 +113,12 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
     return add_conversion(program_, program_.reduce(reduction, params, kResultTypes[size_class(size)], {x}), lw_bool);
   }
 
-  Value add_search(Value x, lw_format format) {
+  Value add_search(Value x) {
+    x.type = info(x.type).storage;  // Codes are in the order of their values, which F32 may not hold.
     const lw_datatype exact = kIntegers.has(x.type) && element_size(x.type) >= 4 ? lw_s64 : lw_f32;
     const ReduceKernels& kernels = kernels_of<ReduceKernels>(program_.isa());
     return program_.reduce((kind_ == lw_reduce_argmin ? kernels.argmin : kernels.argmax)[exact], {}, lw_s64,
-                           {add_conversion(program_, x, format, plain(exact))});
+                           {add_conversion(program_, x, exact)});
   }
 
   Value add_value(Value x, lw_format input, lw_format output) {

@@ -23,7 +23,8 @@ class SmallCall {
     size_t count = 1;
     for (size_t i = 0; i < shape.rank; ++i) {
       rows_ = count, columns_ = shape.dims[i];
-      if (columns_ - 1 >= kMostElements || (count *= columns_) > kMostElements) return false;
+      count *= columns_;
+      if (columns_ - 1 >= kMostElements || count > kMostElements) return false;
     }
     if (!Threads::is_small(count, cost) || Threads(executor).check() != lw_status_success) return false;
 

@@ -23,7 +23,7 @@ Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, V
   Node& node = program.add_node(Role::kRowFunction, params);
   node.kernel = kernels.finish[is_log];
   node.whole_rows = kernels.whole_rows[is_log];
-  node.any_stride_inputs = 0b1110;
+  node.any_stride_count = 3;
   for (const Value input : {x, center, divisor, source}) program.add_input(input);
   return program.add_output(lw_f32);
 }

@@ -110,6 +110,19 @@ TEST(FusedGraph, GivesEachRowNodeItsOperandsOwnRow) {
   EXPECT_TRUE(writes(call, {column.blank().fill({4}), column, matrix, column.blank().fill({0})}));
 }
 
+TEST(FusedGraph, TakesTheLongestChainOfLogicalNodes) {
+  Random random(4);
+  Graph graph = graph_of_inputs(2);
+  Node mask = 1;
+  for (int n = 0; n < 61; n++) mask = graph.binary(lw_binary_logical_or, mask, 1);
+  graph.multiply(0, mask);
+  const Dims dims{4, 256};
+  for (const Dims& shape : {Dims{1, 256}, one_per_row(dims)}) {
+    const std::vector<Tensor> inputs{awkward_tensor(random, kFloat, dims), Tensor(kFloat, shape).fill({0, 2, -0.0})};
+    EXPECT_TRUE(matches_separate_operators(call_of_last_node(graph, inputs, {lw_f32, dims})));
+  }
+}
+
 TEST(FusedGraph, GivesValuesForRowsOfNoElements) {
   const Tensor empty(lw_f32, Dims{70, 0});
   const Tensor column = Tensor(lw_f32, Dims{70, 1}).fill({3, -5});

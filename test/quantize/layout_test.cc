@@ -62,6 +62,16 @@ TEST_P(QuantizationLayouts, EmptyTensors) {
   }
 }
 
+TEST(Quantize, OfNoElementsReturnsAtOnceHoweverManyChannelsThereAre) {
+  const Layout empty({SIZE_MAX >> 14, 0}), repeated({SIZE_MAX >> 14}, {0});
+  const lw_scheme scheme{lw_per_channel, 0, 0, lw_f32, lw_s32};
+  const lw_tensor input{plain(lw_f32), *empty.get(), nullptr}, output{plain(lw_s8), *empty.get(), nullptr};
+  const float scale = 1;
+  const int32_t zero_point = 0;
+  EXPECT_TRUE(succeeds(lw_run_quantize_nd(&scheme, lw_convention_onnx, &input, repeated.get(), &scale, &zero_point,
+                                          &output, nullptr, 0, nullptr)));
+}
+
 TEST_P(QuantizationLayouts, NullScaleLayoutIsDenseAndOneOperatorTakesShapeAfterShape) {
   for (const lw_scheme& scheme : matrix_schemes(4, lw_s32)) {
     const Quantizer quantizer{GetParam(), scheme};

@@ -121,6 +121,12 @@ TEST(Sum, OfIntegersIsExactUntilS64Wraps) {
   EXPECT_TRUE(reduces_to(lw_reduce_sum, row_of(lw_s64, {0x1p62, 0x1p62, 0x1p62}), lw_s64, -0x1p62));
 }
 
+TEST(Sum, OfOneRepeatedElementIsTheSameWhenThreadsShareIt) {
+  const size_t length = by_effort(1 << 20, 40000);
+  const Tensor repeated = Tensor(lw_s32, Layout({length}, {0})).fill({3});
+  EXPECT_TRUE(reduces_to(lw_reduce_sum, repeated, lw_s64, 3.0 * length));
+}
+
 TEST(Sum, IsAnF32ResultNarrowedOnce) {
   EXPECT_TRUE(reduces_to(lw_reduce_sum, Tensor(lw_f16, Dims{4096}).fill({1}), lw_f16, 4096));
   EXPECT_TRUE(reduces_to(lw_reduce_mean, row_of(lw_f16, {60000, 60000}), lw_f16, 60000));
@@ -158,6 +164,11 @@ TEST(Argmax, CountsRowMajorThroughTheReducedAxesWhateverTheirStrides) {
   const Tensor input = Tensor(lw_f32, Layout({2, 2, 3}, {1, -6, 2})).fill({0, 0, 9, 1, 2, 3, 9, 0, 0, 4, 5, 4});
   const Tensor expected = Tensor(lw_s64, Dims{1, 2, 1}).fill({2, 4});
   EXPECT_TRUE(writes(ReduceCall(lw_reduce_argmax, input, expected.blank()), {expected}));
+}
+
+TEST(Argmax, TellsApartCodesWhoseValuesOverflowF32) {
+  const Tensor row = Tensor(lw_format{lw_qs8, 0x1p126F, 0}, Dims{3}).fill({10, 20, 5});
+  EXPECT_TRUE(reduces_to(lw_reduce_argmax, row, lw_s64, 1));
 }
 
 TEST(Argmax, CountsPastSixteenBits) {
