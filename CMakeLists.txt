@@ -8,9 +8,13 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/base/version.
 
 option(LANEWISE_WITH_CPUINFO "Ask cpuinfo about Arm chips whose cores differ" ON)
 option(LANEWISE_WITH_PTHREADPOOL "Run operators on a pthreadpool, and not only on an lw_executor" ON)
+option(LANEWISE_PREFER_NEONV7 "On 32-bit Arm, choose NEON although it flushes subnormals" OFF)
+set(LANEWISE_OMIT_ISAS "" CACHE STRING "Vector ISAs to leave out, with those that build on them")
+set(LANEWISE_ONLY_OPERATORS "" CACHE STRING "The operators to build, such as gelu;softmax. Empty for all")
+set(LANEWISE_ONLY_TYPES "" CACHE STRING "The types to build, such as f32;qs8. Empty for all")
 
-# All the programs but the command run on pools.
-if(PROJECT_IS_TOP_LEVEL AND LANEWISE_WITH_PTHREADPOOL)
+# The programs expect the whole library, and most of them run on pools.
+if(PROJECT_IS_TOP_LEVEL AND LANEWISE_WITH_PTHREADPOOL AND NOT LANEWISE_ONLY_OPERATORS AND NOT LANEWISE_ONLY_TYPES)
   set(build_programs ON)
 else()
   set(build_programs OFF)
@@ -18,14 +22,11 @@ endif()
 option(LANEWISE_BUILD_TESTS "Build the tests" ${build_programs})
 option(LANEWISE_BUILD_TOOLS "Build the lanewise command and, with pthreadpool, the examples" ${build_programs})
 option(LANEWISE_BUILD_BENCHMARKS "Build the benchmarks" ${build_programs})
-foreach(programs LANEWISE_BUILD_TESTS LANEWISE_BUILD_BENCHMARKS)
-  if(${programs} AND NOT LANEWISE_WITH_PTHREADPOOL)
-    message(FATAL_ERROR "${programs} needs LANEWISE_WITH_PTHREADPOOL: turn the first off, or the second on")
-  endif()
-endforeach()
+if(LANEWISE_BUILD_BENCHMARKS AND NOT LANEWISE_WITH_PTHREADPOOL)
+  message(FATAL_ERROR "LANEWISE_BUILD_BENCHMARKS needs LANEWISE_WITH_PTHREADPOOL: turn the first off, or the second on")
+endif()
 option(LANEWISE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
-set(LANEWISE_OMIT_ISAS "" CACHE STRING "Vector ISAs to leave out, with those that build on them")
 set(LANEWISE_EXECUTORCH_ROOT "" CACHE PATH "Build the kernels for this ExecuTorch: its wheel's folder, or an install")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -41,14 +42,17 @@ include(cmake/Isas.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 include(cmake/Library.cmake)
+if(WASI)
+  include(cmake/WasmModule.cmake)
+endif()
 
 if(LANEWISE_BUILD_TESTS)
   enable_testing()
   include(GoogleTest)
 endif()
 
-# The tests read tensor files with the tools' readers.
-if(LANEWISE_BUILD_TOOLS OR LANEWISE_BUILD_TESTS)
+# The tests read tensor files with the tools' readers, which need POSIX.
+if(LANEWISE_BUILD_TOOLS OR (LANEWISE_BUILD_TESTS AND UNIX))
   add_subdirectory(tools)
 endif()
 if(LANEWISE_BUILD_TOOLS AND LANEWISE_WITH_PTHREADPOOL)

@@ -11,20 +11,29 @@ _VECTOR_ISAS = {
     "avx512vbmi": struct(full = False, base = "avx512", flags = ["-mavx512vbmi"]),
     "neon": struct(full = True, base = "aarch64", flags = []),
     "neonfp16": struct(full = False, base = "neon", flags = ["-march=armv8.2-a+fp16"]),
+    "vfpv4": struct(full = True, base = "armv7", flags = ["-mfpu=vfpv4-d16"]),
+    "neonv7": struct(full = True, base = "armv7", flags = ["-mfpu=neon-vfpv4"]),
+    "wasmsimd": struct(full = True, base = "wasm_simd", flags = ["-msimd128"]),
+    "wasmrelaxed": struct(full = True, base = "wasm_relaxed_simd", flags = ["-msimd128", "-mrelaxed-simd"]),
 }
 
 def _if_built(isa, values):
     return select({Label("//bazel:" + isa): values, "//conditions:default": []})
 
+# For an ISA or a CPU. cmake/Isas.cmake gives the reasons.
+_GCC_FLAGS = {
+    "x86_64": ["-fschedule-insns", "-fsched-pressure", "-fno-sched-interblock"],
+    "neonfp16": ["-mcpu=cortex-a55+norcpc+nodotprod", "-mtune=generic"],
+}
+
 def _flags(isa):
-    flags = []
+    flags, gcc_flags = [], _GCC_FLAGS.get(isa, [])
     for _ in _VECTOR_ISAS:  # Starlark has no `while`.
         if isa in _VECTOR_ISAS:
             flags = _VECTOR_ISAS[isa].flags + flags
             isa = _VECTOR_ISAS[isa].base
-    if isa == "x86_64":
-        return flags + _if_built("gcc", ["-fschedule-insns", "-fsched-pressure", "-fno-sched-interblock"])
-    return flags
+            gcc_flags = _GCC_FLAGS.get(isa, []) + gcc_flags
+    return flags + _if_built("gcc", gcc_flags)
 
 def _target_definitions(isa):
     is_full = isa == "scalar" or _VECTOR_ISAS[isa].full

@@ -12,6 +12,17 @@ if("i386" IN_LIST LANEWISE_CPUS)
   target_compile_options(lanewise_build_options INTERFACE -msse2 -mfpmath=sse)
 endif()
 
+# For src/base/trimming.h. An empty list stands for everything.
+add_library(lanewise_trimming INTERFACE)
+if(LANEWISE_ONLY_OPERATORS)
+  list(JOIN LANEWISE_ONLY_OPERATORS "," operators)
+  target_compile_definitions(lanewise_trimming INTERFACE LANEWISE_ONLY_OPERATORS=${operators})
+endif()
+if(LANEWISE_ONLY_TYPES)
+  list(JOIN LANEWISE_ONLY_TYPES ",lw_" types)
+  target_compile_definitions(lanewise_trimming INTERFACE LANEWISE_ONLY_TYPES=lw_${types})
+endif()
+
 # Compiles `target` as part of the library. The kernels are unrolled by hand, so -O3 and more unrolling only add size.
 function(lanewise_use_library_options target)
   target_compile_options(${target} PRIVATE
@@ -20,7 +31,9 @@ function(lanewise_use_library_options target)
     -ffunction-sections -fdata-sections)
   target_link_libraries(${target} PRIVATE
     $<BUILD_INTERFACE:lanewise_build_options> $<BUILD_INTERFACE:lanewise_isa_definitions>
-    $<BUILD_INTERFACE:lanewise::fp16>)
-  set_target_properties(${target} PROPERTIES
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+    $<BUILD_INTERFACE:lanewise_trimming> $<BUILD_INTERFACE:lanewise::fp16>)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  if(NOT WASI) # There it would make a module that expects a dynamic loader.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
 endfunction()

@@ -2,10 +2,20 @@
 #
 #   LANEWISE_FULL_ISAS        have every kernel
 #   LANEWISE_EXTENSION_ISAS   override a few kernels of the ISA that they build on
-#   LANEWISE_CPUS             x86_64, aarch64, i386 or none of them; in a universal macOS build, one for each slice
+#   LANEWISE_CPUS             those of the table below that are the target; in a universal build, one for each slice
 #   lanewise_isa_definitions  a target that defines LW_HAVE_<ISA> for each vector ISA among them
 
-include(CheckCXXSymbolExists)
+include(CheckCXXSourceCompiles)
+
+# An engine rejects a whole module for one instruction that it lacks, so WebAssembly gets only the SIMD that the
+# build's own flags allow.
+set(lanewise_cpu_tests
+  "x86_64: __x86_64__"
+  "i386: __i386__"
+  "aarch64: __aarch64__"
+  "armv7: __arm__ && __linux__ && __ARM_ARCH >= 7 && __ARM_ARCH_PROFILE == 'A' && __ARM_FP"
+  "wasm_simd: __wasm_simd128__"
+  "wasm_relaxed_simd: __wasm_relaxed_simd__")
 
 list(LENGTH CMAKE_OSX_ARCHITECTURES slice_count)
 if(APPLE AND slice_count GREATER 1)
@@ -16,9 +26,11 @@ else()
   set(lanewise_is_universal OFF)
   # Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and is wrong under -m32 or CMAKE_OSX_ARCHITECTURES.
   set(LANEWISE_CPUS "")
-  foreach(cpu x86_64 aarch64 i386)
+  foreach(test IN LISTS lanewise_cpu_tests)
+    string(REGEX MATCH "^([^:]+): (.+)" test "${test}")
+    set(cpu ${CMAKE_MATCH_1})
     string(TOUPPER LANEWISE_TARGETS_${cpu} is_target)
-    check_cxx_symbol_exists(__${cpu}__ "" ${is_target})
+    check_cxx_source_compiles("#if ${CMAKE_MATCH_2}\nint main() {}\n#else\n#error\n#endif" ${is_target})
     if(${is_target})
       list(APPEND LANEWISE_CPUS ${cpu})
     endif()
@@ -51,6 +63,9 @@ add_library(lanewise_isa_definitions INTERFACE)
 # It must keep within a block, or it hoists a rare path's work into the usual one.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(lanewise_flags_x86_64 -fschedule-insns -fsched-pressure -fno-sched-interblock)
+  if(MINGW) # Windows aligns the stack to 16 bytes, and g++ puts wider registers there as if it were more.
+    list(APPEND lanewise_flags_x86_64 -Wa,-muse-unaligned-vector-move)
+  endif()
 endif()
 
 # An ISA has the CPU and the flags of its base, which is an ISA or else the CPU itself, and then its own flags.
@@ -87,6 +102,14 @@ foreach(row IN LISTS rows)
   lanewise_define_isa(${CMAKE_MATCH_1} ${CMAKE_MATCH_2} ${CMAKE_MATCH_3} "${flags}")
 endforeach()
 
+# The table's -march would conflict with a parent project's -mcpu. So g++ also gets a CPU that agrees with it, and clang
+# just the one feature, which also suits zig. Apple's builds name no CPU.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND lanewise_flags_neonfp16 -mcpu=cortex-a55+norcpc+nodotprod -mtune=generic)
+elseif(NOT APPLE)
+  set(lanewise_flags_neonfp16 "SHELL:-Xclang -target-feature -Xclang +fullfp16")
+endif()
+
 foreach(isa IN LISTS LANEWISE_OMIT_ISAS)
   if(NOT isa IN_LIST lanewise_vector_isas)
     list(JOIN lanewise_vector_isas ", " known)
@@ -96,7 +119,7 @@ endforeach()
 string(JOIN " " built ${LANEWISE_FULL_ISAS} ${LANEWISE_EXTENSION_ISAS})
 message(STATUS "Lanewise: ISAs: ${built}")
 
-# Every AArch64 CPU has NEON, so there the scalar backend runs only when asked for. As a link, -Os comes after -O2.
+# Where every CPU has a vector ISA, the scalar backend runs only when asked for. As a link, -Os comes after -O2.
 add_library(lanewise_smallest INTERFACE)
 target_compile_options(lanewise_smallest INTERFACE -Os)
 
@@ -134,7 +157,7 @@ function(lanewise_add_isa_sources target)
     string(TOUPPER LW_TARGET_${isa} definition)
     target_compile_definitions(${target}_${isa} PRIVATE ${definition} LW_ISA=${isa} LW_BACKEND=${lanewise_backend_${isa}})
     target_compile_options(${target}_${isa} PRIVATE ${flags})
-    if(isa STREQUAL "scalar" AND "neon" IN_LIST LANEWISE_FULL_ISAS AND NOT lanewise_is_universal)
+    if(isa STREQUAL "scalar" AND LANEWISE_FULL_ISAS MATCHES "neon$|wasmsimd" AND NOT lanewise_is_universal)
       target_link_libraries(${target}_${isa} PRIVATE lanewise_smallest)
     endif()
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${isa}>)

@@ -11,7 +11,12 @@ foreach(package IN LISTS lanewise_linked_packages)
   target_compile_definitions(lanewise PRIVATE ${definition})
   target_link_libraries(lanewise PRIVATE lanewise::${package})
 endforeach()
-target_link_libraries(lanewise PRIVATE m)
+if(LANEWISE_PREFER_NEONV7)
+  set_property(SOURCE src/runtime/isa.cc PROPERTY COMPILE_DEFINITIONS LW_PREFER_NEONV7)
+endif()
+if(UNIX)
+  target_link_libraries(lanewise PRIVATE m)
+endif()
 set_target_properties(lanewise PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

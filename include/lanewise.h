@@ -177,10 +177,12 @@ LW_API void lw_delete_operator(lw_operator_t op);
 /* The library's version, as "major.minor.patch". */
 LW_API const char* lw_version(void);
 
-/* The ISA that new operators use: "scalar", "avx2", "avx512", "avx512vbmi", "neon" or "neonfp16". */
+/* The ISA that new operators use: "scalar", "avx2", "avx512", "avx512vbmi", "neon", "neonfp16", "vfpv4", "neonv7",
+ * "wasmsimd" or "wasmrelaxed". */
 LW_API const char* lw_isa_name(void);
 
-/* The ISAs that this build can run on this CPU, from "scalar" at index 0 to the best; NULL past the last. */
+/* The ISAs that this build can run on this CPU, from "scalar" at index 0 to the best; NULL past the last.
+ * "neonv7" flushes subnormals, so it is neither listed nor the best unless the build has LANEWISE_PREFER_NEONV7. */
 LW_API const char* lw_available_isa(size_t index);
 
 /* Chooses the ISA, for the whole process, of operators created later. NULL chooses this CPU's best. A known name

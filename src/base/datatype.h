@@ -20,6 +20,8 @@ class TypeSet {
     return static_cast<unsigned>(type) < kDatatypeCount && ((bits_ >> type) & 1) != 0;
   }
 
+  constexpr bool meets(TypeSet other) const { return (bits_ & other.bits_) != 0; }
+
   constexpr TypeSet operator|(TypeSet other) const {
     other.bits_ |= bits_;
     return other;
@@ -57,7 +59,7 @@ inline const DatatypeInfo& info(lw_datatype type) { return kDatatypes[type]; }
 inline size_t element_size(lw_datatype type) { return (info(type).bits + 7u) / 8; }
 
 // log2 of that.
-inline size_t size_class(size_t size) { return static_cast<size_t>(__builtin_ctzl(size)); }
+inline size_t size_class(size_t size) { return static_cast<size_t>(__builtin_ctz(static_cast<unsigned>(size))); }
 
 constexpr lw_format plain(lw_datatype type) { return {type, 0, 0}; }
 

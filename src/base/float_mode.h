@@ -45,6 +45,12 @@ inline Mode get() {
 }
 inline void set(Mode fpscr) { asm volatile("vmsr fpscr, %0" : : "r"(fpscr) : "memory"); }
 inline Mode to_default(Mode fpscr) { return fpscr & 0xF800009F; }  // Condition and sticky flags.
+#elif defined(__wasm__)
+// There is only the one mode.
+using Mode = int;
+inline Mode get() { return 0; }
+inline void set(Mode) {}
+inline Mode to_default(Mode mode) { return mode; }
 #else
 // Standard C knows only the rounding direction.
 using Mode = int;

@@ -10,6 +10,11 @@
 #define LW_INLINE [[gnu::always_inline]] inline
 #define LW_INLINE_LAMBDA __attribute__((always_inline))
 
+// A product that the compiler fused with a sum would change results. clang-cl ignores the flag that forbids it.
+#if defined(__clang__) && defined(_MSC_VER)
+#pragma clang fp contract(off)
+#endif
+
 // For a loop that is already as wide as it should be.
 #ifdef __clang__
 #define LW_KEEP_LOOP _Pragma("clang loop vectorize(disable) interleave(disable)")

@@ -14,13 +14,17 @@
 // another's backend. It has only the tables named here, and in them only the entries that it improves.
 //
 // The order is that of preference: of the ISAs that a CPU can run, the last is chosen.
-#define LW_ISAS(X)                                                                 \
-  X(kScalar, scalar, 1, scalar, EveryTable)                                        \
-  X(kAvx2, avx2, LW_HAVE_AVX2, avx2, EveryTable)                                   \
-  X(kAvx512, avx512, LW_HAVE_AVX512, avx512, EveryTable)                           \
-  X(kAvx512Vbmi, avx512vbmi, LW_HAVE_AVX512VBMI, avx512, OnlyTables<UnaryKernels>) \
-  X(kNeon, neon, LW_HAVE_NEON, neon, EveryTable)                                   \
-  X(kNeonFp16, neonfp16, LW_HAVE_NEONFP16, neon, OnlyTables<UnaryKernels, BinaryKernels>)
+#define LW_ISAS(X)                                                                        \
+  X(kScalar, scalar, 1, scalar, EveryTable)                                               \
+  X(kAvx2, avx2, LW_HAVE_AVX2, avx2, EveryTable)                                          \
+  X(kAvx512, avx512, LW_HAVE_AVX512, avx512, EveryTable)                                  \
+  X(kAvx512Vbmi, avx512vbmi, LW_HAVE_AVX512VBMI, avx512, OnlyTables<UnaryKernels>)        \
+  X(kNeon, neon, LW_HAVE_NEON, neon, EveryTable)                                          \
+  X(kNeonFp16, neonfp16, LW_HAVE_NEONFP16, neon, OnlyTables<UnaryKernels, BinaryKernels>) \
+  X(kVfpv4, vfpv4, LW_HAVE_VFPV4, vfpv4, EveryTable)                                      \
+  X(kNeonV7, neonv7, LW_HAVE_NEONV7, neonv7, EveryTable)                                  \
+  X(kWasmSimd, wasmsimd, LW_HAVE_WASMSIMD, wasmsimd, EveryTable)                          \
+  X(kWasmRelaxed, wasmrelaxed, LW_HAVE_WASMRELAXED, wasmrelaxed, EveryTable)
 
 namespace lanewise {
 

@@ -119,10 +119,12 @@ constexpr Forms forms() {
   }
 }
 
+constexpr bool is_built(lw_binary_kind kind, lw_datatype type) { return keeps(kind) && kComputedTypes.has(type); }
+
 template <lw_binary_kind kKind, class Function>
 constexpr void add_kind(BinaryKernels& table) {
   for_every_type([&](auto type) {
-    if constexpr (kBinaryKinds[kKind].vector_types.has(type))
+    if constexpr (is_built(kKind, type) && kBinaryKinds[kKind].vector_types.has(type))
       table.function[kKind][type] = forms<kKind, Function, type>();
   });
 }
@@ -140,14 +142,17 @@ constexpr BinaryKernels make_table() {
   LW_BINARY_KINDS(LW_ADD_KIND)
 #undef LW_ADD_KIND
 
-  auto& function = table.function;
+  const auto set = [&](lw_binary_kind kind, lw_datatype type, Kernel kernel) {
+    if (is_built(kind, type)) table.function[kind][type].elementwise = kernel;
+  };
   for_types<lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
     using T = Stored<type>;
-    function[lw_binary_divide][type].elementwise = element_kernel<T, integer_divide<T>>;
-    table.sum[type] = kElementwiseOnly<Sum, std::make_signed_t<T>>;
-    table.difference[type] = kElementwiseOnly<Difference, std::make_signed_t<T>>;
+    set(lw_binary_divide, type, element_kernel<T, integer_divide<T>>);
+    if (is_built(lw_binary_add, type)) table.sum[type] = kElementwiseOnly<Sum, std::make_signed_t<T>>;
+    if (is_built(lw_binary_subtract, type))
+      table.difference[type] = kElementwiseOnly<Difference, std::make_signed_t<T>>;
   });
-  if constexpr (kIsVector) {
+  if constexpr (kIsVector && keeps(OperatorName::add, OperatorName::subtract, OperatorName::rsub)) {
     for_types<lw_f16, lw_bf16>([&](auto type) {
       add_mixed<type, lw_f32>(table);
       add_mixed<lw_f32, type>(table);
@@ -156,13 +161,13 @@ constexpr BinaryKernels make_table() {
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;
     using Part = decltype(T::re);
-    function[lw_binary_add][type].elementwise = element_kernel<T, complex_add<Part>>;
-    function[lw_binary_subtract][type] = function[lw_binary_add][type];
-    function[lw_binary_rsub][type].elementwise = with_inputs_swapped<element_kernel<T, complex_add<Part>>>;
-    function[lw_binary_multiply][type].elementwise = element_kernel<T, complex_multiply<Part>>;
-    function[lw_binary_divide][type].elementwise = element_kernel<T, complex_divide<Part>>;
-    function[lw_binary_equal][type].elementwise = element_kernel<T, complex_equality_is<T, true>>;
-    function[lw_binary_not_equal][type].elementwise = element_kernel<T, complex_equality_is<T, false>>;
+    set(lw_binary_add, type, element_kernel<T, complex_add<Part>>);
+    set(lw_binary_subtract, type, element_kernel<T, complex_add<Part>>);
+    set(lw_binary_rsub, type, with_inputs_swapped<element_kernel<T, complex_add<Part>>>);
+    set(lw_binary_multiply, type, element_kernel<T, complex_multiply<Part>>);
+    set(lw_binary_divide, type, element_kernel<T, complex_divide<Part>>);
+    set(lw_binary_equal, type, element_kernel<T, complex_equality_is<T, true>>);
+    set(lw_binary_not_equal, type, element_kernel<T, complex_equality_is<T, false>>);
   });
   return table;
 }

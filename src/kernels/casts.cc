@@ -54,7 +54,9 @@ void fence() { finish_streams(); }
 
 template <lw_datatype kFrom, lw_datatype kTo>
 constexpr void add_cast(CastKernels& table) {
-  table.cast[kFrom][kTo] = element_kernel<Stored<kFrom>, Stored<kTo>>;
+  if constexpr (kCastableTypes.has(kFrom) && kCastableTypes.has(kTo)) {
+    table.cast[kFrom][kTo] = element_kernel<Stored<kFrom>, Stored<kTo>>;
+  }
 }
 
 constexpr CastKernels make_table() {
@@ -64,8 +66,10 @@ constexpr CastKernels make_table() {
     table.cast[lw_f32][type] = codec_kernel<float, Stored<type>>;
   });
   for_types<lw_qs8, lw_qu8>([&](auto type) {
-    table.cast[type][lw_f16] = codec_kernel<Stored<type>, Half>;
-    table.cast[lw_f16][type] = codec_kernel<Half, Stored<type>>;
+    if constexpr (kKeptTypes.has(lw_f16)) {
+      table.cast[type][lw_f16] = codec_kernel<Stored<type>, Half>;
+      table.cast[lw_f16][type] = codec_kernel<Half, Stored<type>>;
+    }
   });
   for_types<lw_bool, lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64>([&](auto type) {
     using T = Stored<type>;
@@ -85,7 +89,8 @@ constexpr CastKernels make_table() {
   for_types<lw_bool, lw_s8, lw_u8, lw_s16, lw_u16, lw_s64>([&](auto type) { add_cast<type, lw_s32>(table); });
   for_types<lw_s8, lw_s16, lw_s64>([&](auto type) { add_cast<lw_s32, type>(table); });
   add_cast<lw_u32, lw_s64>(table);
-  table.cast[lw_bool][lw_u8] = codec_kernel<Boolean, Boolean>;  // A byte is true if it is not 0, whichever its type.
+  // A byte is true if it is not 0, whichever its type.
+  if (kCastableTypes.has(lw_bool)) table.cast[lw_bool][lw_u8] = codec_kernel<Boolean, Boolean>;
   for_types<lw_s16, lw_s32, lw_s64>([&](auto type) { add_cast<type, lw_bool>(table); });
   add_cast<lw_f64, lw_f32>(table);
   add_cast<lw_f32, lw_c64>(table);
@@ -98,16 +103,17 @@ constexpr CastKernels make_table() {
 
   for_types<lw_f32, lw_f16, lw_bf16, lw_f64, lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64>(
       [&](auto type) { table.clamp[type] = clamp_kernel<Stored<type>>; });
-  table.clamp[lw_c64] = clamp_parts_kernel<float>;
-  table.clamp[lw_c128] = clamp_parts_kernel<double>;
+  for_types<lw_c64, lw_c128>([&](auto type) { table.clamp[type] = clamp_parts_kernel<decltype(Stored<type>::re)>; });
 
-  for_types<lw_u8, lw_u16, lw_u32, lw_u64, lw_c128>(
-      [&](auto type) { table.move[__builtin_ctz(sizeof(Stored<type>))] = move_kernel<Stored<type>>; });
+  for_sizes<uint8_t, uint16_t, uint32_t, uint64_t, Complex<double>>(
+      [&](size_t size_class, auto element) { table.move[size_class] = move_kernel<decltype(element)>; });
   if constexpr (kHasStreams) table.stream = stream_kernel;
   table.finish_streams = fence;
-  table.unpack_signed = unpack_kernel<true>;
-  table.unpack_unsigned = unpack_kernel<false>;
-  table.pack = pack_kernel;
+  if (kKeptTypes.meets(kNibbles)) {
+    table.unpack_signed = unpack_kernel<true>;
+    table.unpack_unsigned = unpack_kernel<false>;
+    table.pack = pack_kernel;
+  }
   return table;
 }
 

@@ -136,7 +136,7 @@ constexpr CompareKernels make_table() {
 
 template <>
 const CompareKernels& kernels() {
-  static constexpr CompareKernels kTable = make_table();
+  static constexpr CompareKernels kTable = keeps(OperatorName::compare) ? make_table() : CompareKernels{};
   return kTable;
 }
 

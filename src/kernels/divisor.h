@@ -17,7 +17,7 @@
 // The few scales that remain use the divider.
 #pragma once
 
-#include "src/simd/exact_fma.h"
+#include "src/simd/one_lane.h"
 #include "src/simd/vec.h"
 
 namespace lanewise::LW_ISA {
@@ -28,7 +28,7 @@ class Divisor {
   LW_INLINE explicit Divisor(float scale) : scale_(scale) {
     const float inverse = 1 / scale;
     high_ = bit_cast<float>(bit_cast<uint32_t>(inverse) - 1);  // One ULP down, so that low is positive.
-    low_ = exact_fma(-high_, scale, 1.0f) * inverse;
+    low_ = one_lane::fma(-high_, scale, 1.0f) * inverse;
 
     constexpr uint32_t kModulus = 1 << (24 - 8 * sizeof(Code)), kMargin = 25;
     const uint32_t residue = bit_cast<uint32_t>(scale) % kModulus;  // That of S.

@@ -14,20 +14,26 @@ struct InstructionSet {
 
   // Code that is long or seldom run is shared by the two directions, at the price of a branch.
   template <class Operation, bool kIsShared = false>
-  constexpr void define(size_t opcode) {
-    constexpr bool kHasOneCopy = kIsShared || !kIsVector;
-    along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
-    down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
-    handles[opcode] = true;
+  constexpr void define([[maybe_unused]] size_t opcode) {
+    if constexpr (keeps(OperatorName::fused)) {
+      constexpr bool kHasOneCopy = kIsShared || !kIsVector;
+      along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
+      down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
+      handles[opcode] = true;
+    }
   }
 
-  template <class Function>
-  constexpr void define_unary(lw_unary_kind kind) {
-    define<operations::Unary<Function>, true>(opcodes::unary(kind));
+  // A gated kind is written as its activation and a product.
+  template <lw_unary_kind kKind, class Function>
+  constexpr void define_unary() {
+    constexpr bool kIsGate = (kKind == lw_unary_silu && keeps(lw_binary_swiglu)) ||
+                             (kKind == lw_unary_gelu && keeps(lw_binary_geglu)) ||
+                             (kKind == lw_unary_gelu_tanh && keeps(lw_binary_geglu_tanh));
+    if constexpr (needs_kernel(kKind) || kIsGate) define<operations::Unary<Function>, true>(opcodes::unary(kKind));
   }
-  template <template <Precision> class Approximation>
-  constexpr void define_unary(lw_unary_kind kind) {
-    define_unary<Approximation<Precision::kSingle>>(kind);
+  template <lw_unary_kind kKind, template <Precision> class Approximation>
+  constexpr void define_unary() {
+    define_unary<kKind, Approximation<Precision::kSingle>>();
   }
 
   template <class Function, bool kIsShared, lw_datatype... kTypes>
@@ -36,11 +42,12 @@ struct InstructionSet {
     (define<operations::Binary<Mirror<Function>, kTypes>, kIsShared>(opcodes::binary(kind, 1, kTypes)), ...);
   }
 
-  // Alpha is always 1 here, and a gated kind is written as its two operations.
+  // Alpha is always 1 here.
   template <lw_binary_kind kKind, class Function>
   constexpr void define_listed_binary() {
     constexpr BinaryClass kClass = kBinaryKinds[kKind].of_class;
-    if constexpr (kClass != BinaryClass::kScaledSum && kClass != BinaryClass::kGated) {
+    if constexpr (kClass != BinaryClass::kScaledSum && kClass != BinaryClass::kGated &&
+                  (keeps(kKind) || kKind == lw_binary_multiply)) {
       define_binary<Function, kKind != lw_binary_multiply, kUniform, lw_f32>(kKind);
     }
   }
@@ -76,7 +83,7 @@ constexpr InstructionSet make_instruction_set() {
   for_types<lw_f16, lw_bf16, lw_qs8, lw_qu8>(
       [&](auto type) { set.define<operations::RoundTo<type>, true>(opcodes::round_to(type)); });
 
-#define LW_DEFINE(name, Function, cost) set.define_unary<Function>(lw_unary_##name);
+#define LW_DEFINE(name, Function, cost) set.define_unary<lw_unary_##name, Function>();
   LW_UNARY_KINDS(LW_DEFINE)
 #undef LW_DEFINE
 #define LW_DEFINE(name, Function, ...) set.define_listed_binary<lw_binary_##name, Function>();
@@ -250,7 +257,7 @@ constexpr InterpreterKernels make_table() {
 
 template <>
 const InterpreterKernels& kernels() {
-  static constexpr InterpreterKernels kTable = make_table();
+  static constexpr InterpreterKernels kTable = keeps(OperatorName::fused) ? make_table() : InterpreterKernels{};
   return kTable;
 }
 

@@ -153,18 +153,22 @@ void whole_rows(const Tile& tile, const Operand* operands, const Params& params)
   }
 }
 
-constexpr NormKernels make_table() {
-  NormKernels table{};
+template <lw_norm_kind kKind>
+constexpr void add_kind(NormKernels& table) {
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
     using T = Stored<type>;
-    if constexpr (kIsVector || type == lw_f32) {
-      table.measure[lw_norm_layer][type] = {measure<T, true>, nullptr, nullptr, sizeof(Carry), true};
-      table.measure[lw_norm_rms][type] = {measure<T, false>, nullptr, nullptr, sizeof(Carry), true};
-      table.whole_rows[lw_norm_layer][type] = whole_rows<T, true>;
-      table.whole_rows[lw_norm_rms][type] = whole_rows<T, false>;
+    if constexpr (keeps(kKind) && (kIsVector || type == lw_f32)) {
+      table.measure[kKind][type] = {measure < T, kKind == lw_norm_layer >, nullptr, nullptr, sizeof(Carry), true};
+      table.whole_rows[kKind][type] = whole_rows < T, kKind == lw_norm_layer > ;
       table.normalize[type] = normalize<T>;
     }
   });
+}
+
+constexpr NormKernels make_table() {
+  NormKernels table{};
+  add_kind<lw_norm_layer>(table);
+  add_kind<lw_norm_rms>(table);
   return table;
 }
 

@@ -162,17 +162,31 @@ void dequantize_wide(const Tile& tile, const Operand* operands, const Params&) {
   }
 }
 
+// Whether a trimmed build has codes that are stored, or computed, as this type.
+constexpr bool has_codes_of(lw_datatype type) {
+  if (type == lw_s8) return kKeptTypes.meets(TypeSet(lw_s8, lw_qs8, lw_s4));
+  return type == lw_u8 ? kKeptTypes.meets(TypeSet(lw_u8, lw_qu8, lw_u4)) : kKeptTypes.has(type);
+}
+
 template <lw_convention kConvention>
-constexpr void add_convention(QuantizeKernels& table) {
-  for_types<lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
-    table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>, nullptr,
-                                         quantize_per_row<kConvention, Stored<type>>};
-  });
-  // FP8 is not rounded to an integer, so it matters only whether the scale divides.
-  constexpr lw_convention kAlike = kDivides<kConvention> ? lw_convention_onnx : lw_convention_pytorch;
-  table.quantize[kConvention][lw_f32] = {quantize_elementwise<kAlike, float>, nullptr, quantize_per_row<kAlike, float>};
-  if constexpr (kConvention != lw_convention_multiplier) {
-    table.quantize_wide[kConvention].elementwise = quantize_wide<kConvention>;
+constexpr void add_convention([[maybe_unused]] QuantizeKernels& table) {
+  if constexpr (keeps(OperatorName::quantize, OperatorName::dynamic_quantize)) {
+    for_types<lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
+      if constexpr (has_codes_of(type)) {
+        table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>, nullptr,
+                                             quantize_per_row<kConvention, Stored<type>>};
+      }
+    });
+    // FP8 is not rounded to an integer, so it matters only whether the scale divides.
+    constexpr lw_convention kAlike = kDivides<kConvention> ? lw_convention_onnx : lw_convention_pytorch;
+    if constexpr (kKeptTypes.meets(kFloat8s)) {
+      table.quantize[kConvention][lw_f32] = {quantize_elementwise<kAlike, float>, nullptr,
+                                             quantize_per_row<kAlike, float>};
+    }
+    if constexpr (kConvention != lw_convention_multiplier) {
+      table.quantize_wide[kConvention].elementwise = quantize_wide<kConvention>;
+    }
+    table.reciprocal = unary_kernel<Reciprocal, float>;
   }
 }
 
@@ -183,13 +197,16 @@ constexpr QuantizeKernels make_table() {
   add_convention<lw_convention_tflite>(table);
   add_convention<lw_convention_multiplier>(table);
   for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
-    table.dequantize[type] = {dequantize<Stored<type>, false>, nullptr, dequantize<Stored<type>, true>};
+    if constexpr (keeps(OperatorName::dequantize) && has_codes_of(type)) {
+      table.dequantize[type] = {dequantize<Stored<type>, false>, nullptr, dequantize<Stored<type>, true>};
+    }
   });
-  table.dequantize_wide.elementwise = dequantize_wide;
-  table.reciprocal = unary_kernel<Reciprocal, float>;
+  if (keeps(OperatorName::dequantize)) table.dequantize_wide.elementwise = dequantize_wide;
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
     using Bounds = FiniteBounds<Stored<type>>;
-    if constexpr (kIsVector || type == lw_f32) table.bounds[type] = reduction_of<Bounds>(Bounds::across_rows);
+    if constexpr (keeps(OperatorName::dynamic_quantize) && (kIsVector || type == lw_f32)) {
+      table.bounds[type] = reduction_of<Bounds>(Bounds::across_rows);
+    }
   });
   return table;
 }

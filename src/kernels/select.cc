@@ -1,4 +1,5 @@
 // The kernels of select, which know only an element's size.
+#include "src/kernels/stored_type.h"
 #include "src/kernels/tables.h"
 #include "src/simd/access.h"
 
@@ -113,12 +114,19 @@ void select_kernel(const Tile& tile, const Operand* operands, const Params&) {
   (is_b_uniform ? select_elements<T, false, true> : select_elements<T, false, false>)(tile, operands);
 }
 
+constexpr SelectKernels make_table() {
+  SelectKernels table{};
+  for_sizes<uint8_t, int16_t, int32_t, int64_t, Complex<int64_t>>([&](size_t size_class, auto element) {
+    if constexpr (keeps(OperatorName::select)) table.select[size_class] = select_kernel<decltype(element)>;
+  });
+  return table;
+}
+
 }  // namespace
 
 template <>
 const SelectKernels& kernels() {
-  static constexpr SelectKernels kTable = {{select_kernel<uint8_t>, select_kernel<int16_t>, select_kernel<int32_t>,
-                                            select_kernel<int64_t>, select_kernel<Complex<int64_t>>}};
+  static constexpr SelectKernels kTable = make_table();
   return kTable;
 }
 

@@ -173,14 +173,18 @@ void finish(const Tile& tile, const Operand* operands, const Params& params) {
 template <bool kIsLog>
 constexpr Reduction kDivisor = {find_divisor<kIsLog>, nullptr, nullptr, sizeof(SumCarry), false};
 
+constexpr SoftmaxKernels make_table() {
+  return {{whole_rows<false>, whole_rows<true>},
+          {find_center, nullptr, nullptr, sizeof(float), false},
+          {kDivisor<false>, kDivisor<true>},
+          {finish<false>, finish<true>}};
+}
+
 }  // namespace
 
 template <>
 const SoftmaxKernels& kernels() {
-  static constexpr SoftmaxKernels kTable = {{whole_rows<false>, whole_rows<true>},
-                                            {find_center, nullptr, nullptr, sizeof(float), false},
-                                            {kDivisor<false>, kDivisor<true>},
-                                            {finish<false>, finish<true>}};
+  static constexpr SoftmaxKernels kTable = keeps(OperatorName::softmax) ? make_table() : SoftmaxKernels{};
   return kTable;
 }
 

@@ -6,6 +6,7 @@
 #include "lanewise.h"
 #include "src/base/datatype.h"
 #include "src/base/elements.h"
+#include "src/base/trimming.h"
 #include "src/simd/target.h"
 
 namespace lanewise::LW_ISA {
@@ -21,10 +22,30 @@ struct StoredAs {
 template <lw_datatype kType>
 using Stored = typename StoredAs<kType>::Type;
 
-// Calls visit(type) for each of the types, as a constant.
+// Calls visit(type), with the type as a constant, unless a trimmed build has no use for the type.
+template <lw_datatype kType, class Visit>
+constexpr void for_type([[maybe_unused]] Visit visit) {
+  if constexpr (kCastableTypes.has(kType)) visit(std::integral_constant<lw_datatype, kType>());
+}
+
 template <lw_datatype... kTypes, class Visit>
 constexpr void for_types(Visit visit) {
-  (visit(std::integral_constant<lw_datatype, kTypes>()), ...);
+  (for_type<kTypes>(visit), ...);
+}
+
+// Whether a trimmed build has elements of this many bytes.
+constexpr bool keeps_size(size_t size) {
+  constexpr TypeSet kBySizeClass[] = {kFloat8s | kQuantizeds | TypeSet(lw_bool, lw_s8, lw_u8),
+                                      TypeSet(lw_f16, lw_bf16, lw_s16, lw_u16), TypeSet(lw_f32),
+                                      TypeSet(lw_f64, lw_c64, lw_s64, lw_u64), TypeSet(lw_c128)};
+  return kCastableTypes.meets(kBySizeClass[__builtin_ctz(static_cast<unsigned>(size))]);
+}
+
+// Calls visit(size class, T{}) for each T of such a size.
+template <class T, class... Others, class Visit>
+constexpr void for_sizes([[maybe_unused]] Visit visit) {
+  if constexpr (keeps_size(sizeof(T))) visit(__builtin_ctz(sizeof(T)), T{});
+  if constexpr (sizeof...(Others) != 0) for_sizes<Others...>(visit);
 }
 
 template <class Visit, size_t... kTypes>

@@ -8,6 +8,7 @@
 #include "src/base/binary_list.h"
 #include "src/base/datatype.h"
 #include "src/base/isa_list.h"
+#include "src/base/trimming.h"
 #include "src/base/unary_list.h"
 #include "src/kernels/instructions.h"
 #include "src/kernels/kernel.h"

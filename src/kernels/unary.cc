@@ -1,50 +1,55 @@
 // The unary kernels: every kind, from each of F32, F16 and BF16 to the same type.
 #include "src/kernels/clamp_bits.h"
 #include "src/kernels/map.h"
+#include "src/kernels/stored_type.h"
 #include "src/math/estimates.h"
 #include "src/math/unary_functions.h"
 
 namespace lanewise::LW_ISA {
 namespace {
 
-using ByType = Kernel[kUpToBf16];
-
-template <class Single, class Narrow = Single>
-constexpr void fill(ByType& kernels) {
-  kernels[lw_f32] = unary_kernel<Single, float>;
-  if constexpr (std::is_same_v<Narrow, Abs> || std::is_same_v<Narrow, Negate> || std::is_same_v<Narrow, Identity>) {
-    kernels[lw_f16] = kernels[lw_bf16] = unary_kernel<Narrow, int16_t>;  // They touch the sign bit alone.
-  } else if constexpr (std::is_same_v<Narrow, Clamp>) {
-    kernels[lw_f16] = clamp_bits_kernel<Half>;
-    kernels[lw_bf16] = clamp_bits_kernel<BFloat>;
-  } else if constexpr (std::is_same_v<Narrow, Relu>) {
-    kernels[lw_f16] = relu_bits_kernel<Half>;
-    kernels[lw_bf16] = relu_bits_kernel<BFloat>;
+template <class Function, class T>
+constexpr Kernel narrow_kernel() {
+  if constexpr (std::is_same_v<Function, Abs> || std::is_same_v<Function, Negate> ||
+                std::is_same_v<Function, Identity>) {
+    return unary_kernel<Function, int16_t>;  // They touch the sign bit alone.
+  } else if constexpr (std::is_same_v<Function, Clamp>) {
+    return clamp_bits_kernel<T>;
+  } else if constexpr (std::is_same_v<Function, Relu>) {
+    return relu_bits_kernel<T>;
   } else {
-    kernels[lw_f16] = unary_kernel<Narrow, Half>;
-    kernels[lw_bf16] = unary_kernel<Narrow, BFloat>;
+    return unary_kernel<Function, T>;
   }
 }
 
-template <template <Precision> class Approximation>
-constexpr void fill(ByType& kernels) {
-  fill<Approximation<Precision::kSingle>, Approximation<Precision::kHalf>>(kernels);
+using ByKindAndType = Kernel[kUnaryKindCount][kUpToBf16];
+
+template <lw_unary_kind kKind, class Single, class Narrow = Single>
+constexpr void fill([[maybe_unused]] ByKindAndType& kernels) {
+  if constexpr (needs_kernel(kKind)) {
+    kernels[kKind][lw_f32] = unary_kernel<Single, float>;
+    for_types<lw_f16, lw_bf16>([&](auto type) { kernels[kKind][type] = narrow_kernel<Narrow, Stored<type>>(); });
+  }
+}
+
+template <lw_unary_kind kKind, template <Precision> class Approximation>
+constexpr void fill(ByKindAndType& kernels) {
+  fill<kKind, Approximation<Precision::kSingle>, Approximation<Precision::kHalf>>(kernels);
 }
 
 constexpr UnaryKernels make_table() {
   UnaryKernels table{};
-#define LW_FILL(name, Function, cost) fill<Function>(table.function[lw_unary_##name]);
+#define LW_FILL(name, Function, cost) fill<lw_unary_##name, Function>(table.function);
   LW_UNARY_KINDS(LW_FILL)
 #undef LW_FILL
   if constexpr (kIsVector) {
-    fill<FastSqrt>(table.fast_math[lw_unary_sqrt]);
-    fill<FastRsqrt>(table.fast_math[lw_unary_rsqrt]);
-    table.follow_line = line_kernel<2>;
+    fill<lw_unary_sqrt, FastSqrt>(table.fast_math);
+    fill<lw_unary_rsqrt, FastRsqrt>(table.fast_math);
+    if (keeps(lw_unary_tanh))
+      table.fast_math[lw_unary_tanh][lw_f32] = unary_kernel<RationalTanh<Precision::kSingle>, float>;
+    if (kKeptTypes.meets(kQuantizeds)) table.follow_line = line_kernel<2>;
   }
-#ifdef LW_TARGET_AVX2  // On the other ISAs the usual formula is as fast.
-  table.fast_math[lw_unary_tanh][lw_f32] = unary_kernel<RationalTanh<Precision::kSingle>, float>;
-#endif
-  table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
+  if (kKeptTypes.meets(kQuantizeds)) table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
   return table;
 }
 

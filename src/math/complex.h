@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "src/simd/exact_fma.h"
+#include "src/simd/one_lane.h"
 #include "src/simd/target.h"
 
 namespace lanewise::LW_ISA {
@@ -16,15 +16,15 @@ LW_INLINE T absolute(T x) {
 // a + alpha * b. A real alpha never multiplies the other part, so 0 * inf cannot arise.
 template <class T>
 LW_INLINE Complex<T> complex_add(Complex<T> a, Complex<T> b, Complex<T> alpha) {
-  const Complex<T> sum = {exact_fma(alpha.re, b.re, a.re), exact_fma(alpha.re, b.im, a.im)};
+  const Complex<T> sum = {one_lane::fma(alpha.re, b.re, a.re), one_lane::fma(alpha.re, b.im, a.im)};
   if (alpha.im == 0) return sum;
-  return {exact_fma(-alpha.im, b.im, sum.re), exact_fma(alpha.im, b.re, sum.im)};
+  return {one_lane::fma(-alpha.im, b.im, sum.re), one_lane::fma(alpha.im, b.re, sum.im)};
 }
 
 // Not fused, so that it commutes, and z * conj(z) is real. g++ 12 fuses plain products here whatever its flags say.
 template <class T>
 LW_INLINE Complex<T> complex_multiply(Complex<T> a, Complex<T> b, Complex<T>) {
-  const auto product = [](T x, T y) LW_INLINE_LAMBDA { return exact_fma(x, y, -T{0}); };
+  const auto product = [](T x, T y) LW_INLINE_LAMBDA { return one_lane::fma(x, y, -T{0}); };
   return {product(a.re, b.re) - product(a.im, b.im), product(a.re, b.im) + product(a.im, b.re)};
 }
 
@@ -49,8 +49,8 @@ LW_INLINE Complex<T> complex_divide(Complex<T> a, Complex<T> b, Complex<T>) {
     b = {b.im, -b.re};
   }
   const T ratio = b.im / b.re;
-  const T divisor = exact_fma(b.im, ratio, b.re);
-  return {exact_fma(a.im, ratio, a.re) / divisor * undo, exact_fma(-a.re, ratio, a.im) / divisor * undo};
+  const T divisor = one_lane::fma(b.im, ratio, b.re);
+  return {one_lane::fma(a.im, ratio, a.re) / divisor * undo, one_lane::fma(-a.re, ratio, a.im) / divisor * undo};
 }
 
 }  // namespace lanewise::LW_ISA

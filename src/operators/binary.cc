@@ -84,6 +84,7 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
                       const lw_range* output_range, uint32_t flags) {
     LW_TRY(check_enum("kind", kind, kBinaryKindCount));
     const BinaryKindInfo& about = kBinaryKinds[kind];
+    LW_TRY(check_kept(kind, about.name));
     const TypeSet types = about.of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
     LW_TRY(check_format("a", a, types));
     LW_TRY(check_format("b", b, types));

@@ -42,6 +42,7 @@ lw_status check_same_format(lw_format golden, lw_format actual) {
 class Compare : public lw_operator {
  public:
   lw_status configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance, uint32_t flags) {
+    LW_TRY(check_kept(OperatorName::compare, "compare"));
     const TypeSet types = kUnpackedReals | kNibbles | (tolerance == nullptr ? kComplexes : TypeSet());
     LW_TRY(check_format("golden", golden, types));
     LW_TRY(check_format("actual", actual, types));

@@ -22,6 +22,7 @@ class DynamicQuantizer : public Quantizer {
  public:
   lw_status configure(lw_datatype input, lw_datatype output, const lw_scheme* scheme, lw_convention convention,
                       const lw_range* output_range, uint32_t flags) {
+    LW_TRY(check_kept(OperatorName::dynamic_quantize, "dynamic_quantize"));
     if (convention == lw_convention_multiplier) {
       return refuse("convention is multiplier: dynamic quantize finds divisors, so it must be onnx, pytorch or tflite");
     }

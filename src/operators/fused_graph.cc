@@ -44,6 +44,24 @@ struct IndexedNames {
 };
 constexpr IndexedNames kInputNames("inputs"), kOutputNames("outputs");
 
+lw_status check_node_kept(const lw_node& node) {
+  const auto check = [](auto kind, auto name_of) { return keeps(kind) ? kOk : left_out(name_of(kind)); };
+  switch (node.kind) {
+    case lw_node_unary:
+      return check(static_cast<lw_unary_kind>(node.function), lw_unary_name);
+    case lw_node_binary:
+      return check(static_cast<lw_binary_kind>(node.function), lw_binary_name);
+    case lw_node_reduce:
+      return check(static_cast<lw_reduce_kind>(node.function), lw_reduce_name);
+    case lw_node_softmax:
+      return check_kept(OperatorName::softmax, "softmax");
+    case lw_node_norm:
+      return check_norm_kept(static_cast<lw_norm_kind>(node.function));
+    default:
+      return kOk;
+  }
+}
+
 // Copies and checks the one member of params that applies.
 lw_status read_params(const lw_node& given, lw_node& node) {
   switch (node.kind) {
@@ -85,6 +103,7 @@ const char* FusedGraph::name_of(size_t tensor) const {
 }
 
 lw_status FusedGraph::read_counts(const lw_graph* graph) {
+  LW_TRY(check_kept(OperatorName::fused, "fused"));
   if (graph == nullptr) return missing("graph");
   input_count = graph->input_count, node_count = graph->node_count, output_count = graph->output_count;
   if (input_count == 0) return refuse("graph.input_count is 0: a graph needs an input");
@@ -129,6 +148,7 @@ lw_status FusedGraph::read_node(const lw_node& given, size_t index) {
     if (i < kind.arity && operand >= index) return refuse("%c is %lu: must be an earlier node", "abc"[i], operand);
     if (i >= kind.arity && operand != 0) return refuse("%c is %lu: must be 0, as it is unused", "abc"[i], operand);
   }
+  LW_TRY(check_node_kept(node));
   return read_params(given, node);
 }
 

@@ -31,6 +31,7 @@ inline constexpr uint32_t kSoftmaxFlags = LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MAS
 Value add_softmax(Program& program, float multiplier, uint32_t flags, Value x, Value source);
 
 lw_status check_epsilon(const char* name, float epsilon);
+lw_status check_norm_kept(lw_norm_kind kind);
 bool has_norm_kernels(Isa isa, lw_datatype type);
 
 struct NormNodes {

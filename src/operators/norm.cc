@@ -12,6 +12,10 @@ lw_status check_epsilon(const char* name, float epsilon) {
                                                 : refuse("%s is %g: must be finite and not negative", name, epsilon);
 }
 
+lw_status check_norm_kept(lw_norm_kind kind) {
+  return check_kept(kind, kind == lw_norm_layer ? "layer_norm" : "rms_norm");
+}
+
 bool has_norm_kernels(Isa isa, lw_datatype type) {
   return kModelFloats.has(type) && kernels_of<NormKernels>(isa).normalize[type] != nullptr;
 }
@@ -46,6 +50,7 @@ class Norm : public PlannedOperator<6, 12> {
   lw_status configure(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output, float epsilon,
                       uint32_t flags) {
     LW_TRY(check_enum("kind", kind, lw_norm_rms + 1));
+    LW_TRY(check_norm_kept(kind));
     LW_TRY(check_format("input", input, kActivationTypes));
     LW_TRY(check_format("output", output, kActivationTypes));
     LW_TRY(check_datatype("weight_type", weight_type, kModelFloats));

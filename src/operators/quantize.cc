@@ -57,6 +57,7 @@ lw_status Quantizer::read_scheme(const lw_scheme* scheme, lw_datatype codes, boo
   scheme_.zero_point_type = as_codes(scheme->zero_point_type);
   TypeSet allowed(lw_datatype_undefined);
   if (!kFloat8s.has(codes)) allowed = allowed | TypeSet(codes, lw_s32, takes_real_zero_points ? lw_f32 : lw_s32);
+  if (scheme_.zero_point_type == codes && allowed.has(codes)) return kOk;  // Even if a trimmed build has only QS8.
   return check_datatype("scheme.zero_point_type", scheme_.zero_point_type, allowed);
 }
 
@@ -84,6 +85,7 @@ lw_status Quantizer::configure_quantize(lw_datatype input, lw_datatype output, c
 
 lw_status Quantizer::configure_dequantize(lw_datatype input, lw_datatype output, const lw_scheme* scheme,
                                           uint32_t flags) {
+  LW_TRY(check_kept(OperatorName::dequantize, "dequantize"));
   LW_TRY(check_datatype("input", input, kCodeTypes | TypeSet(lw_s32, lw_f32)));
   LW_TRY(check_datatype("output", output, kModelFloats));
   input = as_codes(input);
@@ -248,6 +250,7 @@ lw_status lw_create_quantize_nd(lw_datatype input, lw_datatype output, const lw_
                                 lw_convention convention, const lw_range* output_range, uint32_t flags,
                                 lw_operator_t* op_out) {
   return create<Quantizer>(__func__, Family::kQuantize, op_out, [&](Quantizer& op) {
+    LW_TRY(check_kept(OperatorName::quantize, "quantize"));
     return op.configure_quantize(input, output, scheme, convention, output_range, flags);
   });
 }
@@ -288,6 +291,7 @@ lw_status lw_run_quantize_nd(const lw_scheme* scheme, lw_convention convention, 
                              const lw_executor* executor) {
   return run_once<Quantizer>(__func__, executor, [&](Quantizer& op) {
     LW_TRY(check_unscaled(input, output));
+    LW_TRY(check_kept(OperatorName::quantize, "quantize"));
     LW_TRY(op.configure_quantize(input->format.datatype, output->format.datatype, scheme, convention, output_range,
                                  flags));
     LW_TRY(op.plan(&input->layout, scales_layout, &output->layout));

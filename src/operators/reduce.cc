@@ -51,6 +51,7 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
  public:
   lw_status configure(lw_reduce_kind kind, lw_format input, lw_format output, uint32_t flags) {
     LW_TRY(check_enum("kind", kind, std::size(kKinds)));
+    LW_TRY(check_kept(kind, kKinds[kind].name));
     LW_TRY(check_format("input", input, kKinds[kind].inputs));
     LW_TRY(check_format("output", output, output_types(kind, input.datatype)));
     LW_TRY(check_flags(flags, 0));

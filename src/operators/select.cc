@@ -10,6 +10,7 @@ constexpr TypeSet kSelectTypes = kUnpackedReals | kComplexes;
 class Select : public PlannedOperator<4, 5> {
  public:
   lw_status configure(lw_datatype type, uint32_t flags) {
+    LW_TRY(check_kept(OperatorName::select, "select"));
     LW_TRY(check_datatype("type", type, kSelectTypes));
     LW_TRY(check_flags(flags, 0));
     program_.start(current_isa());

@@ -7,6 +7,7 @@
 
 #include "src/base/datatype.h"
 #include "src/base/float_mode.h"
+#include "src/base/trimming.h"
 #include "src/kernels/kernel.h"
 #include "src/runtime/threads.h"
 
@@ -57,7 +58,8 @@ class SmallCall {
   LW_INLINE bool read_tensor(const lw_tensor& tensor, const lw_layout& shape, size_t k) {
     const lw_layout& layout = tensor.layout;
     const size_t size = element_size(tensor.format.datatype);
-    if (bit_cast<uint32_t>(tensor.format.scale) != 0 || tensor.format.zero_point != 0 || tensor.data == nullptr ||
+    if (!keeps(tensor.format.datatype) || bit_cast<uint32_t>(tensor.format.scale) != 0 ||
+        tensor.format.zero_point != 0 || tensor.data == nullptr ||
         (reinterpret_cast<uintptr_t>(tensor.data) & (size - 1)) != 0 || layout.rank > shape.rank ||
         (layout.rank != 0 && layout.dims == nullptr)) {
       return false;

@@ -33,6 +33,7 @@ namespace {
 class Softmax : public PlannedOperator<2, 7> {
  public:
   lw_status configure(lw_format input, lw_format output, float input_multiplier, uint32_t flags) {
+    LW_TRY(check_kept(OperatorName::softmax, "softmax"));
     LW_TRY(check_format("input", input, kActivationTypes));
     LW_TRY(check_format("output", output, kActivationTypes));
     LW_TRY(check_softmax_multiplier("input_multiplier", input_multiplier));

@@ -56,6 +56,7 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
   lw_status configure(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
                       const lw_range* output_range, uint32_t flags) {
     LW_TRY(check_enum("kind", kind, kUnaryKindCount));
+    LW_TRY(check_kept(kind, kUnaryKinds[kind].name));
     LW_TRY(check_unary_params("params", kind, params));
     const bool is_cast = kind == lw_unary_convert;
     LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
@@ -127,8 +128,8 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
 bool run_if_small(lw_unary_kind kind, const lw_tensor& input, const lw_tensor& output, const lw_executor* executor) {
   const lw_datatype type = input.format.datatype;
   const bool is_copy = kind == lw_unary_convert;
-  if (static_cast<size_t>(kind) >= kUnaryKindCount || takes_params(kind) || output.format.datatype != type ||
-      !(is_copy ? kFloats | kIntegers : kModelFloats).has(type)) {
+  if (static_cast<size_t>(kind) >= kUnaryKindCount || !keeps(kind) || takes_params(kind) ||
+      output.format.datatype != type || !(is_copy ? kFloats | kIntegers : kModelFloats).has(type)) {
     return false;
   }
   SmallCall<2> call;

@@ -6,7 +6,11 @@
 namespace lanewise {
 
 lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, const char* field) {
-  if (allowed.has(type)) return kOk;
+  if (allowed.has(type)) {
+    if (keeps(type)) return kOk;
+    return fail(lw_status_unsupported_hardware,
+                "%s%s is %s: this build leaves it out, so add it to LANEWISE_ONLY_TYPES", name, field, info(type).name);
+  }
   Text value, choices;
   if (lw_datatype_name(type) != nullptr) {
     value.add("%s", info(type).name);
@@ -41,6 +45,11 @@ lw_status check_format(const char* name, lw_format format, TypeSet allowed) {
                   type.name);
   }
   return kOk;
+}
+
+lw_status left_out(const char* name) {
+  return fail(lw_status_unsupported_hardware,
+              "function is %s: this build leaves it out, so add it to LANEWISE_ONLY_OPERATORS", name);
 }
 
 lw_status check_flags(uint32_t flags, uint32_t allowed) {

@@ -5,6 +5,7 @@
 
 #include "lanewise.h"
 #include "src/base/datatype.h"
+#include "src/base/trimming.h"
 #include "src/runtime/errors.h"
 
 namespace lanewise {
@@ -14,6 +15,13 @@ lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, co
 lw_status check_format(const char* name, lw_format format, TypeSet allowed);
 lw_status check_flags(uint32_t flags, uint32_t allowed);
 lw_status check_enum(const char* name, int value, size_t count);
+
+// For an OperatorName, or the kind of a family.
+[[gnu::cold]] lw_status left_out(const char* name);
+template <class Kind>
+lw_status check_kept(Kind kind, const char* name) {
+  return keeps(kind) ? lw_status_success : left_out(name);
+}
 
 // Checks that a one-shot call's tensor is there.
 inline lw_status check_given(const char* name, const lw_tensor* tensor) {

@@ -13,11 +13,13 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#elif defined(__aarch64__) && defined(__linux__)
+#elif (defined(__aarch64__) || defined(__arm__)) && defined(__linux__)
 #include <sys/auxv.h>
 #ifdef __ANDROID__
 #include <sys/system_properties.h>
 #endif
+#elif defined(LW_HAVE_WASMRELAXED)
+#include <wasm_simd128.h>
 #endif
 
 #if defined(__aarch64__) && defined(LW_WITH_CPUINFO)
@@ -102,6 +104,27 @@ bool has_f16_arithmetic() {
 #endif
 }
 
+#elif defined(__arm__) && defined(__linux__)
+
+// The kernel's bits, for which each C library has names of its own.
+constexpr uint32_t kHasNeon = 1 << 12, kHasVfpv4 = 1 << 16;
+
+#elif defined(LW_HAVE_WASMRELAXED)
+
+// An engine may round a relaxed multiply-add once or twice, but always in the same way. (1 + e)(1 - e) is 1 - e^2,
+// which rounds to 1, so only a fused one leaves anything when 1 is taken away. The volatile keeps the compilers out.
+template <class T>
+bool fuses() {
+  const volatile T e = sizeof(T) == sizeof(float) ? 0x1p-20 : 0x1p-40;
+  if constexpr (sizeof(T) == sizeof(float)) {
+    const v128_t a = wasm_f32x4_splat(1 + e), b = wasm_f32x4_splat(1 - e);
+    return wasm_f32x4_extract_lane(wasm_f32x4_relaxed_madd(a, b, wasm_f32x4_splat(-1)), 0) != 0;
+  } else {
+    const v128_t a = wasm_f64x2_splat(1 + e), b = wasm_f64x2_splat(1 - e);
+    return wasm_f64x2_extract_lane(wasm_f64x2_relaxed_madd(a, b, wasm_f64x2_splat(-1)), 0) != 0;
+  }
+}
+
 #endif
 
 }  // namespace
@@ -120,9 +143,20 @@ bool cpu_supports(Isa isa) {
       return true;  // It is part of the architecture.
     case Isa::kNeonFp16:
       return has_f16_arithmetic();
+#elif defined(__arm__) && defined(__linux__)
+    case Isa::kVfpv4:
+      return has_all(getauxval(AT_HWCAP), kHasVfpv4);
+    case Isa::kNeonV7:
+      return has_all(getauxval(AT_HWCAP), kHasVfpv4 | kHasNeon);
+#elif defined(LW_HAVE_WASMRELAXED)
+    case Isa::kWasmRelaxed:
+      return fuses<float>() && fuses<double>();
 #endif
+    case Isa::kWasmSimd:  // An engine without it would have rejected the module.
+    case Isa::kScalar:
+      return true;
     default:
-      return isa == Isa::kScalar;
+      return false;
   }
 }
 

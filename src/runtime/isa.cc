@@ -23,10 +23,18 @@ bool is_available(size_t isa) {
   return (isas >> isa & 1) != 0;
 }
 
+// neonv7 flushes subnormals, and so is only for those who ask for it: by name, or when they build.
+bool is_offered(size_t isa) {
+#ifndef LW_PREFER_NEONV7
+  if (static_cast<Isa>(isa) == Isa::kNeonV7) return false;
+#endif
+  return is_available(isa);
+}
+
 // The list is in order of preference.
 size_t best_isa() {
   size_t isa = kIsaCount - 1;
-  while (isa > 0 && !is_available(isa)) --isa;
+  while (isa > 0 && !is_offered(isa)) --isa;
   return isa;
 }
 
@@ -77,7 +85,7 @@ const char* lw_isa_name(void) { return kIsas[static_cast<size_t>(current_isa())]
 
 const char* lw_available_isa(size_t index) {
   for (size_t isa = 0; isa < kIsaCount; ++isa) {
-    if (is_available(isa) && index-- == 0) return kIsas[isa].name;
+    if (is_offered(isa) && index-- == 0) return kIsas[isa].name;
   }
   return nullptr;
 }

@@ -42,6 +42,21 @@ LW_INLINE auto lane(R reg, size_t index) {
   return reg[index];
 }
 
+// Lane i is lane Index::of(i) of a and b laid end to end.
+template <class Index, class R, size_t... kLane>
+LW_INLINE R shuffle(R a, R b, std::index_sequence<kLane...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Index::of(kLane)...);
+#else
+  return __builtin_shuffle(a, b, Reg<SignedLike<decltype(a[0])>>{Index::of(kLane)...});
+#endif
+}
+
+template <class Index, class R>
+LW_INLINE R shuffle(R a, R b) {
+  return shuffle<Index>(a, b, std::make_index_sequence<sizeof(R) / sizeof(a[0])>());
+}
+
 // Combines the upper half of the lanes with the lower half until one is left.
 template <class R, class Combine>
 LW_INLINE auto fold(R reg, Combine combine) {

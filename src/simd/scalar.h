@@ -4,7 +4,7 @@
 #include <fp16.h>
 
 #include "src/simd/common.h"
-#include "src/simd/exact_fma.h"
+#include "src/simd/one_lane.h"
 
 namespace lanewise::LW_ISA::native {
 
@@ -88,10 +88,9 @@ LW_INLINE void stream(uint8_t* p, uint8_t value) { *p = value; }
 inline constexpr bool kHasStreams = false;
 LW_INLINE void finish_streams() {}
 
-LW_INLINE float fma(float a, float b, float c) { return exact_fma(a, b, c); }
-LW_INLINE double fma(double a, double b, double c) { return exact_fma(a, b, c); }
-LW_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
-LW_INLINE double sqrt(double x) { return __builtin_sqrt(x); }
+using one_lane::fma;
+using one_lane::minimum;
+using one_lane::sqrt;
 LW_INLINE float estimate_rsqrt(float x) { return 1 / sqrt(x); }
 LW_INLINE float estimate_reciprocal(float x) { return 1 / x; }
 inline constexpr int kEstimateBits = 22;
@@ -126,12 +125,6 @@ LW_INLINE T at_least(T x, T limit) {
 template <class T>
 LW_INLINE T at_most(T x, T limit) {
   return limit < x ? limit : x;
-}
-
-template <class T>
-LW_INLINE T minimum(T a, T b) {
-  if (a == b) return __builtin_signbit(a) ? a : b;
-  return a < b ? a : (b < a ? b : a + b);
 }
 
 template <class T>

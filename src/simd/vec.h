@@ -12,6 +12,22 @@
 
 namespace lanewise::LW_ISA {
 
+// A backend has overloads of these only where the compiler's operators would not do.
+namespace native {
+template <class R>
+LW_INLINE R add(R a, R b) {
+  return a + b;
+}
+template <class R>
+LW_INLINE R subtract(R a, R b) {
+  return a - b;
+}
+template <class R>
+LW_INLINE R multiply(R a, R b) {
+  return a * b;
+}
+}  // namespace native
+
 using native::kLanes;
 using native::kUnroll;
 inline constexpr bool kIsVector = kLanes<float> > 1;
@@ -100,15 +116,9 @@ struct Vec {
   }
 
   // Integer arithmetic wraps.
-  LW_INLINE friend Vec operator+(Vec a, Vec b) {
-    return wrapping([](auto x, auto y) { return x + y; }, a, b);
-  }
-  LW_INLINE friend Vec operator-(Vec a, Vec b) {
-    return wrapping([](auto x, auto y) { return x - y; }, a, b);
-  }
-  LW_INLINE friend Vec operator*(Vec a, Vec b) {
-    return wrapping([](auto x, auto y) { return x * y; }, a, b);
-  }
+  LW_INLINE friend Vec operator+(Vec a, Vec b) { return wrapping(LW_NATIVE(add), a, b); }
+  LW_INLINE friend Vec operator-(Vec a, Vec b) { return wrapping(LW_NATIVE(subtract), a, b); }
+  LW_INLINE friend Vec operator*(Vec a, Vec b) { return wrapping(LW_NATIVE(multiply), a, b); }
   LW_INLINE friend Vec operator-(Vec a) {
     return wrapping([](auto x) { return -x; }, a);
   }

@@ -1,6 +1,7 @@
 // What AVX2 and AVX-512 build alike from their own instructions.
 #pragma once
 
+#include "src/simd/clamp.h"
 #include "src/simd/registers.h"
 
 namespace lanewise::LW_ISA::native {
@@ -14,16 +15,6 @@ LW_INLINE auto either_is_nan(R a, R b) {
 
 // to_int gives INT32_MIN for NaN and for whatever does not fit.
 inline constexpr bool kToIntSaturates = false;
-
-// x86 returns x when it and the limit are zeros of opposite signs. But nothing at or above a positive limit is
-// negative, and the reverse, so the limit's sign settles it; the masks are loop invariants.
-template <class R>
-LW_INLINE R clamp(R x, R low, R high) {
-  const Bytes sign = Bytes(-R{});
-  const Bytes keep = Bytes(low) | ~sign;
-  const Bytes set = Bytes(high) & sign;
-  return R((Bytes(at_most(at_least(x, low), high)) & keep) | set);
-}
 
 inline constexpr bool kSubnormalsAreSlow = true;
 

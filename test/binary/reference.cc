@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "test/reference/fma.h"
 #include "test/support/family_calls.h"
 #include "test/support/operator.h"
 
@@ -54,11 +55,11 @@ template <typename T>
 T apply_real(lw_binary_kind kind, T alpha, T a, T b) {
   switch (kind) {
     case lw_binary_add:
-      return std::fma(alpha, b, a);
+      return exact_fma(alpha, b, a);
     case lw_binary_subtract:
-      return std::fma(-alpha, b, a);
+      return exact_fma(-alpha, b, a);
     case lw_binary_rsub:
-      return std::fma(-alpha, a, b);
+      return exact_fma(-alpha, a, b);
     case lw_binary_divide:
       return a / b;
     case lw_binary_minimum:

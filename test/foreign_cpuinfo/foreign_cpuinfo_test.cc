@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#if defined(__aarch64__) && defined(__linux__)
+#ifdef __linux__
 #include <sys/auxv.h>
 #endif
 
@@ -78,6 +78,9 @@ std::string isas_to_expect() {
   if ((getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0) isas += " neonfp16";
 #elif defined(LW_HAVE_NEONFP16) && defined(__APPLE__)
   isas += " neonfp16";
+#endif
+#ifdef LW_HAVE_VFPV4
+  if ((getauxval(AT_HWCAP) & HWCAP_ARM_VFPv4) != 0) isas += " vfpv4";
 #endif
   return isas;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "test/reference/fma.h"
 #include "test/reference/kinds.h"
 #include "test/support/family_calls.h"
 #include "test/support/operator.h"
@@ -30,7 +31,7 @@ Tensor fma_result(const Tensor& a, const Tensor& b, const Tensor& c, const Dims&
   const auto term = [&](size_t which) { return static_cast<float*>(terms[which].data()); };
   float* results = term(0);
   const float *factors = term(1), *addends = term(2);
-  for (size_t i = 0; i < terms[0].size(); i++) results[i] = std::fma(results[i], factors[i], addends[i]);
+  for (size_t i = 0; i < terms[0].size(); i++) results[i] = exact_fma(results[i], factors[i], addends[i]);
   return terms[0];
 }
 

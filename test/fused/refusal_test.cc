@@ -151,7 +151,7 @@ TEST(FusedRefuses, AGraphWithAPartMissing) {
   expect_refused_with(&lw_graph::nodes, nullptr, lw_status_null_pointer, "nodes");
   expect_refused_with(&lw_graph::outputs, nullptr, lw_status_null_pointer, "outputs");
   // With the largest count, a sum of the two wraps around.
-  for (const size_t count : {size_t{0}, SIZE_MAX}) {
+  for (const size_t count : {size_t{0}, size_t{SIZE_MAX}}) {
     expect_refused_with(&lw_graph::input_count, count, lw_status_invalid_parameter, "input_count");
     expect_refused_with(&lw_graph::output_count, count, lw_status_invalid_parameter, "output_count");
     expect_refused_with(&lw_graph::node_count, count, lw_status_invalid_parameter, "graph");

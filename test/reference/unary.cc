@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "test/reference/fma.h"
 #include "test/reference/kinds.h"
 
 namespace lanewise::test {
@@ -21,7 +22,7 @@ double softplus(double x) { return std::fmax(x, 0) + std::log1p(std::exp(-std::f
 double gelu(double x) { return gated(x, std::erfc(-x * M_SQRT1_2) / 2); }
 double gelu_tanh(double x) { return gated(x, sigmoid(2 * std::sqrt(M_2_PI) * (x + 0.044715 * x * x * x))); }
 double hardsigmoid(double x, Params p) {
-  return clamp(std::fma(p.hardsigmoid.alpha, static_cast<float>(x), p.hardsigmoid.beta), 0, 1);
+  return clamp(exact_fma(p.hardsigmoid.alpha, static_cast<float>(x), p.hardsigmoid.beta), 0, 1);
 }
 
 enum Trait : unsigned {

@@ -4,8 +4,6 @@
 #include <lanewise.h>
 
 #include <cmath>
-#include <fstream>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -81,15 +79,10 @@ class Values {
 };
 
 void expect_released(const std::string& name, const Digest& digest) {
-  static const auto released = [] {
-    std::map<std::string, uint64_t> digests;
-    std::ifstream file("test/release/digests.txt");
-    for (std::string key; file >> key;) file >> std::hex >> digests[key];
-    return digests;
-  }();
+  static const Digests released = read_digests("test/release/digests.txt");
   ASSERT_FALSE(released.empty()) << "cannot read test/release/digests.txt: run this from the repository's root";
   const auto entry = released.find(name);
-  EXPECT_TRUE(entry != released.end() && entry->second == digest.value())
+  EXPECT_TRUE(entry != released.end() && std::stoull(entry->second, nullptr, 16) == digest.value())
       << "not as released: " << name << ' ' << (testing::Message() << std::hex << digest.value());
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "test/reference/fma.h"
 #include "test/rows/reference.h"
 #include "test/support/effort.h"
 #include "test/support/isa.h"
@@ -169,7 +170,7 @@ TEST_P(NormTest, AppliesWeightAndBiasInOneFusedStep) {
           const double weight = has_weight ? round_to(type, weights[i % channels]) : 1;
           const double bias = has_bias ? round_to(type, biases[i % channels]) : 0;
           expected[i] =
-              std::fma(static_cast<float>(normalised[i]), static_cast<float>(weight), static_cast<float>(bias));
+              exact_fma(static_cast<float>(normalised[i]), static_cast<float>(weight), static_cast<float>(bias));
         }
         ASSERT_TRUE(equal_rows(expected, results_of(norm, rows, 2))) << norm.name() << ", " << lw_datatype_name(type);
       }

@@ -70,7 +70,8 @@ TEST(Isas, RunFromScalarToTheDefault) {
 
 TEST(Isas, CanBeSelectedOnlyIfAvailable) {
   const std::vector<std::string> available = available_isas();
-  for (const char* name : {"scalar", "avx2", "avx512", "avx512vbmi", "neon", "neonfp16"}) {
+  for (const char* name :
+       {"scalar", "avx2", "avx512", "avx512vbmi", "neon", "neonfp16", "vfpv4", "wasmsimd", "wasmrelaxed"}) {
     const std::string before = lw_isa_name();
     if (std::count(available.begin(), available.end(), name) != 0) {
       EXPECT_TRUE(succeeds(lw_select_isa(name)));

@@ -1,12 +1,15 @@
 // The formats, shapes and pointers that unary operators, softmax and the norms take and refuse alike.
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 
 #include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string>
+
+#if SIZE_MAX > UINT32_MAX && !defined(_WIN32)
+#include <sys/mman.h>
+#endif
 
 #include "test/support/row_operations.h"
 #include "test/support/unary_operation.h"
@@ -153,7 +156,7 @@ TEST_P(NcArguments, InterleavedViewsAreValid) {
   expect_interleaved_rows_work(*operation_, memory, 10);
 }
 
-#if SIZE_MAX > UINT32_MAX
+#if SIZE_MAX > UINT32_MAX && !defined(_WIN32)
 TEST_P(NcArguments, OffsetsPast32BitsWork) {
   constexpr size_t kStride = (size_t{1} << 31) + 3;
   constexpr size_t kBytes = (2 * kStride + 10) * sizeof(float);

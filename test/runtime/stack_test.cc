@@ -14,7 +14,7 @@ namespace {
 class Stack : public testing::Test {
  protected:
   void SetUp() override {
-    if (!can_measure_stack()) GTEST_SKIP() << "a sanitizer changes the frames";
+    if (!can_measure_stack()) GTEST_SKIP() << "a sanitizer changes the frames, and Windows takes no given stack";
   }
 };
 

@@ -10,6 +10,7 @@
 #include <limits>
 #include <vector>
 
+#include "test/reference/fma.h"
 #include "test/support/effort.h"
 #include "test/support/random.h"
 
@@ -87,7 +88,7 @@ TYPED_TEST(SoftwareFmaOf, SpecialValues) {
   }
   for (const T a : values) {
     for (const T b : values) {
-      for (const T c : values) ASSERT_TRUE(fma_is(a, b, c, std::fma(a, b, c)));
+      for (const T c : values) ASSERT_TRUE(fma_is(a, b, c, exact_fma(a, b, c)));
     }
   }
 }
@@ -113,7 +114,7 @@ TYPED_TEST(SoftwareFmaOf, RandomValuesAtEveryAlignment) {
     const T b = random_number<T>(random, exponent - share);
     const T c = random.pick({random_number<T>(random, near(exponent, 3 * Limits::digits)),
                              random_number<T>(random, near(exponent, 2)), -a * b});
-    ASSERT_TRUE(fma_is(a, b, c, std::fma(a, b, c)));
+    ASSERT_TRUE(fma_is(a, b, c, exact_fma(a, b, c)));
   }
 }
 

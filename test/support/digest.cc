@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "test/reference/codec.h"
@@ -13,8 +13,6 @@
 
 namespace lanewise::test {
 namespace {
-
-using Digests = std::map<std::string, std::string>;
 
 // LANEWISE_DIGESTS names the file on a device that lacks the source tree. The default suits a run from its root.
 const char* digest_path() {
@@ -26,20 +24,28 @@ const char* digest_path() {
 #endif
 }
 
-Digests read_digests() {
-  Digests digests;
-  std::ifstream file(digest_path());
-  for (std::string name, digest; file >> name >> digest;) digests[name] = digest;
-  return digests;
-}
-
-bool write_digests(const Digests& digests) {
-  std::ofstream file(digest_path());
-  for (const auto& [name, digest] : digests) file << name << ' ' << digest << '\n';
-  return file.flush().good();
+// WASI's C++ library has no file streams.
+std::unique_ptr<FILE, int (*)(FILE*)> open_file(const char* path, const char* mode) {
+  return {std::fopen(path, mode), std::fclose};
 }
 
 }  // namespace
+
+Digests read_digests(const char* path) {
+  Digests digests;
+  const auto file = open_file(path, "r");
+  char name[128];
+  char digest[17];
+  while (file && std::fscanf(file.get(), "%127s %16s", name, digest) == 2) digests[name] = digest;
+  return digests;
+}
+
+bool write_digests(const char* path, const Digests& digests) {
+  const auto file = open_file(path, "wb");
+  if (!file) return false;
+  for (const auto& [name, digest] : digests) std::fprintf(file.get(), "%s %s\n", name.c_str(), digest.c_str());
+  return std::fflush(file.get()) == 0;
+}
 
 Digest& Digest::add(lw_datatype type, const void* data, size_t count) {
   for (size_t i = 0; i < count; i++) {
@@ -50,14 +56,15 @@ Digest& Digest::add(lw_datatype type, const void* data, size_t count) {
 }
 
 testing::AssertionResult matches_committed(const std::string& name, const Digest& digest) {
-  static Digests committed = read_digests();
+  static Digests committed = read_digests(digest_path());
   static std::set<std::string> updated;
   char actual[17];
   std::snprintf(actual, sizeof(actual), "%016" PRIx64, digest.value());
 
   if (std::getenv("LANEWISE_UPDATE_DIGESTS") != nullptr && updated.insert(name).second) {
     committed[name] = actual;
-    if (!write_digests(committed)) return testing::AssertionFailure() << "cannot write " << digest_path();
+    if (!write_digests(digest_path(), committed))
+      return testing::AssertionFailure() << "cannot write " << digest_path();
   }
   const auto entry = committed.find(name);
   if (entry != committed.end() && entry->second == actual) return testing::AssertionSuccess();

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 
 namespace lanewise::test {
@@ -20,6 +21,11 @@ class Digest {
  private:
   uint64_t state_ = 0;
 };
+
+// Hexadecimal digests by name. Empty if the file cannot be read.
+using Digests = std::map<std::string, std::string>;
+Digests read_digests(const char* path);
+bool write_digests(const char* path, const Digests& digests);
 
 // Whether the digest is the one committed under a name without spaces. When updating, the first digest that a process
 // gives a name is written, and later ones must still match it.

@@ -36,14 +36,17 @@ void write_control(uint64_t /*control*/) {}
 
 }  // namespace
 
-ScopedFloatMode::ScopedFloatMode(FloatMode mode) : rounding_(mode.rounding) {
+ScopedFloatMode::ScopedFloatMode(FloatMode mode) : previous_control_(read_control()), rounding_(mode.rounding) {
   std::fegetenv(&previous_);
   std::fesetround(mode.rounding);
   if (mode.flush_subnormals) write_control(read_control() | kFlushBits);
   control_ = read_control();  // NOLINT(cppcoreguidelines-prefer-member-initializer): read after the change.
 }
 
-ScopedFloatMode::~ScopedFloatMode() { std::fesetenv(&previous_); }
+ScopedFloatMode::~ScopedFloatMode() {
+  std::fesetenv(&previous_);
+  write_control(previous_control_);  // MinGW's fesetenv leaves it out.
+}
 
 bool ScopedFloatMode::intact() const { return std::fegetround() == rounding_ && read_control() == control_; }
 

@@ -12,11 +12,15 @@ struct FloatMode {
   bool flush_subnormals;
 };
 
+#ifdef __wasm__  // It has no other mode.
+inline constexpr FloatMode kUnusualFloatModes[] = {{"to nearest", FE_TONEAREST, false}};
+#else
 inline constexpr FloatMode kUnusualFloatModes[] = {{"upward", FE_UPWARD, false},
                                                    {"downward", FE_DOWNWARD, false},
                                                    {"toward zero", FE_TOWARDZERO, false},
                                                    {"flush to zero", FE_TONEAREST, true},
                                                    {"upward, flush to zero", FE_UPWARD, true}};
+#endif
 
 // Puts this thread in a mode. The codec and the references assume the default one: use them outside the scope.
 class ScopedFloatMode {
@@ -31,6 +35,7 @@ class ScopedFloatMode {
 
  private:
   std::fenv_t previous_{};
+  uint64_t previous_control_;
   int rounding_;
   uint64_t control_;
 };

@@ -1,21 +1,14 @@
 #include "test/support/guarded_buffer.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <utility>
 #include <vector>
 
+#include "test/support/pages.h"
+
 namespace lanewise::test {
 namespace {
-
-size_t page_size() {
-  static const auto size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  return size;
-}
 
 // Shape sweeps make many thousands of small buffers, and mapping is slow under emulation, so small mappings are reused.
 class Mappings {
@@ -35,11 +28,7 @@ class Mappings {
       spare_.pop_back();
       return pages;
     }
-    void* region = mmap(nullptr, capacity + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (region == MAP_FAILED) throw std::bad_alloc();
-    uint8_t* pages = static_cast<uint8_t*>(region) + page_size();
-    if (mprotect(pages, capacity, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
-    return pages;
+    return map_between_guards(capacity);
   }
 
   void give_back(uint8_t* pages, size_t capacity) {
@@ -58,7 +47,7 @@ class Mappings {
     size_t capacity;
   };
 
-  static void unmap(Mapping mapping) { munmap(mapping.pages - page_size(), mapping.capacity + 2 * page_size()); }
+  static void unmap(Mapping mapping) { unmap_with_guards(mapping.pages, mapping.capacity); }
 
   std::vector<Mapping> spare_;
 };

@@ -43,7 +43,7 @@ void expect_tensor_refusals(const NdCall& call, size_t i) {
   const Dims ones(LW_MAX_RANK + 1, 1);
   EXPECT_TRUE(refuses(call, with({format, {ones.size(), ones.data(), nullptr}, data}), Step::kReshape, subject));
   const bool has_long_axis = std::any_of(layout.dims, layout.dims + layout.rank, [](size_t size) { return size > 2; });
-  for (const ptrdiff_t stride : {PTRDIFF_MAX / 2 + 1, PTRDIFF_MIN, ptrdiff_t{0}}) {
+  for (const ptrdiff_t stride : Strides{PTRDIFF_MAX / 2 + 1, PTRDIFF_MIN, 0}) {
     if (!has_long_axis || (stride == 0 && i < call.inputs.size())) continue;
     const Strides strides(layout.rank, stride);
     EXPECT_TRUE(

@@ -9,6 +9,8 @@
 #include <iterator>
 #include <utility>
 
+#include "test/reference/fma.h"
+
 namespace lanewise::test {
 
 class Random {
@@ -32,7 +34,7 @@ class Random {
   bool one_in(size_t count) { return below(count) == 0; }
 
   // In [min, max). The fraction has 32 bits, and the fused step keeps the result from depending on the compiler.
-  double uniform(double min, double max) { return std::fma(static_cast<uint32_t>(bits()) * 0x1p-32, max - min, min); }
+  double uniform(double min, double max) { return exact_fma(static_cast<uint32_t>(bits()) * 0x1p-32, max - min, min); }
 
   // Bell-shaped with mean 0 and deviation 1, within +-3.5: a sum of four uniform numbers.
   double normal() {

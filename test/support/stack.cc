@@ -17,7 +17,7 @@
 namespace lanewise::test {
 
 bool can_measure_stack() {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(_WIN32)
   return false;
 #elif defined(__has_feature)
   return !(__has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || __has_feature(memory_sanitizer));

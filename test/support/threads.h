@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lanewise.h>
-#include <pthreadpool.h>
 
 #include <atomic>
 #include <cstddef>
@@ -10,10 +9,18 @@
 #include <thread>
 #include <vector>
 
+#ifndef LANEWISE_WITHOUT_PTHREADPOOL
+#include <pthreadpool.h>
+#endif
+
 namespace lanewise::test {
 
-using ThreadPool = std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)>;
+using ThreadPool = std::unique_ptr<pthreadpool, void (*)(pthreadpool*)>;
+#ifdef LANEWISE_WITHOUT_PTHREADPOOL
+inline ThreadPool make_pool(size_t /*threads*/) { return {nullptr, nullptr}; }
+#else
 inline ThreadPool make_pool(size_t threads) { return {pthreadpool_create(threads), pthreadpool_destroy}; }
+#endif
 
 // Runs the tasks in order on the calling thread, with no allocation and next to no stack.
 inline constexpr lw_executor kSerialExecutor{[](void*, size_t count, void (*task)(void*, size_t), void* context) {
@@ -37,14 +44,18 @@ class Executor {
     const auto work = [&] {
       for (size_t i = taken++; i < count; i = taken++) task(context, count - 1 - i);
     };
+#ifdef __wasi__  // It has no threads.
+    work();
+#else
     std::vector<std::thread> workers;
     for (size_t i = 1; i < executor.threads_; i++) workers.emplace_back(work);
     work();
     for (std::thread& worker : workers) worker.join();
+#endif
     executor.tasks_run_ += count;
   }
 
-  size_t threads_;
+  [[maybe_unused]] size_t threads_;
   std::atomic<size_t> tasks_run_{0};
   lw_executor executor_{parallel_for, this};
 };

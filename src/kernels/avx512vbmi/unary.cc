@@ -6,7 +6,7 @@ namespace {
 
 constexpr UnaryKernels make_table() {
   UnaryKernels table{};
-  table.lookup = lookup_kernel<>;
+  if (kKeptTypes.meets(kQuantizeds)) table.lookup = lookup_kernel<>;
   return table;
 }
 

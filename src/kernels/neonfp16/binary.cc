@@ -6,16 +6,20 @@
 namespace lanewise::LW_ISA {
 namespace {
 
+template <lw_binary_kind kKind, class Function>
+constexpr void fill([[maybe_unused]] Forms (&by_type)[kUpToQu8]) {
+  if constexpr (keeps(kKind) && kKeptTypes.has(lw_f16)) by_type[lw_f16] = kEveryForm<Function, native::Float16>;
+}
+
 constexpr BinaryKernels make_table() {
-  using native::Float16;
   BinaryKernels table{};
-  table.sum[lw_f16] = kEveryForm<Sum, Float16>;
-  table.difference[lw_f16] = kEveryForm<Difference, Float16>;
-  table.function[lw_binary_multiply][lw_f16] = kEveryForm<Multiply, Float16>;
-  table.function[lw_binary_divide][lw_f16] = kEveryForm<Divide, Float16>;
-  table.function[lw_binary_minimum][lw_f16] = kEveryForm<Minimum, Float16>;
-  table.function[lw_binary_maximum][lw_f16] = kEveryForm<Maximum, Float16>;
-  table.function[lw_binary_prelu][lw_f16] = kEveryForm<Prelu, Float16>;
+  fill<lw_binary_add, Sum>(table.sum);
+  fill<lw_binary_subtract, Difference>(table.difference);
+  fill<lw_binary_multiply, Multiply>(table.function[lw_binary_multiply]);
+  fill<lw_binary_divide, Divide>(table.function[lw_binary_divide]);
+  fill<lw_binary_minimum, Minimum>(table.function[lw_binary_minimum]);
+  fill<lw_binary_maximum, Maximum>(table.function[lw_binary_maximum]);
+  fill<lw_binary_prelu, Prelu>(table.function[lw_binary_prelu]);
   return table;
 }
 

@@ -14,27 +14,30 @@ struct Root {
   }
 };
 
-template <class Function>
-constexpr Kernel kNative = unary_kernel<Function, native::Float16>;
+template <lw_unary_kind kKind, class Function>
+constexpr void fill([[maybe_unused]] Kernel (&kernels)[kUnaryKindCount][kUpToBf16]) {
+  if constexpr (needs_kernel(kKind) && kKeptTypes.has(lw_f16))
+    kernels[kKind][lw_f16] = unary_kernel<Function, native::Float16>;
+}
 
 constexpr UnaryKernels make_table() {
   UnaryKernels table{};
   // One operation each, so rounding straight to F16 gives the same bits as rounding through F32. Clamp's limits may
   // be rounded first, as rounding keeps order.
-  table.function[lw_unary_sign][lw_f16] = kNative<Sign>;
-  table.function[lw_unary_square][lw_f16] = kNative<Square>;
-  table.function[lw_unary_round][lw_f16] = kNative<Round>;
-  table.function[lw_unary_ceil][lw_f16] = kNative<Ceil>;
-  table.function[lw_unary_floor][lw_f16] = kNative<Floor>;
-  table.function[lw_unary_trunc][lw_f16] = kNative<Trunc>;
-  table.function[lw_unary_clamp][lw_f16] = kNative<Clamp>;
-  table.function[lw_unary_relu][lw_f16] = kNative<Relu>;
-  table.function[lw_unary_reciprocal][lw_f16] = kNative<Reciprocal>;
-  table.function[lw_unary_sqrt][lw_f16] = kNative<Root<false>>;
+  fill<lw_unary_sign, Sign>(table.function);
+  fill<lw_unary_square, Square>(table.function);
+  fill<lw_unary_round, Round>(table.function);
+  fill<lw_unary_ceil, Ceil>(table.function);
+  fill<lw_unary_floor, Floor>(table.function);
+  fill<lw_unary_trunc, Trunc>(table.function);
+  fill<lw_unary_clamp, Clamp>(table.function);
+  fill<lw_unary_relu, Relu>(table.function);
+  fill<lw_unary_reciprocal, Reciprocal>(table.function);
+  fill<lw_unary_sqrt, Root<false>>(table.function);
 
-  table.fast_math[lw_unary_sqrt][lw_f16] = kNative<Root<false>>;
-  table.fast_math[lw_unary_rsqrt][lw_f16] = kNative<Root<true>>;
-  table.fast_math[lw_unary_hardswish][lw_f16] = kNative<Hardswish>;
+  fill<lw_unary_sqrt, Root<false>>(table.fast_math);
+  fill<lw_unary_rsqrt, Root<true>>(table.fast_math);
+  fill<lw_unary_hardswish, Hardswish>(table.fast_math);
   return table;
 }
 

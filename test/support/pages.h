@@ -1,0 +1,14 @@
+// Whole pages of memory, between two that fault. WebAssembly has no such pages, so there the tests see stray writes
+// only by their bytes, and stray reads not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lanewise::test {
+
+size_t page_size();
+uint8_t* map_between_guards(size_t bytes);
+void unmap_with_guards(uint8_t* pages, size_t bytes);
+
+}  // namespace lanewise::test
