@@ -53,6 +53,20 @@ LW_INLINE Halves round(Halves x) {
 
 namespace lanewise::LW_ISA::native {
 
+// clang 19 turns (a > c) | (b > c) into fmaxnm(a, b) > c, which loses b if a is a signalling NaN. It cannot if it does
+// not see where a mask came from.
+template <class Mask>
+LW_INLINE Mask hidden(Mask mask) {
+#ifdef __clang__
+  asm("" : "+w"(mask));
+#endif
+  return mask;
+}
+LW_INLINE uint32x4_t less(Floats a, Floats b) { return hidden(vcltq_f32(a, b)); }
+LW_INLINE uint64x2_t less(Doubles a, Doubles b) { return hidden(vcltq_f64(a, b)); }
+LW_INLINE uint32x4_t less_equal(Floats a, Floats b) { return hidden(vcleq_f32(a, b)); }
+LW_INLINE uint64x2_t less_equal(Doubles a, Doubles b) { return hidden(vcleq_f64(a, b)); }
+
 template <class Mask>
 LW_INLINE bool any(Mask mask) {
   return vgetq_lane_u64(uint64x2_t(vpmaxq_u32(uint32x4_t(mask), uint32x4_t(mask))), 0) != 0;
