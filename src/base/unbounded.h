@@ -1,6 +1,7 @@
 // A double with an exponent of its own, for sums of squares that would overflow or underflow.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 namespace lanewise {
@@ -62,7 +63,13 @@ class Unbounded {
 
   // The significand that gives this value with another exponent.
   double scaled_to(int exponent) const {
-    return exponent == exponent_ ? significand_ : std::ldexp(significand_, exponent_ - exponent);
+    if (exponent == exponent_) return significand_;
+    // Some C libraries scale in the x87 unit, whose rounding mode is the caller's. So these calls are exact, and only
+    // the product rounds.
+    int own = 0;
+    const double fraction = std::frexp(significand_, &own);
+    const int shift = std::clamp(own + exponent_ - exponent, -1100, 1100);
+    return std::ldexp(fraction, shift / 2) * std::ldexp(1.0, shift - shift / 2);
   }
 
   double significand_;
