@@ -13,6 +13,7 @@
  *
  * Errors
  * A missing required pointer gives lw_status_null_pointer, and any other bad argument lw_status_invalid_parameter;
+ * what a trimmed build leaves out gives lw_status_unsupported_hardware.
  * lw_last_error says which and why. A field or pointer that does not apply must be zero or NULL. A failed call
  * writes no output, and a failed create sets *op_out to NULL. The library never aborts, throws or prints.
  *
@@ -503,7 +504,7 @@ LW_API lw_status lw_scale_shape(const lw_scheme* scheme, const lw_layout* tensor
 /* ---- Precision compare ---- */
 
 #define LW_COMPARE_MATCH 0u
-#define LW_COMPARE_MISMATCH 503u /* The code that Ascend's PrecisionCompare writes. */
+#define LW_COMPARE_MISMATCH 503u /* As in the PrecisionCompare operator of Huawei's Ascend NPUs. */
 
 /* An element matches if |actual - golden| <= absolute + relative * |golden|, or is within ulps steps of actual's type
  * at |golden|. NaN matches NaN, and an infinity only itself. No field may be negative or NaN. */

@@ -6,7 +6,7 @@
 namespace lanewise {
 namespace {
 
-// The leader of a shared reduction has a small arena of its own, for the per-row values, beside the parts' carries.
+// The leader of a shared row has a small arena of its own, for the per-row values, beside the parts' carries.
 constexpr size_t kLeaderBytes = 4096, kPartCarryBytes = 12288;
 
 // Cutting the steps at multiples of this keeps tiles whole.
@@ -52,10 +52,9 @@ void Plan::run_in_tasks(const Threads& threads) const {
   });
 }
 
-// Whether there are too few rows to keep the threads busy, and those long enough to be worth sharing.
+// Whether the rows are few, and long enough to be worth sharing.
 bool Plan::shares_rows(const Threads& threads) const {
-  constexpr size_t kEnoughRows = 64;
-  if (shared_reduction_ == nullptr || grid.outer.count() >= kEnoughRows || !threads.is_parallel()) return false;
+  if (!program_->shares_rows || !has_few_rows() || !threads.is_parallel()) return false;
   const size_t parts = divide_round_up(grid.columns(), part_length(grid.columns()));
   return parts > 1 && !Threads::is_small(grid.columns(), tile_rows_ * program_->cost) &&
          parts * tile_rows_ * carry_size_ <= kPartCarryBytes && per_row_bytes_ <= kLeaderBytes;
@@ -65,15 +64,23 @@ bool Plan::shares_rows(const Threads& threads) const {
   alignas(kCacheLine) char per_row_slots[kLeaderBytes], carries[kPartCarryBytes];
   const size_t columns = grid.columns(), length = part_length(columns), parts = divide_round_up(columns, length);
   Walker leader(*this, data_, per_row_slots);
-  leader.for_each_band(0, grid.outer.count(), [&](size_t rows) {
+  const auto in_parts = [&](const Call* sink, size_t rows) {
     threads.for_each(parts, [&](size_t part) {
       alignas(kCacheLine) char arena[kArenaBytes];
       const size_t begin = part * length;
       Walker(*this, data_, arena)
-          .reduce_part(leader, rows, begin, begin + smaller(length, columns - begin),
-                       carries + part * rows * carry_size_);
+          .run_part(leader, sink, rows, begin, begin + smaller(length, columns - begin),
+                    carries + part * rows * carry_size_);
     });
-    in_default_float_mode([&] { leader.merge_parts(rows, parts, carries); });
+  };
+  leader.for_each_band(0, grid.outer.count(), [&](size_t rows) {
+    bool stores_elements = false;
+    for (const Call& call : calls_) {
+      if (call.is_reduction) in_parts(&call, rows);
+      in_default_float_mode([&] { leader.lead(call, rows, parts, carries); });
+      stores_elements |= call.writes_tensor && call.extent.by_column && !call.is_reduction;
+    }
+    if (stores_elements) in_parts(nullptr, rows);
   });
 }
 

@@ -87,6 +87,9 @@ class Plan {
     return kOk;
   }
 
+  // Whether the grid has too few true rows to keep the threads busy.
+  bool has_few_rows() const { return grid.outer.count() < 64; }
+
   // One pointer for each tensor.
   void bind(const void* const* data);
 
@@ -145,8 +148,7 @@ class Plan {
   size_t tile_rows_, tile_columns_;
   size_t per_row_bytes_;  // The arena starts with the slots of per-row values, and the carries follow them.
   size_t carry_size_;
-  const Call* shared_reduction_;  // The only reduction, if threads can share a row's parts.
-  int packed_output_;             // The 4-bit tensor whose bytes no two tasks may share, or -1.
+  int packed_output_;  // The 4-bit tensor whose bytes no two tasks may share, or -1.
   bool streams_;
   bool is_one_rectangle_;  // Whether rows are whole, and one stride leads through all of them.
 };

@@ -105,7 +105,6 @@ void Planner::list_calls(bool in_passes) {
   plan_.carry_size_ = 0;
   plan_.packed_output_ = -1;
   plan_.streams_ = false;
-  plan_.shared_reduction_ = nullptr;
   for (size_t index = 0; index < program_.nodes.size(); ++index) {
     const Node& node = program_.nodes[index];
     for (size_t i = 0; i < node.output_count; ++i) {
@@ -198,7 +197,6 @@ void Planner::list_kernel(const Node& node, size_t index) {
     plan_.streams_ = call.streams = true;
   }
   if (node.role == Role::kReduction) {
-    if (program_.shares_rows) plan_.shared_reduction_ = &call;
     plan_.carry_size_ = larger<size_t>(plan_.carry_size_, node.reduction->carry_size);
     add_operand(add_view({node.reduction->carry_size, 0, 0, 0, View::kCarries, 0, {}}));
   }

@@ -93,7 +93,7 @@ class Program {
 
   // The builder sets these.
   size_t cost;       // Of one element, as in src/runtime/thresholds.h.
-  bool shares_rows;  // Whether threads may share a long row: it is reduced once, and only per-row values are stored.
+  bool shares_rows;  // Whether threads may share a long row: each of the reductions can merge parts.
 
  protected:
   Program(List<Node> node_list, List<ValueId> input_list, List<uint8_t> size_list)

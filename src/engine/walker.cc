@@ -114,24 +114,24 @@ void Walker::run_per_row_calls(const Call* first, const Call* last, size_t rows,
   }
 }
 
-void Walker::reduce_part(const Walker& leader, size_t rows, size_t begin, size_t end, char* carries) {
+void Walker::run_part(const Walker& leader, const Call* sink, size_t rows, size_t begin, size_t end, char* carries) {
   std::copy_n(leader.corner_, plan_.tensor_count_, corner_);
+  std::copy_n(leader.bases_[View::kArena], plan_.per_row_bytes_, bases_[View::kArena]);
   row_ = leader.row_;
   bases_[View::kCarries] = carries;
-  run_per_row_calls(plan_.calls_.begin(), plan_.shared_reduction_, rows, /*stores=*/false);
-  run_pass(plan_.shared_reduction_, rows, begin, end, /*finishes=*/false);
+  run_pass(sink, rows, begin, end, /*finishes=*/false);
 }
 
-void Walker::merge_parts(size_t rows, size_t parts, char* carries) {
-  const Call& call = *plan_.shared_reduction_;
+void Walker::lead(const Call& call, size_t rows, size_t parts, char* carries) {
   move_to(0);
+  if (!call.extent.by_column) make(call, {rows, 1});
+  if (!call.is_reduction) return;
   Operand operands[kMostOperands];
   find_operands(call, operands);
   operands[call.output_count].data = carries;
   operands[call.output_count].column_stride = static_cast<ptrdiff_t>(rows * plan_.carry_size_);
   const Tile tile = {call.extent.by_row ? rows : 1, parts, 0, plan_.grid.columns()};
   call.node->reduction->merge_parts(tile, operands, call.node->params);
-  for (const Call* later = &call + 1; later != plan_.calls_.end(); ++later) make(*later, {rows, 1});
 }
 
 void Walker::move_to(size_t first_column) {

@@ -20,10 +20,11 @@ class Walker {
     });
   }
 
-  // For threads that share the plan's one reduction: one part of the band that `leader` is at, and then all of them.
-  // The parts' carries lie band after band.
-  void reduce_part(const Walker& leader, size_t rows, size_t begin, size_t end, char* carries);
-  void merge_parts(size_t rows, size_t parts, char* carries);
+  // For threads that share a row. Each makes a pass over one part of the band that `leader` is at, for a reduction or,
+  // with no sink, for the stores. The leader merges their carries, which lie band after band, and makes the calls on
+  // per-row values.
+  void run_part(const Walker& leader, const Call* sink, size_t rows, size_t begin, size_t end, char* carries);
+  void lead(const Call& call, size_t rows, size_t parts, char* carries);
 
  private:
   template <class Visit>

@@ -1,4 +1,5 @@
 // The binary kernels. Nearly all have one type for both inputs; the engine casts the rest.
+#include "src/kernels/float_bits.h"
 #include "src/kernels/map.h"
 #include "src/kernels/stored_type.h"
 #include "src/kernels/zip.h"
@@ -64,8 +65,23 @@ void batched_test_kernel(const Tile& tile, const Operand* operands, const Params
   }
 }
 
+template <class Code>
+void fixed_sum_kernel(const Tile& tile, const Operand* operands, const Params& params) {
+  const Operand target = operands[0], a_rows = operands[1], b_rows = operands[2];
+  const auto sum = params.fixed_sum;
+  const bool may_repeat = target.data != a_rows.data && target.data != b_rows.data;
+  for_each_row_step<int32_t, kShortChainUnroll>(tile.rows, tile.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
+    return [&, y = target.row<Code>(row), a = a_rows.row<Code>(row), b = b_rows.row<Code>(row)](auto step)
+               LW_INLINE_LAMBDA {
+                 const auto scaled =
+                     load_extended(a, step) * sum.a_multiplier + sum.bias + load_extended(b, step) * sum.b_multiplier;
+                 store_offset_bytes(y, scaled >> sum.shift, sum.zero_point, step);
+               };
+  });
+}
+
 // The commonest exponents take a few operations each, which give the bits that Pow gives them.
-void power_per_row(const Tile& tile, const Operand* operands, const Params& params) {
+[[maybe_unused]] void power_per_row(const Tile& tile, const Operand* operands, const Params& params) {
   for (size_t row = 0; row < tile.rows; ++row) {
     const Operand line[] = {{operands[0].row<char>(row), 0, sizeof(float)},
                             {operands[1].row<char>(row), 0, sizeof(float)},
@@ -107,6 +123,9 @@ constexpr Forms forms() {
     return batched;
   } else if constexpr (kKind == lw_binary_pow) {
     return {elementwise_form<Function, T>(), nullptr, power_per_row};
+  } else if constexpr (kIsVector && (kKind == lw_binary_minimum || kKind == lw_binary_maximum) &&
+                       (kType == lw_f16 || kType == lw_bf16)) {
+    return kEveryForm<ExtremeOfBits<T, kKind == lw_binary_maximum>, int16_t>;
   } else if constexpr (kKind == lw_binary_copysign) {
     // A 16-bit float needs no widening to have its sign changed.
     return kElementwiseOnly<Function, std::conditional_t<sizeof(T) == 2, int16_t, T>>;
@@ -157,6 +176,8 @@ constexpr BinaryKernels make_table() {
       add_mixed<type, lw_f32>(table);
       add_mixed<lw_f32, type>(table);
     });
+    for_types<lw_qs8, lw_qu8>(
+        [&](auto type) { table.fixed_sum[type].elementwise = fixed_sum_kernel<decltype(Stored<type>::code)>; });
   }
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;

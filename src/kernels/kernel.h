@@ -41,9 +41,9 @@ inline constexpr size_t kCacheLine = 64;
 
 // Threads may share one long reduction, a part each. The parts depend on its length alone, and one thread by itself
 // keeps to them too, so the thread count changes no bit.
+inline constexpr size_t kShortestPart = size_t{1} << 14, kPartGrain = 2048, kMostParts = 32;
 LW_INLINE size_t part_length(size_t row_length) {
-  constexpr size_t kShortestPart = size_t{1} << 15, kMostParts = 256;
-  return larger(kShortestPart, round_up(divide_round_up(row_length, kMostParts), kPieceGrain));
+  return larger(kShortestPart, round_up(divide_round_up(row_length, kMostParts), kPartGrain));
 }
 
 struct Quantization {
@@ -51,9 +51,14 @@ struct Quantization {
   int32_t zero_point;
 };
 
+union Params;
 struct Line;
 struct Instruction;
 class CodeRange;
+
+// The operands are the outputs, then the inputs. Unless a kernel says otherwise, their columns are contiguous. A kernel
+// reads a stretch of its inputs before it writes that stretch, so it may work in place.
+using Kernel = void (*)(const Tile&, const Operand* operands, const Params&);
 
 // Each kernel reads one member, or none.
 union Params {
@@ -68,6 +73,14 @@ union Params {
   const uint8_t* table;
   const Line* line;
   struct {
+    int16_t multipliers[2];  // Below the input's zero point, and from there up.
+    int16_t input_zero, output_zero, shift;
+    uint8_t input_flip, output_flip;  // 0x80 turns a signed code into an unsigned one of the same order, and back.
+  } bend;
+  struct {
+    int32_t a_multiplier, b_multiplier, bias, shift, zero_point;
+  } fixed_sum;
+  struct {
     union {
       double alpha;
       int64_t integer_alpha;
@@ -78,7 +91,7 @@ union Params {
     };
   } binary;
   struct {
-    void (*kernel)(const Tile&, const Operand*, const Params&);
+    Kernel kernel, split_inverse;  // The second may be null.
     lw_datatype zero_point_type;
     bool inverts_scale, wants_real_zero_point;
   } per_tensor;
@@ -105,10 +118,6 @@ union Params {
   } code;
   float constant;
 };
-
-// The operands are the outputs, then the inputs. Unless a kernel says otherwise, their columns are contiguous. A kernel
-// reads a stretch of its inputs before it writes that stretch, so it may work in place.
-using Kernel = void (*)(const Tile&, const Operand* operands, const Params&);
 
 // The kernels of an elementwise function. Those for broadcast inputs may be null, and the planner then repeats the
 // values into a slot.

@@ -7,20 +7,28 @@
 
 namespace lanewise::LW_ISA {
 
-inline constexpr size_t kSumRegisters = 16 / kLanes<float>;
+inline constexpr size_t kSumLanes = 16, kSumRegisters = kSumLanes / kLanes<float>;
 inline constexpr size_t kSumBlock = 128;
 static_assert(kPieceGrain % kSumBlock == 0, "A piece of a row must end where a block does");
 
 // Softmax and the norms finish their lanes after each chunk of this many elements, and add up the chunks' totals.
 inline constexpr size_t kSumChunk = 2048;
+static_assert(kPartGrain % kSumChunk == 0, "A part of a row must end where a chunk does");
 
-// They take each of their passes over a band of rows that stays in L1, so that one row's fold and division overlap the
-// next row's work.
+// The norms take each of their passes over a band of rows that stays in L1, so that one row's fold and division overlap
+// the next row's work.
 inline constexpr size_t kMostBandRows = 32;
 LW_INLINE size_t band_height(size_t rows, size_t columns) {
   constexpr size_t kBandElements = 4096;
   return rows == 1 ? 1 : smaller(larger<size_t>(kBandElements / columns, 1), kMostBandRows);
 }
+
+struct Plus {
+  template <class V>
+  LW_INLINE V operator()(V a, V b) const {
+    return a + b;
+  }
+};
 
 // A RunningSum between two blocks.
 struct SavedSum {
@@ -44,6 +52,10 @@ class RunningSum {
 
   // The last block is folded in F32, which is all the work that a short row needs.
   LW_INLINE double total(size_t size) const { return sum_of(block_) + (size > kSumBlock ? sum_of(blocks_) : 0); }
+
+  // The two terms of that, each folded as far as one register.
+  LW_INLINE F32<1> last_block() const { return fold_registers(block_, Plus()); }
+  LW_INLINE Vec<double, 1> earlier_blocks() const { return fold_registers(blocks_, Plus()); }
 
   LW_INLINE void save(SavedSum& saved) const { store(saved.lanes, blocks_, kAllLanes); }
   LW_INLINE void restore(const SavedSum& saved) { blocks_ = load(saved.lanes, kAllLanes); }
@@ -118,7 +130,7 @@ LW_INLINE void sum_piece(const Tile& tile, SavedSum (&saved)[2], Body body, EndC
         },
         first, second);
     done += count;
-    if (before + count == kSumChunk || tile.is_last) {
+    if (before + count == kSumChunk || tile.start + done == tile.row_length) {
       end_chunk(first.total(before + count), second.total(before + count));
     } else {
       first.end_block(), second.end_block();

@@ -50,6 +50,7 @@ struct UnaryKernels {
   Kernel fast_math[kUnaryKindCount][kUpToBf16];  // Null where nothing is gained.
   Kernel lookup;                                 // Bytes through params.table.
   Kernel follow_line;                            // Bytes along params.line. Null for scalars.
+  Kernel follow_bend;                            // Bytes along the two slopes of params.bend. Null for scalars.
 };
 
 struct BinaryKernels {
@@ -57,6 +58,8 @@ struct BinaryKernels {
   // alpha negated.
   Forms function[kBinaryKindCount][kUpToQu8];
   Forms sum[kUpToQu8], difference[kUpToQu8];  // a + b and a - b, where they beat a multiplication by 1.
+  // Of codes: ((a * a_multiplier + b * b_multiplier + bias) >> shift) + zero_point, saturated. Null for scalars.
+  Forms fixed_sum[kUpToQu8];
   // To F32, by the types of a and b: only for a 16-bit float with F32, as in a residual stream.
   Forms mixed_add[kUpToBf16][kUpToBf16], mixed_reverse_add[kUpToBf16][kUpToBf16];
 };
@@ -72,6 +75,8 @@ struct QuantizeKernels {
   // From F32 to the codes' storage type, or to F32 for FP8. Zero points are S32 values of that type, or F32 for the
   // multiplier convention.
   Forms quantize[kConventionCount][kUpToU16];
+  // Where there is one of these, that kernel takes its two results as further inputs: see divisor.h.
+  Kernel split_inverse[kConventionCount][kUpToU16];
   Forms quantize_wide[kConventionCount];  // From F32 to S32 codes, with any F32 zero points.
   Forms dequantize[kUpToU16];             // From F32 or codes to F32, with F32 zero points.
   Forms dequantize_wide;                  // From F64 to F32, with F64 zero points.
@@ -102,6 +107,10 @@ struct SoftmaxKernels {
   Reduction maximum;     // Of x.
   Reduction divisor[2];  // Of x and the maximum: the reciprocal of the exponentials' sum, or its logarithm.
   Kernel finish[2];      // Of x, the maximum and that.
+
+  // The last two again, for an output that can hold the exponentials between them.
+  Reduction divisor_keeping_powers;  // Writes them to a third input.
+  Kernel scale_powers;               // Of those and the divisor.
 };
 
 // What a norm finds for each row. It normalizes as fma(x * prescale + offset, scale, shift).

@@ -1,5 +1,5 @@
 // The unary kernels: every kind, from each of F32, F16 and BF16 to the same type.
-#include "src/kernels/clamp_bits.h"
+#include "src/kernels/float_bits.h"
 #include "src/kernels/map.h"
 #include "src/kernels/stored_type.h"
 #include "src/math/estimates.h"
@@ -13,6 +13,8 @@ constexpr Kernel narrow_kernel() {
   if constexpr (std::is_same_v<Function, Abs> || std::is_same_v<Function, Negate> ||
                 std::is_same_v<Function, Identity>) {
     return unary_kernel<Function, int16_t>;  // They touch the sign bit alone.
+  } else if constexpr (std::is_same_v<Function, Sign>) {
+    return unary_kernel<SignOfBits<T>, int16_t>;
   } else if constexpr (std::is_same_v<Function, Clamp>) {
     return clamp_bits_kernel<T>;
   } else if constexpr (std::is_same_v<Function, Relu>) {
@@ -29,6 +31,12 @@ constexpr void fill([[maybe_unused]] ByKindAndType& kernels) {
   if constexpr (needs_kernel(kKind)) {
     kernels[kKind][lw_f32] = unary_kernel<Single, float>;
     for_types<lw_f16, lw_bf16>([&](auto type) { kernels[kKind][type] = narrow_kernel<Narrow, Stored<type>>(); });
+    if constexpr (kLanes<float> == 16 &&
+                  (kKind == lw_unary_exp || kKind == lw_unary_sigmoid || kKind == lw_unary_tanh ||
+                   kKind == lw_unary_gelu_tanh || kKind == lw_unary_silu)) {
+      kernels[kKind][lw_f32] = wide_unary_kernel<Single, float>;
+      if constexpr (kKeptTypes.has(lw_f16)) kernels[kKind][lw_f16] = wide_unary_kernel<Narrow, Half>;
+    }
   }
 }
 
@@ -47,7 +55,10 @@ constexpr UnaryKernels make_table() {
     fill<lw_unary_rsqrt, FastRsqrt>(table.fast_math);
     if (keeps(lw_unary_tanh))
       table.fast_math[lw_unary_tanh][lw_f32] = unary_kernel<RationalTanh<Precision::kSingle>, float>;
-    if (kKeptTypes.meets(kQuantizeds)) table.follow_line = line_kernel<2>;
+    if (kKeptTypes.meets(kQuantizeds)) {
+      table.follow_line = line_kernel<2>;
+      table.follow_bend = bend_kernel<2>;
+    }
   }
   if (kKeptTypes.meets(kQuantizeds)) table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
   return table;

@@ -1,6 +1,7 @@
 // Binary operators: a kernel of one type, between the casts of its operands and of its result.
 #include <utility>
 
+#include "src/operators/fixed_sum.h"
 #include "src/operators/nodes.h"
 #include "src/operators/planned_operator.h"
 #include "src/operators/promotion.h"
@@ -81,7 +82,7 @@ const Forms* find_mixed_forms(Isa isa, lw_binary_kind kind, lw_datatype a, lw_da
 class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
  public:
   lw_status configure(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
-                      const lw_range* output_range, uint32_t flags) {
+                      const lw_range* output_range, uint32_t flags, bool runs_once) {
     LW_TRY(check_enum("kind", kind, kBinaryKindCount));
     const BinaryKindInfo& about = kBinaryKinds[kind];
     LW_TRY(check_kept(kind, about.name));
@@ -118,6 +119,12 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
     if (kQuantizeds.has(computed)) {
       for (const auto& [index, format] : {std::pair(kOutput, output), std::pair(kA, a), std::pair(kB, b)}) {
         params.binary.formats[index] = quantization_of(format);
+      }
+      const Forms& fixed = kernels_of<BinaryKernels>(isa).fixed_sum[computed];
+      if (about.of_class == BinaryClass::kScaledSum && fixed.elementwise != nullptr && !runs_once) {
+        const double a_factor = kind == lw_binary_rsub ? params.binary.alpha : 1;
+        const double b_factor = kind == lw_binary_rsub ? 1 : params.binary.alpha;
+        if (find_fixed_sum(fixed.elementwise, forms->elementwise, a_factor, b_factor, &params)) forms = &fixed;
       }
     }
     program_.start(isa);
@@ -204,8 +211,9 @@ const char* lw_binary_name(lw_binary_kind kind) {
 
 lw_status lw_create_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
                               const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
-  return create<Binary>(__func__, Family::kBinary, op_out,
-                        [&](Binary& op) { return op.configure(kind, alpha, a, b, output, output_range, flags); });
+  return create<Binary>(__func__, Family::kBinary, op_out, [&](Binary& op) {
+    return op.configure(kind, alpha, a, b, output, output_range, flags, /*runs_once=*/false);
+  });
 }
 
 lw_status lw_reshape_binary_nd(lw_operator_t op, const lw_layout* a, const lw_layout* b, const lw_layout* output) {
@@ -227,7 +235,7 @@ lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw
     LW_TRY(check_given("a", a));
     LW_TRY(check_given("b", b));
     LW_TRY(check_given("output", output));
-    LW_TRY(op.configure(kind, alpha, a->format, b->format, output->format, output_range, flags));
+    LW_TRY(op.configure(kind, alpha, a->format, b->format, output->format, output_range, flags, /*runs_once=*/true));
     LW_TRY(op.plan(&a->layout, &b->layout, &output->layout));
     return op.bind(a->data, b->data, output->data);
   });

@@ -44,6 +44,10 @@ Value CodeTable::add_kernel(Program& program, Value x, lw_format input, lw_forma
     params.line = &line_;
     if (gives_the_table(follow_line, params)) return program.map(follow_line, params, output.datatype, x);
   }
+  if (const Kernel follow_bend = kernels_of<UnaryKernels>(program.isa()).follow_bend; follow_bend && !has_fast_tables) {
+    params = bend_through(table_, input, output);
+    if (gives_the_table(follow_bend, params)) return program.map(follow_bend, params, output.datatype, x);
+  }
   if (!has_fast_tables) program.cost = kLookupCost;
   params.table = table_;
   const Kernel lookup = find_kernel<UnaryKernels>(program.isa(), [](auto& table) { return table.lookup; });

@@ -1,10 +1,14 @@
 // Quantize and dequantize with given scales.
 #include "src/operators/quantize.h"
 
+#include "src/operators/small_call.h"
+
 namespace lanewise {
 namespace {
 
 constexpr TypeSet kCodeTypes = TypeSet(lw_s8, lw_u8, lw_s16, lw_u16) | kQuantizeds | kNibbles | kFloat8s;
+
+constexpr size_t kQuantizeCost = 6;
 
 // QS8 and QU8 are plain bytes here, as their scales come from a tensor.
 lw_datatype as_codes(lw_datatype type) { return kQuantizeds.has(type) ? info(type).storage : type; }
@@ -12,7 +16,7 @@ lw_datatype as_codes(lw_datatype type) { return kQuantizeds.has(type) ? info(typ
 // With one scale for everything, the calls that would convert it and its zero point cost more than a small job's
 // kernel. So this does their work, and then calls that kernel.
 void with_one_scale(const Tile& tile, const Operand* operands, const Params& params) {
-  const auto [kernel, zero_point_type, inverts_scale, wants_real_zero_point] = params.per_tensor;
+  const auto [kernel, split_inverse, zero_point_type, inverts_scale, wants_real_zero_point] = params.per_tensor;
   float scale = *operands[2].row<float>(0);
   if (inverts_scale) scale = 1 / scale;
   int32_t integer = 0;
@@ -20,12 +24,45 @@ void with_one_scale(const Tile& tile, const Operand* operands, const Params& par
   if (zero_point_type == lw_u8) integer = *operands[3].row<uint8_t>(0);
   if (zero_point_type == lw_s32) integer = *operands[3].row<int32_t>(0);
   auto real = static_cast<float>(integer);
-  char* const zero_point = wants_real_zero_point ? reinterpret_cast<char*>(&real) : reinterpret_cast<char*>(&integer);
-  const Operand converted[] = {operands[0], operands[1], {reinterpret_cast<char*>(&scale), 0, 0}, {zero_point, 0, 0}};
+  float high = 0, low = __builtin_nanf("");  // The divider is the quicker way for a few elements.
+  constexpr size_t kWorthAnInverse = 256;
+  const auto one = [](auto& value) { return Operand{reinterpret_cast<char*>(&value), 0, 0}; };
+  if (split_inverse != nullptr && tile.rows * tile.columns >= kWorthAnInverse) {
+    const Operand parts[] = {one(high), one(low), one(scale)};
+    split_inverse({1, 1}, parts, params);
+  }
+  Operand converted[6];  // Given a list that is mostly zeros, g++ would first clear it by a slow string instruction.
+  converted[0] = operands[0], converted[1] = operands[1], converted[2] = one(scale);
+  converted[3] = wants_real_zero_point ? one(real) : one(integer);
+  converted[4] = one(high), converted[5] = one(low);
   kernel(tile, converted, params);
 }
 
 constexpr Forms kWithOneScale = {with_one_scale, nullptr, with_one_scale};
+
+// For a one-shot quantize with no range or flags: from F32 to bytes, with one F32 scale.
+bool run_if_small(const lw_scheme& scheme, lw_convention convention, const lw_tensor& input, const void* scale,
+                  const void* zero_point, const lw_tensor& output, const lw_executor* executor) {
+  const lw_datatype codes = output.format.datatype;
+  if (!keeps(OperatorName::quantize) || static_cast<size_t>(convention) >= kConventionCount ||
+      input.format.datatype != lw_f32 || (codes != lw_s8 && codes != lw_u8) || scheme.policy != lw_per_tensor ||
+      scheme.axis != 0 || scheme.group_size != 0 || scheme.scale_type != lw_f32 ||
+      scheme.zero_point_type != (zero_point != nullptr ? codes : lw_datatype_undefined)) {
+    return false;
+  }
+  SmallCall<2, 2> call;
+  if (!call.read({&output, &input}, kQuantizeCost, executor) || !has_the_shape_of(input, output) ||
+      !call.is_contiguous(1) || !call.read_scalar(0, scale, sizeof(float)) ||
+      (zero_point != nullptr && !call.read_scalar(1, zero_point, 1))) {
+    return false;
+  }
+  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(current_isa());
+  Params params;
+  params.per_tensor = {kernels.quantize[convention][codes].rest_per_row, kernels.split_inverse[convention][codes],
+                       scheme.zero_point_type, convention == lw_convention_pytorch,
+                       convention == lw_convention_multiplier};
+  return call.run(with_one_scale, params);
+}
 
 }  // namespace
 
@@ -105,7 +142,7 @@ lw_status Quantizer::configure_dequantize(lw_datatype input, lw_datatype output,
 
 void Quantizer::build(Program& program, bool is_wide) const {
   program.start(isa_);
-  program.cost = 6;
+  program.cost = kQuantizeCost;
   const Value x = program.load(kInput, input_type_), stored_scales = program.load(kScales, scheme_.scale_type);
   const Value zero_points = is_symmetric() ? x : program.load(kZeroPoints, scheme_.zero_point_type);
   const Value scales = add_conversion(program, stored_scales, lw_f32);
@@ -114,21 +151,24 @@ void Quantizer::build(Program& program, bool is_wide) const {
 }
 
 // Adds the kernel, which takes its zero points as `zero_point_type`.
-Value Quantizer::add_kernel(Program& program, const Forms& forms, lw_datatype type, Value x, Value scales,
-                            Value zero_points, lw_datatype zero_point_type) const {
+Value Quantizer::add_kernel(Program& program, const Forms& forms, Kernel split_inverse, lw_datatype type, Value x,
+                            Value scales, Value zero_points, lw_datatype zero_point_type) const {
   const bool inverts_scale = !dequantizes_ && convention_ == lw_convention_pytorch;
   const lw_datatype given = is_symmetric() ? lw_datatype_undefined : zero_points.type;
   if (scheme_.policy == lw_per_tensor && forms.rest_per_row != nullptr &&
       TypeSet(lw_datatype_undefined, lw_s8, lw_u8, lw_s32).has(given)) {
     Params params;
-    params.per_tensor = {forms.rest_per_row, given, inverts_scale, zero_point_type == lw_f32};
+    params.per_tensor = {forms.rest_per_row, split_inverse, given, inverts_scale, zero_point_type == lw_f32};
     if (is_symmetric()) return program.map(kWithOneScale, params, type, {x, scales});
     return program.map(kWithOneScale, params, type, {x, scales, zero_points});
   }
   if (inverts_scale) scales = program.map(kernels_of<QuantizeKernels>(isa_).reciprocal, {}, lw_f32, scales);
   zero_points =
       is_symmetric() ? program.constant({}, zero_point_type) : add_conversion(program, zero_points, zero_point_type);
-  return program.map(forms, {}, type, {x, scales, zero_points});
+  if (split_inverse == nullptr) return program.map(forms, {}, type, {x, scales, zero_points});
+  const Value inverse = program.map(split_inverse, {}, lw_f32, scales);
+  program.add_output(lw_f32);
+  return program.map(forms, {}, type, {x, scales, zero_points, inverse[0], inverse[1]});
 }
 
 void Quantizer::add_quantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const {
@@ -137,7 +177,8 @@ void Quantizer::add_quantize(Program& program, Value x, Value scales, Value zero
   const Forms& forms = is_wide ? kernels.quantize_wide[convention_] : kernels.quantize[convention_][codes];
   const lw_datatype zero_point_type = is_wide || convention_ == lw_convention_multiplier ? lw_f32 : lw_s32;
   store_as(program, kOutput, plain(output_type_),
-           add_kernel(program, forms, codes, x, scales, zero_points, zero_point_type),
+           add_kernel(program, forms, is_wide ? nullptr : kernels.split_inverse[convention_][codes], codes, x, scales,
+                      zero_points, zero_point_type),
            {limits_.low, limits_.high, limits_.is_set || is_wide});
 }
 
@@ -147,7 +188,7 @@ void Quantizer::add_dequantize(Program& program, Value x, Value scales, Value ze
   const Forms& forms = is_wide ? kernels.dequantize_wide : kernels.dequantize[codes];
   x = add_conversion(program, x, is_wide ? lw_f64 : codes);
   store_as(program, kOutput, plain(output_type_),
-           add_kernel(program, forms, lw_f32, x, scales, zero_points, is_wide ? lw_f64 : lw_f32), limits_);
+           add_kernel(program, forms, nullptr, lw_f32, x, scales, zero_points, is_wide ? lw_f64 : lw_f32), limits_);
 }
 
 // ---- Reshape ----
@@ -289,6 +330,11 @@ lw_status lw_run_quantize_nd(const lw_scheme* scheme, lw_convention convention, 
                              const lw_layout* scales_layout, const void* scales, const void* zero_points,
                              const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                              const lw_executor* executor) {
+  if (output_range == nullptr && flags == 0 && (scales_layout == nullptr || scales_layout->rank == 0) &&
+      scheme != nullptr && input != nullptr && output != nullptr &&
+      run_if_small(*scheme, convention, *input, scales, zero_points, *output, executor)) {
+    return kOk;
+  }
   return run_once<Quantizer>(__func__, executor, [&](Quantizer& op) {
     LW_TRY(check_unscaled(input, output));
     LW_TRY(check_kept(OperatorName::quantize, "quantize"));

@@ -22,7 +22,7 @@ class Quantizer : public lw_operator {
   void compute(const Threads& threads) const;
 
  protected:
-  static constexpr size_t kNodes = 14, kCalls = 18;
+  static constexpr size_t kNodes = 15, kCalls = 21;
 
   bool is_symmetric() const { return scheme_.zero_point_type == lw_datatype_undefined; }
   lw_status read_tensors(const lw_layout* input, const lw_layout* scales, const lw_layout* output, Access scale_access);
@@ -45,8 +45,8 @@ class Quantizer : public lw_operator {
   lw_status read_scheme(const lw_scheme* scheme, lw_datatype codes, bool takes_real_zero_points);
   void build(Program& program, bool is_wide) const;
   void add_dequantize(Program& program, Value x, Value scales, Value zero_points, bool is_wide) const;
-  Value add_kernel(Program& program, const Forms& forms, lw_datatype type, Value x, Value scales, Value zero_points,
-                   lw_datatype zero_point_type) const;
+  Value add_kernel(Program& program, const Forms& forms, Kernel split_inverse, lw_datatype type, Value x, Value scales,
+                   Value zero_points, lw_datatype zero_point_type) const;
   lw_status plan_part(const Program& program, Part part, Plan& plan) const;
   bool has_outlying_zero_point() const;
   void run_wide(const Threads& threads) const;

@@ -13,7 +13,7 @@
 
 namespace lanewise {
 
-template <size_t kTensors>
+template <size_t kTensors, size_t kScalars = 0>
 class SmallCall {
  public:
   // The output comes first, and the inputs must broadcast to it. Their types are known to be valid and to need no
@@ -36,9 +36,17 @@ class SmallCall {
     const auto width = static_cast<ptrdiff_t>(columns_);
     if (!is_contiguous(0) || (rows_ > 1 && operands_[0].row_stride < sizes_[0] * width)) return false;
     bool has_no_gaps = true;
-    for (const Operand& operand : operands_) has_no_gaps &= operand.row_stride == operand.column_stride * width;
+    for (size_t k = 0; k < kTensors; ++k) has_no_gaps &= operands_[k].row_stride == operands_[k].column_stride * width;
     if (has_no_gaps) columns_ = count, rows_ = 1;
     return columns_ >= kNarrowRow || rows_ <= kNarrowRow;  // Many narrow rows are worth the planner's joining them.
+  }
+
+  // A further input of one element, after read(). Returns whether it is aligned, and apart from the output.
+  bool read_scalar(size_t index, const void* data, size_t size) {
+    const auto address = reinterpret_cast<uintptr_t>(data);
+    operands_[kTensors + index] = {static_cast<char*>(const_cast<void*>(data)), 0, 0};
+    return data != nullptr && address % size == 0 &&
+           (address >= ends_[0] || address + size <= reinterpret_cast<uintptr_t>(operands_[0].data));
   }
 
   bool is_contiguous(size_t k) const { return operands_[k].column_stride == sizes_[k]; }
@@ -104,7 +112,7 @@ class SmallCall {
   size_t rows_ = 1, columns_ = 1;
   ptrdiff_t sizes_[kTensors];
   uintptr_t ends_[kTensors];
-  Operand operands_[kTensors];
+  Operand operands_[kTensors + kScalars];
 };
 
 // Of tensors that a SmallCall has read. If some input has the output's whole shape, the output has their broadcast.

@@ -89,7 +89,7 @@ size_t Threads::share_of(size_t count, size_t cost_each, size_t grain) {
   const size_t least_share = larger<size_t>(thresholds.task_cost / larger<size_t>(cost_each, 1), 1);
   const size_t tasks = smaller(count / least_share, kMostTasks);
   // An even number keeps two threads equally busy.
-  return tasks < 2 ? count : round_up(divide_round_up(count, tasks & ~size_t{1}), grain);
+  return round_up(divide_round_up(count, larger<size_t>(tasks & ~size_t{1}, 2)), grain);
 }
 
 }  // namespace lanewise

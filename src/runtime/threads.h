@@ -38,9 +38,9 @@ class Threads {
     });
   }
 
-  // Whether a job is less than two tasks.
+  // Whether a job is not worth sharing.
   static bool is_small(size_t count, size_t cost_each) {
-    return count < thresholds.task_cost && uint64_t{count} * cost_each < 2 * thresholds.task_cost;
+    return count < thresholds.shared_cost && uint64_t{count} * cost_each < thresholds.shared_cost;
   }
 
   // Covers [0, count) with calls of work(begin, end), cut at multiples of grain. A small job is one call.

@@ -10,6 +10,10 @@ struct Thresholds {
   // some 10 us, several times what it costs to hand over.
   size_t task_cost = size_t{5} << 17;
 
+  // A job of this cost is worth two tasks, however small they then are: it takes about as long as a handover and half
+  // of the job.
+  size_t shared_cost = size_t{1} << 18;
+
   // An output this large would not be in the cache for its reader anyway, so it is stored past the cache.
   size_t streamed_bytes = size_t{16} << 20;
 

@@ -114,6 +114,13 @@ template <class T, size_t N, class Count>
 LW_INLINE I32<N> load_extended(const T* row, Step<N, Count> step) {
   if constexpr (sizeof(T) == 4) {
     return as<int32_t>(load(row, step));
+  } else if constexpr (kIsNeon && kIsFull<Count> && N * sizeof(T) % 4 == 0) {
+    // x86 extends as it loads. NEON does not, so there one load serves several registers.
+    constexpr size_t kParts = 4 / sizeof(T);
+    const auto bytes = load(reinterpret_cast<const uint8_t*>(row + step.index), Step<N / kParts>{});
+    I32<N> x;
+    repeat<N>([&](auto i) LW_INLINE_LAMBDA { x.regs[i] = native::extend_part<T, i % kParts>(bytes.regs[i / kParts]); });
+    return x;
   } else {
     return detail::load_with<int32_t>(LW_NATIVE(load_extended), row, step);
   }
@@ -128,7 +135,10 @@ LW_INLINE Vec<int16_t, N> load_as_words(const uint8_t* row, Step<N, Count> step)
 // Stores x + offset as bytes, saturating, for any x and an offset that is a T.
 template <class T, size_t N, class Count>
 LW_INLINE void store_offset_bytes(T* row, I32<N> x, int32_t offset, Step<N, Count> step) {
-  if constexpr (detail::kPacks<N, Count>) {
+  if constexpr (detail::kPacks<N, Count> && N == 8) {
+    store_offset_bytes(row, slice<0, 4>(x), offset, Step<4>{step.index, {}});
+    store_offset_bytes(row, slice<4, 4>(x), offset, Step<4>{step.index + x.kSize / 2, {}});
+  } else if constexpr (detail::kPacks<N, Count>) {
     static_assert(N == 2 || N == 4);
     const auto words = native::splat(static_cast<int16_t>(offset));
     const auto bytes = native::saturate<T>(x.regs[0], x.regs[1], x.regs[N - 2], x.regs[N - 1], words);
@@ -138,20 +148,21 @@ LW_INLINE void store_offset_bytes(T* row, I32<N> x, int32_t offset, Step<N, Coun
   }
 }
 
-// The same for round_to_int(x).
-template <class T, size_t N, class Count>
+// The same for round_to_int(x), or with kTiesAway, for the nearest integer that is away from zero at a tie.
+template <bool kTiesAway = false, class T, size_t N, class Count>
 LW_INLINE void store_rounded_bytes(T* row, F32<N> x, int32_t offset, Step<N, Count> step) {
   if constexpr (detail::kPacks<N, Count> && !native::kToIntSaturates) {
+    static_assert(N <= 4);
     // A bare conversion is wrong only for NaN and from 2^31 up, where it gives the lowest integer. That is cheapest to
     // rule out in the narrowed lanes, which the store needs anyway.
-    const auto bare = each<I32<N>>(LW_NATIVE(to_int), x);
+    const auto bare = each<I32<N>>(LW_NATIVE(to_int), kTiesAway ? past_ties(x) : x);
     const auto of_four = [](auto test, auto v)
                              LW_INLINE_LAMBDA { return test(v.regs[0], v.regs[1], v.regs[N - 2], v.regs[N - 1]); };
     if (likely(!of_four(LW_NATIVE(any_narrows_to_lowest), bare) || of_four(LW_NATIVE(all_below_2_31), x))) {
       return store_offset_bytes(row, bare, offset, step);
     }
   }
-  store_offset_bytes(row, round_to_int(x), offset, step);
+  store_offset_bytes(row, round_to_int(kTiesAway ? past_ties(at_most(at_least(x, -512), 512)) : x), offset, step);
 }
 
 // Stores each lane as the nearest T, an integer of 8 or 16 bits or int32_t.

@@ -60,6 +60,18 @@ LW_INLINE Ints extend(Bytes reg) {
   return std::is_signed_v<T> ? Ints(vmovl_s16(int16x4_t(low))) : Ints(vmovl_u16(uint16x4_t(low)));
 }
 
+// The kPart-th four lanes of a whole register. The compiler shares the first step between neighbouring parts.
+template <class T, size_t kPart>
+LW_INLINE Ints extend_part(Bytes reg) {
+  const auto half = [](auto whole, bool is_high) LW_INLINE_LAMBDA {
+    return is_high ? vget_high_u8(uint8x16_t(whole)) : vget_low_u8(uint8x16_t(whole));
+  };
+  uint8x8_t words = half(reg, kPart == 1);
+  if constexpr (std::is_same_v<T, int8_t>) words = half(vmovl_s8(int8x8_t(half(reg, kPart >= 2))), kPart % 2 != 0);
+  if constexpr (std::is_same_v<T, uint8_t>) words = half(vmovl_u8(half(reg, kPart >= 2)), kPart % 2 != 0);
+  return std::is_signed_v<T> ? Ints(vmovl_s16(int16x4_t(words))) : Ints(vmovl_u16(uint16x4_t(words)));
+}
+
 LW_INLINE Reg<int16_t> bytes_to_words(Bytes reg) { return Reg<int16_t>(vmovl_u8(low_half(reg))); }
 
 template <class T>
@@ -85,6 +97,10 @@ LW_INLINE Bytes saturate(Ints reg) {
 
 LW_INLINE Reg<int16_t> add_saturated(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(vqaddq_s16(int16x8_t(a), int16x8_t(b)));
+}
+
+LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
+  return Reg<int16_t>(vqrdmulhq_s16(int16x8_t(a), int16x8_t(b)));
 }
 
 }  // namespace lanewise::LW_ISA::native

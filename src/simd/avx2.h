@@ -100,6 +100,17 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
   return Bytes(_mm256_permutevar8x32_epi32(bytes, __m256i(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
 }
 
+// This one undoes interleave, and so keeps to each 128 bits.
+template <class T>
+LW_INLINE Bytes saturate(Reg<int16_t> a, Reg<int16_t> b) {
+  static_assert(std::is_same_v<T, uint8_t>);
+  return Bytes(_mm256_packus_epi16(__m256i(a), __m256i(b)));
+}
+
+LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
+  return Reg<int16_t>(_mm256_mulhrs_epi16(__m256i(a), __m256i(b)));
+}
+
 template <class Low>
 LW_INLINE Floats half_to_float(Low reg) {
   return opaque(Floats(_mm256_cvtph_ps(low_half(reg))));

@@ -113,6 +113,17 @@ LW_INLINE Bytes saturate(Ints a, Ints b, Ints c, Ints d, Reg<int16_t> offset) {
   return Bytes(_mm512_permutexvar_epi32(__m512i(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}), bytes));
 }
 
+// This one undoes interleave, and so keeps to each 128 bits.
+template <class T>
+LW_INLINE Bytes saturate(Reg<int16_t> a, Reg<int16_t> b) {
+  static_assert(std::is_same_v<T, uint8_t>);
+  return Bytes(_mm512_packus_epi16(__m512i(a), __m512i(b)));
+}
+
+LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
+  return Reg<int16_t>(_mm512_mulhrs_epi16(__m512i(a), __m512i(b)));
+}
+
 template <class Low>
 LW_INLINE Floats half_to_float(Low reg) {
   return opaque(Floats(_mm512_cvtph_ps(low_half(reg))));

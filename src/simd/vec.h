@@ -26,11 +26,25 @@ template <class R>
 LW_INLINE R multiply(R a, R b) {
   return a * b;
 }
+
+// Only NEON has this, and only there is it called.
+template <class T, size_t kPart, class R>
+Reg<int32_t> extend_part(R);
 }  // namespace native
 
 using native::kLanes;
 using native::kUnroll;
 inline constexpr bool kIsVector = kLanes<float> > 1;
+
+#ifdef __ARM_NEON
+inline constexpr bool kIsNeon = kIsVector;
+#else
+inline constexpr bool kIsNeon = false;
+#endif
+
+// For a kernel that is one short chain from load to store. A little Arm core runs in order, and waits for each link
+// unless it has a second chain at hand; AArch64 has the registers for that.
+inline constexpr size_t kShortChainUnroll = kIsNeon && sizeof(void*) == 8 ? 2 * kUnroll : kUnroll;
 
 // Intel's CPUs run microcode, for a hundred cycles or more, where a product has a subnormal operand or result.
 using native::kSubnormalsAreSlow;
@@ -257,6 +271,30 @@ LW_INLINE Vec<T, N> select_by_value(Vec<T, N> condition, Vec<T, N> a, Vec<T, N> 
   return each<Vec<T, N>>([](auto c, auto x, auto y) LW_INLINE_LAMBDA { return c == 0 ? y : x; }, condition, a, b);
 }
 
+// For integers: condition < 0 ? a : b.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> select_by_sign(Vec<T, N> condition, Vec<T, N> a, Vec<T, N> b) {
+  return each<Vec<T, N>>([](auto c, auto x, auto y) LW_INLINE_LAMBDA { return c < 0 ? x : y; }, condition, a, b);
+}
+
+// (a * b + 2^14) >> 15, in a vector backend. The two may not both be the lowest value.
+template <size_t N>
+LW_INLINE Vec<int16_t, N> multiply_fractions(Vec<int16_t, N> a, Vec<int16_t, N> b) {
+  return each<Vec<int16_t, N>>(LW_NATIVE(multiply_fractions), a, b);
+}
+
+// Widens bytes to 16 bits, applies a function to each lane, and narrows the results to the nearest bytes. The function
+// gets the lanes in some other order. For a vector backend.
+template <size_t N, class Function>
+LW_INLINE Vec<uint8_t, N> through_words(Vec<uint8_t, N> x, Function function) {
+  const auto half = [&](auto which) LW_INLINE_LAMBDA {
+    const auto widen = [](auto a, auto b)
+                           LW_INLINE_LAMBDA { return native::interleave<uint8_t, decltype(which)::value>(a, b); };
+    return function(regrouped<int16_t>(each<Vec<uint8_t, N>>(widen, x, Vec<uint8_t, N>(0))));
+  };
+  return each<Vec<uint8_t, N>>(LW_NATIVE(saturate<uint8_t>), half(std::false_type()), half(std::true_type()));
+}
+
 // The sign bit alone.
 template <class T, size_t N>
 LW_INLINE auto sign_of(Vec<T, N> x) {
@@ -290,22 +328,40 @@ LW_INLINE F32<N> to_float(I32<N> x) {
   return each<F32<N>>(LW_NATIVE(to_float), x);
 }
 
+template <size_t N>
+LW_INLINE bool any_nan(F32<N> x) {
+  if constexpr (native::kComparesUnordered) {
+    constexpr size_t kHalf = (N + 1) / 2;  // One comparison looks at two registers.
+    return any(each<Mask<float, kHalf>>(LW_NATIVE(either_is_nan), slice<0, kHalf>(x), slice<N - kHalf, kHalf>(x)));
+  } else {
+    return any(is_nan(x));
+  }
+}
+
 // x with a value in place of each NaN, which should be rare.
 template <size_t N>
 LW_INLINE F32<N> replace_nans(F32<N> x, float value) {
-  if constexpr (native::kComparesUnordered) {
-    constexpr size_t kHalf = (N + 1) / 2;  // One comparison looks at two registers.
-    const auto nans =
-        each<Mask<float, kHalf>>(LW_NATIVE(either_is_nan), slice<0, kHalf>(x), slice<N - kHalf, kHalf>(x));
-    if (likely(!any(nans))) return x;
-  }
+  if (native::kComparesUnordered && likely(!any_nan(x))) return x;
   return select(is_nan(x), value, x);
 }
 
-// Rounds to nearest, ties to even, and NaN to 0. No lane may be 2^31 or more.
+// A float that rounds to nearest as x does with ties away from zero, for |x| below 2^22. There the last bit of a tie is
+// clear, so setting that bit moves a tie outward, and takes no other value to one.
+template <size_t N>
+LW_INLINE F32<N> past_ties(F32<N> x) {
+  return as<float>(bits_of(x) | 1);
+}
+
+// Rounds to nearest, ties to even. No lane may be NaN, or 2^31 or more.
+template <size_t N>
+LW_INLINE I32<N> round_number_to_int(F32<N> x) {
+  return each<I32<N>>(LW_NATIVE(to_int), x);
+}
+
+// The same, and NaN to 0.
 template <size_t N>
 LW_INLINE I32<N> round_bounded_to_int(F32<N> x) {
-  return each<I32<N>>(LW_NATIVE(to_int), native::kToIntSaturates ? x : replace_nans(x, 0));
+  return round_number_to_int(native::kToIntSaturates ? x : replace_nans(x, 0));
 }
 
 // The same for any x. From 2^31 up, backends give 2^31 - 128 or 2^31 - 1.
@@ -382,6 +438,34 @@ LW_INLINE T fold(Vec<T, N> x, Combine combine) {
     return native::fold(x.regs[0], combine);
   } else {
     return fold(each<Vec<T, N / 2>>(combine, slice<0, N / 2>(x), slice<N / 2, N / 2>(x)), combine);
+  }
+}
+
+namespace detail {
+
+// Of runs of kWidth lanes, the lower or the upper half of each.
+template <size_t kWidth, size_t kHalf>
+struct HalvesOfRuns {
+  static constexpr size_t of(size_t lane) {
+    return lane / (kWidth / 2) * kWidth + lane % (kWidth / 2) + kHalf * kWidth / 2;
+  }
+};
+
+}  // namespace detail
+
+// Lane i is fold() of register i, for as many registers as one has lanes. That takes two shuffles a register, where
+// folding each by itself takes one for every halving. combine gets Vecs. For a vector backend.
+template <class T, size_t N, class Combine>
+LW_INLINE Vec<T, 1> fold_rows(Vec<T, N> x, Combine combine) {
+  if constexpr (N == 1) {
+    return x;
+  } else {
+    Vec<T, N / 2> halves[2];
+    repeat<N>([&](auto i) LW_INLINE_LAMBDA {
+      halves[i % 2].regs[i / 2] =
+          native::shuffle<detail::HalvesOfRuns<N, i % 2>>(x.regs[i / 2 * 2], x.regs[i / 2 * 2 + 1]);
+    });
+    return fold_rows(combine(halves[0], halves[1]), combine);
   }
 }
 

@@ -96,6 +96,10 @@ LW_INLINE Bytes float_to_half(Floats x) {
   return saturate<int16_t>(finite | quiet_bit | ((Ints(x) >> 16) & INT16_MIN), Ints{});
 }
 
+LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
+  return Reg<int16_t>(wasm_i16x8_q15mulr_sat(v128_t(a), v128_t(b)));
+}
+
 LW_INLINE Bytes shuffle_bytes(Bytes table, Bytes index) {
   return Bytes(wasm_i8x16_swizzle(v128_t(table), v128_t(index)));
 }

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "test/fused/graph.h"
 #include "test/reference/kinds.h"
 #include "test/support/family_calls.h"
+#include "test/support/graph.h"
 #include "test/support/random_tensor.h"
 
 namespace lanewise::test {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "test/fused/graph.h"
+#include "test/support/graph.h"
 
 namespace lanewise::test {
 

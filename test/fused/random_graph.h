@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "test/fused/graph.h"
+#include "test/support/graph.h"
 #include "test/support/random.h"
 
 namespace lanewise::test {

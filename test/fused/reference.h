@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "test/fused/graph.h"
+#include "test/support/graph.h"
 
 namespace lanewise::test {
 

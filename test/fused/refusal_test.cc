@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "test/fused/graph.h"
 #include "test/reference/kinds.h"
+#include "test/support/graph.h"
 #include "test/support/nd_refusals.h"
 #include "test/support/operator.h"
 

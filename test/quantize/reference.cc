@@ -25,7 +25,9 @@ float unbounded_code(lw_convention convention, float x, float scale, float zero_
   if (std::isnan(zero_point)) zero_point = 0;
   const float steps = scaled(convention, x, scale);
   float code = std::rint(steps) + zero_point;
-  if (convention == lw_convention_tflite) code = std::round(steps) + zero_point;
+  if (convention == lw_convention_tflite) {
+    code = static_cast<float>(std::round(double{steps})) + zero_point;  // MinGW's roundf takes 0.49999997 to 1.
+  }
   if (convention == lw_convention_multiplier) code = std::rint(steps + zero_point);
   return std::isnan(code) ? std::rint(zero_point) : code;
 }

@@ -122,6 +122,32 @@ TEST(Quantize, DividesExactlyByTheWorstScales) {
   }
 }
 
+// Channels and groups have kernels of their own, in which safe and unsafe scales meet in one vector.
+TEST(Quantize, DividesExactlyByChannelsAndGroups) {
+  Random random(1);
+  constexpr size_t kColumns = 512;
+  for (const lw_convention convention : {lw_convention_onnx, lw_convention_tflite}) {
+    for (const lw_scheme& scheme :
+         {lw_scheme{lw_per_channel, 1, 0, lw_f32, lw_s8}, lw_scheme{lw_per_group, 1, 32, lw_f32, lw_s8},
+          lw_scheme{lw_per_group, 1, 32, lw_f32, kSymmetric}}) {
+      const Quantizer quantizer{Direction::kQuantize, scheme, convention};
+      const Operands operands = make_operands(quantizer, lw_f32, lw_s8, {by_effort(400U, 6U), kColumns});
+      for (size_t i = 0; i < operands.scales.size(); i++) {
+        const int offset = random.one_in(40) ? random.between(-4, 4) : random.between(25, 40);
+        operands.scales.set(i, 1 + random.between(1, 127) / 128.0 + offset * 0x1p-23);
+        if (operands.zero_points) operands.zero_points->set(i, random.between(-20, 20));
+      }
+      for (size_t i = 0; i < operands.input.size(); i++) {
+        const double scale = operands.scales.value(scheme.policy == lw_per_channel ? i % kColumns : i / 32);
+        const double tie = (random.between(-130, 130) + 0.5) * scale;
+        operands.input.set(i, tie + random.between(-1, 1) * ulp(lw_f32, tie));
+        if (random.one_in(500)) operands.input.set(i, random.pick({kNan, kInfinity, -kInfinity, 3e38}));
+      }
+      EXPECT_TRUE(matches_reference(quantizer, operands));
+    }
+  }
+}
+
 // Kernels look for these in several registers at once, so each must be found in any lane, with no other near it.
 TEST(Quantize, FindsALoneNanOrOverflowInAnyLane) {
   for (const lw_convention convention : {lw_convention_onnx, lw_convention_pytorch}) {

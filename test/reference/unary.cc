@@ -8,6 +8,10 @@
 #include "test/reference/fma.h"
 #include "test/reference/kinds.h"
 
+#ifdef __MINGW32__
+#include <quadmath.h>
+#endif
+
 namespace lanewise::test {
 namespace {
 
@@ -18,6 +22,14 @@ double gated(double x, double gate) { return gate == 0 ? std::copysign(0.0, x) :
 
 // Each formula avoids cancellation, so that it keeps its relative accuracy in the tails.
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+#ifdef __MINGW32__  // Its sin and cos are the x87 unit's, which knows too few digits of pi for large angles.
+double sine(double x) { return static_cast<double>(sinq(x)); }
+double cosine(double x) { return static_cast<double>(cosq(x)); }
+#else
+double sine(double x) { return std::sin(x); }
+double cosine(double x) { return std::cos(x); }
+#endif
+
 double softplus(double x) { return std::fmax(x, 0) + std::log1p(std::exp(-std::fabs(x))); }
 double gelu(double x) { return gated(x, std::erfc(-x * M_SQRT1_2) / 2); }
 double gelu_tanh(double x) { return gated(x, sigmoid(2 * std::sqrt(M_2_PI) * (x + 0.044715 * x * x * x))); }
@@ -66,8 +78,8 @@ constexpr Definition kDefinitions[] = {
     {lw_unary_expm1, [](double x, Params) { return std::expm1(x); }, 4},
     {lw_unary_log, [](double x, Params) { return std::log(x); }, 2},
     {lw_unary_log1p, [](double x, Params) { return std::log1p(x); }, 4},
-    {lw_unary_sin, [](double x, Params) { return std::sin(x); }, 4, kUnitRange},
-    {lw_unary_cos, [](double x, Params) { return std::cos(x); }, 4, kUnitRange},
+    {lw_unary_sin, [](double x, Params) { return sine(x); }, 4, kUnitRange},
+    {lw_unary_cos, [](double x, Params) { return cosine(x); }, 4, kUnitRange},
     {lw_unary_erf, [](double x, Params) { return std::erf(x); }, 4, kUnitRange},
     {lw_unary_sigmoid, [](double x, Params) { return sigmoid(x); }, 4, kUnitRange | kDecayingTail},
     {lw_unary_tanh, [](double x, Params) { return std::tanh(x); }, 4, kUnitRange},

@@ -7,10 +7,12 @@
 
 #include "test/rows/nd_checker.h"
 #include "test/support/effort.h"
+#include "test/support/graph.h"
 #include "test/support/nd_refusals.h"
 #include "test/support/operator.h"
 #include "test/support/random_cases.h"
 #include "test/support/random_tensor.h"
+#include "test/support/threads.h"
 
 namespace lanewise::test {
 namespace {
@@ -39,6 +41,29 @@ TEST(RowsNd, TakeLongRowsInAnyLayout) {
     const size_t length = by_effort(seed % 8 == 7 ? 70001 : 9001, 4201) + random.below(40);
     ASSERT_TRUE(matches_nc(random_softmax(random, {2, length, 1 + random.below(3)}, 1))) << "seed " << seed;
     ASSERT_TRUE(matches_nc(random_norm(random, {2, 3, length / 67, 23}, 1))) << "seed " << seed;
+  }
+}
+
+// A fused graph keeps its rows whole, and so shows what the same row gives unshared.
+TEST(SoftmaxNd, SharesOneLongRowAmongThreads) {
+  Random random(1);
+  for (const lw_datatype type : {lw_f32, lw_f16}) {
+    for (const uint32_t flags : {0U, LW_FLAG_LOG_SOFTMAX}) {
+      const Tensor input(type, Dims{1, by_effort<size_t>(600001, 35001)});
+      fill_ordinary(random, input);
+      Graph graph = graph_of_inputs(1);
+      graph.outputs = {graph.softmax(0, 1, flags)};
+      const Tensor expected = outputs_of(FusedCall(graph, {input}, {input.blank()}))[0];
+
+      for (const Tensor& output : {input.blank(), input}) {
+        SoftmaxCall call(input, 1, output);
+        call.flags = flags;
+        EXPECT_TRUE(writes(call, {expected}));
+        const Executor executor(2);
+        EXPECT_TRUE(succeeds(call.run([&](lw_operator_t op) { return lw_run_operator_on(op, executor.get()); })));
+        EXPECT_GE(executor.tasks_run(), 3 * 2U);
+      }
+    }
   }
 }
 

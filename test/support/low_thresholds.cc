@@ -9,7 +9,7 @@ namespace {
 
 void swap_thresholds() {
 #ifndef LANEWISE_SHARED_LIBRARY
-  static Thresholds other{/*task_cost=*/256, /*streamed_bytes=*/64, /*prefetched_bytes=*/64};
+  static Thresholds other{/*task_cost=*/256, /*shared_cost=*/512, /*streamed_bytes=*/64, /*prefetched_bytes=*/64};
   std::swap(thresholds, other);
 #endif
 }

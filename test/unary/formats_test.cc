@@ -71,7 +71,7 @@ TEST_P(UnaryFormats, OutputRangeLimitsTheStoredValue) {
   }
 }
 
-// Most of these follow a line of small tables; the round ratios have ties, at which they may not.
+// Most of these follow a line of small tables, or two slopes; the round ratios have ties, at which they may not.
 TEST(Requantize, RoundsTheF32ResultOnceAtAnyRatio) {
   Random random(1);
   const auto draw_format = [&](double scale) {
@@ -82,7 +82,9 @@ TEST(Requantize, RoundsTheF32ResultOnceAtAnyRatio) {
     const double ratio = round % 4 == 0 ? random.between(1, 40) / 8.0 : std::exp2(random.uniform(-9, 6));
     const double scale = random.uniform(0.01, 1);
     const lw_format input = draw_format(scale * ratio);
-    UnaryOperation operation(UnaryFunction(random.pick({lw_unary_convert, lw_unary_relu})), input, draw_format(scale));
+    const UnaryFunction leaky(lw_unary_leaky_relu, leaky_relu_params(static_cast<float>(random.uniform(-0.2, 0.5))));
+    const UnaryFunction other(random.pick({lw_unary_convert, lw_unary_relu, lw_unary_abs}));
+    UnaryOperation operation(random.one_in(2) ? leaky : other, input, draw_format(scale));
     if (round % 3 == 0) operation.range = lw_range{random.uniform(-128, 50), random.uniform(60, 255)};
     ASSERT_TRUE(widens_applies_and_narrows(operation, sample_inputs(input, 256)));
   }

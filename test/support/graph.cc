@@ -1,4 +1,4 @@
-#include "test/fused/graph.h"
+#include "test/support/graph.h"
 
 #include <array>
 #include <cstring>
