@@ -1,4 +1,4 @@
-// Everything that the benchmark measures. docs/cells.md explains the names.
+// Everything that the benchmark measures. docs/performance.md explains the names.
 #pragma once
 
 #include <lanewise.h>

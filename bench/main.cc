@@ -18,8 +18,14 @@
 namespace lanewise::bench {
 namespace {
 
+struct Options {
+  std::optional<Baseline> baseline;
+  bool traces = false;
+};
+
 // A cell is one iteration of Google Benchmark's, because its contenders must take turns within it.
-void run_cell(benchmark::State& state, const char* isa, const Cell& cell, const std::optional<Baseline>& baseline) {
+void run_cell(benchmark::State& state, const char* isa, const Cell& cell, const Options& options) {
+  const std::optional<Baseline>& baseline = options.baseline;
   check(lw_select_isa(isa));
   peer::hold_to_isa(isa);
   const std::optional<Race> made = baseline ? baseline->race(isa, cell.make_race) : cell.make_race();
@@ -28,6 +34,12 @@ void run_cell(benchmark::State& state, const char* isa, const Cell& cell, const 
     return;
   }
   const Race& race = *made;
+  if (options.traces) {
+    trace(race);
+    const std::string peer = race.peer ? race.peer_name : "";
+    while (state.KeepRunning()) state.SetLabel("traced " + std::to_string(race.lanewise.elements) + " " + peer);
+    return;
+  }
   const Result result = measure(race);
   while (state.KeepRunning())
     state.SetIterationTime(result.lanewise * static_cast<double>(race.lanewise.elements) * 1e-9);
@@ -91,7 +103,7 @@ class LineReporter : public benchmark::BenchmarkReporter {
   std::string worst_name_;
 };
 
-int run_benchmarks(const std::optional<Baseline>& baseline) {
+int run_benchmarks(const Options& options) {
   std::vector<Cell> cells;
   for (const auto add : {add_unary_cells, add_quantize_cells, add_binary_cells, add_copy_cells, add_reduce_cells,
                          add_row_cells, add_compare_cells, add_fused_cells})
@@ -100,10 +112,10 @@ int run_benchmarks(const std::optional<Baseline>& baseline) {
   bool failed = false;
   for (size_t i = 0; const char* isa = lw_available_isa(i); ++i) {
     for (const Cell& cell : cells) {
-      const std::string name = isa + ((baseline ? "/baseline/" : "/") + cell.name);
-      const auto body = [isa, name, &cell, &baseline, &failed](benchmark::State& state) {
+      const std::string name = isa + ((options.baseline ? "/baseline/" : "/") + cell.name);
+      const auto body = [isa, name, &cell, &options, &failed](benchmark::State& state) {
         try {
-          run_cell(state, isa, cell, baseline);
+          run_cell(state, isa, cell, options);
         } catch (const std::exception& error) {
           std::fprintf(stderr, "%s: %s\n", name.c_str(), error.what());
           state.SkipWithError(error.what());
@@ -118,15 +130,18 @@ int run_benchmarks(const std::optional<Baseline>& baseline) {
   return failed || matched == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-std::optional<Baseline> baseline_from(int argc, char** argv) {
-  const option options[] = {{"baseline", required_argument, nullptr, 'b'}, {}};
-  std::optional<Baseline> baseline;
+Options options_from(int argc, char** argv) {
+  const option known[] = {{"baseline", required_argument, nullptr, 'b'}, {"trace", no_argument, nullptr, 't'}, {}};
+  Options options;
   int found = 0;
-  while ((found = getopt_long(argc, argv, "", options, nullptr)) == 'b') baseline.emplace(optarg);
-  if (found != -1 || optind != argc) {
-    throw std::runtime_error("takes only --baseline=<another liblanewise.so> and the options that --help lists");
+  while ((found = getopt_long(argc, argv, "", known, nullptr)) == 'b' || found == 't') {
+    if (found == 'b') options.baseline.emplace(optarg);
+    options.traces |= found == 't';
   }
-  return baseline;
+  if (found != -1 || optind != argc) {
+    throw std::runtime_error("takes only --baseline=<another liblanewise.so>, --trace and what --help lists");
+  }
+  return options;
 }
 
 }  // namespace
@@ -135,7 +150,7 @@ std::optional<Baseline> baseline_from(int argc, char** argv) {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);  // Takes its own options away.
   try {
-    return lanewise::bench::run_benchmarks(lanewise::bench::baseline_from(argc, argv));
+    return lanewise::bench::run_benchmarks(lanewise::bench::options_from(argc, argv));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "lanewise_bench: %s\n", error.what());
     return EXIT_FAILURE;

@@ -1,6 +1,7 @@
 """Writes the generated sections of the pages in docs/."""
 
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
@@ -21,3 +22,13 @@ def replace_sections(page: Path, sections: dict[str, str]) -> None:
             raise ValueError(f"{page} lacks the markers {begin.strip()} and {end.strip()}")
         text = f"{before}{begin}\n{body}\n\n{end}{after}"
     page.write_text(text, encoding="utf-8")
+
+
+def first_table_under(page: Path, heading: str) -> list[dict[str, str]]:
+    """Each row, by the names of the columns."""
+    lines = page.read_text(encoding="utf-8").partition(f"\n{heading}\n")[2].splitlines()
+    lines = list(takewhile(lambda line: line.startswith("|"), dropwhile(lambda line: not line.startswith("|"), lines)))
+    if len(lines) < 3:
+        raise ValueError(f"{page} has no table under {heading}")
+    header, _, *rows = ([entry.strip() for entry in line.strip("|").split("|")] for line in lines)
+    return [dict(zip(header, row, strict=True)) for row in rows]

@@ -9,6 +9,12 @@
 #include <stdexcept>
 #include <utility>
 
+// An emulator's log names the function that is running. The two bodies differ so that no linker merges them.
+extern "C" {
+[[gnu::noinline]] void lanewise_trace_begin() { asm volatile("nop"); }
+[[gnu::noinline]] void lanewise_trace_end() { asm volatile("nop; nop"); }
+}
+
 namespace lanewise::bench {
 namespace {
 
@@ -114,6 +120,17 @@ Result measure(const Race& race) {
   return {contenders.front().best_per_element(),
           race.peer ? std::optional(contenders[1].best_per_element()) : std::nullopt,
           contenders.back().best_per_element()};
+}
+
+void trace(const Race& race) {
+  const auto run_once = [](const Job& job, const std::string& name) {
+    check_outputs(job, name);
+    lanewise_trace_begin();
+    job.run();
+    lanewise_trace_end();
+  };
+  run_once(race.lanewise, "Lanewise");
+  if (race.peer) run_once(*race.peer, race.peer_name);
 }
 
 }  // namespace lanewise::bench

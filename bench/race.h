@@ -52,4 +52,8 @@ struct Result {
 // Throws std::runtime_error if an output is wrong.
 Result measure(const Race& race);
 
+// In place of timing, for bench/model: after the same checks, runs Lanewise and then the peer once, each between calls
+// of lanewise_trace_begin and lanewise_trace_end.
+void trace(const Race& race);
+
 }  // namespace lanewise::bench

@@ -1,8 +1,8 @@
-"""Races against ONNX Runtime's quantization operators: each a model of one node, bound to Lanewise's buffers."""
+"""Races against ONNX Runtime's operators: each a model of one node, bound to Lanewise's buffers."""
 
 import math
 from collections.abc import Callable, Iterator
-from ctypes import byref
+from ctypes import byref, c_float
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,6 +16,7 @@ from bench.frameworks.binding import (
     PER_GROUP,
     PER_TENSOR,
     PER_TOKEN,
+    Format,
     Lanewise,
     Run,
     Scheme,
@@ -111,6 +112,16 @@ def race(lanewise: Lanewise, family: str, code_type: str, granularity: Granulari
     return Race(run, peer, [source.data, scales.data, zero_points.data], target.data)
 
 
+def softmax_race(lanewise: Lanewise, channels: int) -> Race:
+    shape = (65536 // channels, channels)
+    source, target = Value("f32", shape, uniform(shape)), Value("f32", shape, torch.empty(shape))
+    f32 = Format(lanewise.datatypes["f32"])
+    run = lanewise.operator(
+        "softmax_nd", [f32, f32, c_float(1)], [layout(shape), -1, layout(shape)], [source.data, target.data]
+    )
+    return Race(run, node("Softmax", [source], [target], {}), [source.data], target.data, tolerance=1e-6)
+
+
 def call_overheads(lanewise: Lanewise) -> str:
     """What a call from Python costs each side, whatever the size."""
     tiny = race(lanewise, "quantize", "s8", Granularity(PER_TENSOR, 0, (), shape=(1, 1)))
@@ -127,3 +138,5 @@ def cells(lanewise: Lanewise) -> Iterator[tuple[str, Callable[[], Race]]]:
                     partial(race, lanewise, family, code_type, granularity),
                 )
     yield "onnxruntime/dynamic/u8/tensor", partial(race, lanewise, "dynamic_quantize", "u8", GRANULARITIES["tensor"])
+    for channels in (16, 64, 128, 197, 257, 1024, 1500, 32000):
+        yield f"onnxruntime/softmax/f32/{channels}", partial(softmax_race, lanewise, channels)

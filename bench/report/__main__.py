@@ -4,23 +4,32 @@ import argparse
 from pathlib import Path
 
 from bench.page import PAGE, replace_sections
-from bench.report import chart, results, tables
+from bench.report import results, tables, targets
+
+
+def write_pages(measured: results.Results) -> None:
+    from bench.report import chart  # Printing needs no matplotlib.
+
+    replace_sections(PAGE, {"setup": tables.setup(measured), "summary": tables.summary(measured)})
+    replace_sections(PAGE.with_name("cells.md"), {"cells": tables.cells(measured)})
+    replace_sections(PAGE.with_name("fusion.md"), {"fusion": tables.fusion(measured)})
+    chart.draw(measured, PAGE.parent)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.report", description=__doc__)
     parser.add_argument("results", type=Path, help="the folder that bench/run fills")
-    parser.add_argument("--page", type=Path, default=PAGE, help="the chart and the other pages are beside it")
+    parser.add_argument("--print", action="store_true", help="print the tables, and leave docs/ alone")
     arguments = parser.parse_args()
     try:
         measured = results.load(arguments.results)
-        replace_sections(arguments.page, {"setup": tables.setup(measured), "targets": tables.targets(measured)})
-        replace_sections(arguments.page.with_name("cells.md"), {"cells": tables.cells(measured)})
-        replace_sections(arguments.page.with_name("fusion.md"), {"fusion": tables.fusion(measured)})
-        chart.draw(measured, arguments.page.with_suffix(".svg"))
+        if arguments.print:
+            print(tables.cells(measured), tables.summary(measured), sep="\n\n")
+            return
+        write_pages(measured)
     except (OSError, ValueError) as error:
         parser.exit(1, f"{parser.prog}: {error}\n")
-    print("\n".join(tables.misses(measured)) or "No measured target was missed.")
+    print("\n".join(targets.misses(measured)) or "No measured target was missed.")
 
 
 if __name__ == "__main__":

@@ -1,48 +1,50 @@
-"""Draws every ratio as a dot, with a row for each target."""
+"""Draws the README's chart: whole models, then fused chains, then single operators."""
 
 from pathlib import Path
+from statistics import geometric_mean
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from bench.page import first_table_under
+from bench.report.groups import GROUPS, select
 from bench.report.results import Results
-from bench.report.tables import peer_of
-from bench.report.targets import TARGETS
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ["#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7"]
-ROW_HEIGHT = 0.8
+COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00"]
+CHAINS = [title for title in GROUPS if title.startswith("Fused") and "torch" not in title]
+OPERATORS = [title for title in GROUPS if title.startswith(("F32 ", "F16 ", "Softmax", "Quantize", "Transposes"))]
 
 
-def draw(results: Results, path: Path) -> None:
-    labels = [f"{target.title} ({peer_of(results, target) or 'not measured'})" for target in TARGETS]
-    labels.append("Cells without a target")
-    figure = Figure(figsize=(10, 1.2 + 0.32 * len(labels)), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="The peer's time over Lanewise's: right of 1, Lanewise is faster")
+def models(page: Path) -> dict[str, float]:
+    return {row["Model"]: float(row["Speedup"]) for row in first_table_under(page, "## Speed")}
 
-    lane = ROW_HEIGHT / len(results.timings)
-    for index, build in enumerate(results.timings):
-        ratios = results.ratios(build)
-        rows = [target.select(ratios) for target in TARGETS]
-        rows.append({cell: ratio for cell, ratio in ratios.items() if not any(cell in row for row in rows)})
-        shift = (index + 0.5) * lane - ROW_HEIGHT / 2
-        xs = [ratio for row in rows for ratio in row.values()]
-        ys = [y + shift for y, row in enumerate(rows) for _ in row]
-        axes.plot(xs, ys, "o", color=COLOURS[index % len(COLOURS)], markersize=3, markeredgewidth=0, label=str(build))
-        floors = [target.floor_for(build.isa) for target in TARGETS]
-        ticks = [(floor.worst or floor.mean, y + shift) for y, floor in enumerate(floors)]
-        label = "target" if index == len(results.timings) - 1 else None
-        axes.plot(*zip(*ticks, strict=True), "k|", markersize=5, label=label)
 
-    for y in range(0, len(labels), 2):
-        axes.axhspan(y - 0.5, y + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
-    axes.axvline(1, color="grey", linewidth=0.8, zorder=1)
-    axes.set_yticks(range(len(labels)), labels, fontsize=9)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("")
-    figure.legend(loc="outside upper center", ncols=5, frameon=False, markerscale=2)
+def draw(results: Results, docs: Path) -> None:
+    build = next(iter(results.timings))
+
+    def means(titles: list[str]) -> dict[str, float]:
+        return {title: geometric_mean(select(GROUPS[title], results.ratios(build)).values()) for title in titles}
+
+    panels = {
+        "Whole models in ExecuTorch, against its own kernels": models(docs / "executorch.md"),
+        "Whole models in ONNX Runtime, against its own kernels": models(docs / "onnxruntime.md"),
+        f"Fused chains ({build})": means(CHAINS),
+        f"Single operators ({build})": means(OPERATORS),
+    }
+    heights = [len(bars) for bars in panels.values()]
+    figure = Figure(figsize=(9, 1.6 + 0.21 * sum(heights)), layout="constrained")
+    rows = figure.subplots(len(panels), sharex=True, height_ratios=heights)
+    for axes, (title, bars), colour in zip(rows, panels.items(), COLOURS, strict=True):
+        drawn = axes.barh(list(bars), [value - 1 for value in bars.values()], left=1, height=0.7, color=colour)
+        axes.bar_label(drawn, [f"{value:.2f}" for value in bars.values()], padding=3, fontsize=8)
+        axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
+        axes.axvline(1, color="grey", linewidth=0.8)
+        axes.set_ylim(len(bars) - 0.5, -0.5)
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right"]].set_visible(False)
+    values = [value for bars in panels.values() for value in bars.values()]
+    rows[-1].set(xlabel="How many times as fast, on one thread", xlim=(min(values) - 0.2, max(values) + 0.2))
     # Text stays text, and the same results give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lanewise"}):
-        figure.savefig(path, metadata={"Date": None})
+        figure.savefig(docs / "performance.svg", metadata={"Date": None})

@@ -1,6 +1,7 @@
 """Reads a folder of results: setup.txt, and a folder of Google Benchmark's JSON files for each compiler."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,12 +36,9 @@ class Results:
     timings: dict[Build, dict[str, Timing]]
 
     def cells(self) -> list[str]:
-        """In the order of the run, but with each family together."""
-        families: dict[str, dict[str, None]] = defaultdict(dict)
-        for timings in self.timings.values():
-            for cell in timings:
-                families[cell.partition("/")[0]][cell] = None
-        return [cell for family in families.values() for cell in family]
+        """By family, with the numbers in their names in order."""
+        names = {cell for timings in self.timings.values() for cell in timings if not cell.startswith("baseline/")}
+        return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
 
     def ratios(self, build: Build) -> dict[str, float]:
         return {cell: timing.ratio for cell, timing in self.timings[build].items() if timing.ratio is not None}

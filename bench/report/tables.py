@@ -3,99 +3,64 @@
 from statistics import geometric_mean, median
 
 from bench.page import table
-from bench.report.results import Build, Results, Timing
-from bench.report.targets import TARGETS, Target
+from bench.report.groups import GROUPS, select
+from bench.report.results import Build, Results
 
 
 def number(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def peer_of(results: Results, target: Target) -> str:
-    names = (results.timings[b][cell].peer_name for b in results.timings for cell in target.select(results.ratios(b)))
-    return next(names, "")
-
-
-def outcome(results: Results, target: Target, build: Build) -> str:
-    ratios = list(target.select(results.ratios(build)).values())
-    if not ratios:
-        return "not measured"
-    figures = number(min(ratios))
-    if len(ratios) > 1:
-        figures = f"{number(geometric_mean(ratios))} / {figures}"
-    if len(ratios) > 2:
-        figures += f" (median {number(median(ratios))})"
-    return f"{figures} met" if target.floor_for(build.isa).met_by(ratios) else f"**{figures} missed**"
-
-
-def targets(results: Results) -> str:
-    builds = list(results.timings)
-    rows = []
-    for target in TARGETS:
-        floors = "; ".join(dict.fromkeys(str(target.floor_for(build.isa)) for build in builds))
-        rows.append([target.title, peer_of(results, target), floors, *(outcome(results, target, b) for b in builds)])
-    return table(["Cells", "Against", "Target", *map(str, builds)], rows)
-
-
-def entry(timing: Timing | None) -> str:
-    if timing is None:
+def ratio(value: float | None) -> str:
+    if value is None:
         return ""
-    if timing.peer is None or timing.ratio is None:
-        return number(timing.lanewise)
-    ratio = f"**{number(timing.ratio)}**" if timing.ratio < 1 else number(timing.ratio)
-    return f"{number(timing.lanewise)}, {number(timing.peer)}: {ratio}"
+    return f"{value:.0f}" if value >= 10 else f"{value:.2f}"
+
+
+def against_xnnpack(results: Results, build: Build) -> dict[str, float]:
+    timings = results.timings[build]
+    return {cell: ratio for cell, ratio in results.ratios(build).items() if timings[cell].peer_name == "XNNPACK"}
+
+
+def summary(results: Results) -> str:
+    rows = []
+    for title, pattern in GROUPS.items():
+        groups = [select(pattern, results.ratios(build)).values() for build in results.timings]
+        if all(groups):
+            rows.append([title, *(f"{ratio(geometric_mean(group))} ({ratio(min(group))})" for group in groups)])
+    everything = [against_xnnpack(results, build).values() for build in results.timings]
+    if all(everything):
+        rows.append(["Median of all cells against XNNPACK", *(ratio(median(ratios)) for ratios in everything)])
+        behind = (f"{sum(r < 0.95 for r in ratios)} of {len(ratios)}" for ratios in everything)
+        rows.append(["Those cells below 0.95", *behind])
+    return table(["Cells", *map(str, results.timings)], rows)
 
 
 def cells(results: Results) -> str:
-    """A cell's race against the baseline is the last column of its row."""
-    rows = []
-    of_builds = results.timings.values()
+    """A table for each family."""
+    builds = list(results.timings)
+    families: dict[str, list[list[str]]] = {}
     for cell in results.cells():
-        if cell.startswith("baseline/"):
-            continue
-        timings = [of_build.get(cell) for of_build in of_builds]
-        present = [timing for timing in timings if timing]
-        memcpy = number(min(timing.memcpy for timing in present))
-        races = (of_build.get(f"baseline/{cell}") for of_build in of_builds)
-        baseline = ", ".join(number(race.ratio) for race in races if race and race.ratio)
-        rows.append([cell, max(timing.peer_name for timing in present), *map(entry, timings), memcpy, baseline])
-    return table(["Cell", "Against", *map(str, results.timings), "memcpy", "Baseline"], rows)
+        timings = [results.timings[build].get(cell) for build in builds]
+        first = next(timing for timing in timings if timing)
+        row = [cell, number(first.lanewise), number(first.memcpy), first.peer_name]
+        families.setdefault(cell.partition("/")[0], []).append(
+            [*row, *(ratio(t.ratio if t else None) for t in timings)]
+        )
+    header = ["Cell", "Lanewise, ns", "memcpy, ns", "Against", *map(str, builds)]
+    return "\n\n".join(f"## {family}\n\n{table(header, rows)}" for family, rows in families.items())
 
 
 def fusion(results: Results) -> str:
     """Each F32 chain against each peer, in the first build."""
     build = next(iter(results.timings))
     ratios = results.ratios(build)
-    peers = {
-        "fused": "Separate",
-        "fused_shortest": "Separate, both shortest",
-        "subgraph": "XNNPACK",
-        "compiled": "torch.compile",
-    }
-
-    def by_size(family: str, chain: str) -> str:
-        names = (f"{family}/f32/{size}/{chain}" for size in ("row", "l2", "large"))
-        return ", ".join(number(ratios[name]) for name in names if name in ratios)
-
-    chains = [cell.rpartition("/")[2] for cell in ratios if cell.startswith("fused/f32/large/")]
-    rows = [[chain, *(by_size(family, chain) for family in peers)] for chain in chains]
-    return table([f"Chain ({build})", *peers.values()], rows)
+    peers = {"fused": "Separate", "subgraph": "XNNPACK", "compiled": "torch.compile"}
+    sizes = {"l2": "in L2", "large": "beyond"}
+    chains = [cell.rpartition("/")[2] for cell in results.cells() if cell.startswith("fused/f32/large/")]
+    rows = [[chain, *(ratio(ratios.get(f"{p}/f32/{s}/{chain}")) for p in peers for s in sizes)] for chain in chains]
+    return table([f"Chain ({build})", *(f"{peer}, {size}" for peer in peers.values() for size in sizes.values())], rows)
 
 
 def setup(results: Results) -> str:
     return "\n".join(f"- {key}: {value}" for key, value in results.setup.items())
-
-
-def misses(results: Results) -> list[str]:
-    """For whoever tunes: each missed target, with the cells that are to blame."""
-    lines = []
-    for target in TARGETS:
-        for build in results.timings:
-            ratios = target.select(results.ratios(build))
-            floor = target.floor_for(build.isa)
-            if ratios and not floor.met_by(list(ratios.values())):
-                limit = floor.mean or floor.worst or 0
-                behind = ", ".join(f"{cell} {number(ratio)}" for cell, ratio in ratios.items() if ratio < limit)
-                title = f"{target.title} against {peer_of(results, target)}"
-                lines.append(f"missed: {title} ({floor}) on {build}: {behind}")
-    return lines

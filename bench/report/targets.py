@@ -1,8 +1,11 @@
-"""What Lanewise aims for, as floors on the ratios of groups of cells."""
+"""For whoever tunes: what Lanewise aims for, as floors on the ratios of groups of cells."""
 
-import re
 from dataclasses import dataclass
 from statistics import geometric_mean
+
+from bench.report.groups import F16_FUNCTIONS, FINER, FUNCTIONS, SEVEN_CHAINS, select
+from bench.report.results import Results
+from bench.report.tables import against_xnnpack
 
 
 @dataclass(frozen=True)
@@ -29,31 +32,20 @@ class Target:
     def floor_for(self, isa: str) -> Floor:
         return self.floor if isa.startswith(self.wide_isa) else self.narrow_floor or self.floor
 
-    def select(self, ratios: dict[str, float]) -> dict[str, float]:
-        return {cell: ratio for cell, ratio in ratios.items() if re.fullmatch(self.pattern, cell)}
-
 
 def each(ratio: float) -> Floor:
     return Floor(worst=ratio)
 
 
-F16_FUNCTIONS = "exp|log|sigmoid|tanh|gelu_tanh|elu|sin"
-FUNCTIONS = f"{F16_FUNCTIONS}|gelu"
-CHEAP = "abs|negate|sign|square|round|ceil|floor|clamp|relu|leaky_relu|hardswish"
-FINER = "token|channel|row_groups|column_groups"
 COMPARISONS = "equal|not_equal|less|less_equal|greater|greater_equal"
-SEVEN_CHAINS = "bias_gelu|gated_silu|add_rms_norm|masked_softmax|rotary|six_cheap|int8_epilogue"
 OTHER_CHAINS = "add_layer_norm|lstm_cell|snake|min_max_scale"
 NEAR_MEMCPY = each(1 / 1.3)
 
 TARGETS = [
-    Target("F32 functions", f"unary/f32/({FUNCTIONS})", Floor(1.15, 0.8), Floor(0.95, 0.7)),
-    Target("F16 functions", f"unary/f16/({F16_FUNCTIONS})", Floor(1.2, 0.8), Floor(1.15, 0.7)),
+    Target("F32 functions", f"unary/f32/({FUNCTIONS})", Floor(1.35), Floor(1.25)),
+    Target("F16 functions", f"unary/f16/({F16_FUNCTIONS})", Floor(1.4)),
     Target("BF16 functions", f"unary/bf16/({FUNCTIONS})", Floor(10)),
     Target("QS8 unary", "unary/qs8/.*", Floor(3), Floor(1), wide_isa="avx512vbmi"),
-    Target("Cheap F32 and F16", f"unary/(f32|f16)/({CHEAP})", each(0.95)),
-    Target("Converts", "convert/.*", each(0.95)),
-    Target("Fast math", "fast/.*", each(0.95)),
     Target("16M elements", "large/.*", each(1.3)),
     Target("Strided rows of 15", "strided/.*", each(1.3), each(1)),
     Target("A call on 64 elements", "call/.*", each(1)),
@@ -66,10 +58,10 @@ TARGETS = [
     Target("Quantize, dequantize per tensor", "quantize/s8/tensor/pytorch|dequantize/s8/tensor", each(0.95)),
     Target("ONNX quantize per tensor", "onnxruntime/quantize/s8/tensor", each(2)),
     Target("Finer scales", f"onnxruntime/(de)?quantize/s[48]/({FINER}|channel_of_3)", each(1)),
+    Target("Finer scales in 8 bits", f"quantize/s8/({FINER})", each(1 / 2)),
     Target("Finer scales and 4 bits", f"(de)?quantize/(s[48]/({FINER})|s4/tensor)", each(1 / 2.5)),
     Target("Quantize rows of 3", "(de)?quantize/s8/.*_of_3", each(2)),
     Target("Dynamic quantize per token", "dynamic/s8/token", each(1)),
-    Target("Binary F32, F16, S32, QS8", "binary/(f32|f16|s32|qs8)/.*", each(0.95)),
     Target("Binary BF16", "binary/bf16/(?!pow).*", each(4)),
     Target("[128,128,3] - [3]", "broadcast/f32/128x128x3-3", each(5)),
     Target("[4096,16] - [4096,1]", "broadcast/f32/4096x16-4096x1", each(1.5)),
@@ -89,8 +81,8 @@ TARGETS = [
     Target("rsub, transposed", "pytorch/rsub_transposed/.*", each(1.5)),
     Target("Compare bits", "compare/f32/bits", each(1 / 1.2)),
     Target("Compare with a report", "numpy/allclose/f32", each(4)),
-    Target("Softmax, 1,024 channels", "softmax/f32/1024", each(1)),
-    Target("Softmax, 64 channels", "softmax/f32/64", each(1.5)),
+    Target("Softmax", r"softmax/f32/\d+", Floor(1.15, 1)),
+    Target("Softmax", "onnxruntime/softmax/.*", Floor(1.15, 1)),
     Target("Softmax, half masked", "softmax/.*/half_masked", each(1 / 1.2)),
     Target("Layer norm", "pytorch/layer_norm/.*", each(1.5)),
     Target("RMS norm", "pytorch/rms_norm/.*", each(4)),
@@ -112,3 +104,28 @@ TARGETS = [
     Target("A graph of one node", "one_node/.*", each(1 / 1.1)),
     Target("Create and reshape a graph", "fused_planning/.*", each(1)),
 ]
+
+# Against XNNPACK no cell should be below 0.95, except those that compute something stricter.
+STRICTER = {"unary/f32/r?sqrt": 0.7, "unary/f16/r?sqrt": 0.5, "quantize/s8/tensor/(onnx|tflite)": 0.7}
+
+
+def listed(ratios: dict[str, float]) -> str:
+    return ", ".join(f"{cell} {ratio:.2f}" for cell, ratio in ratios.items())
+
+
+def misses(results: Results) -> list[str]:
+    """Each missed target, with the cells that are to blame."""
+    lines = []
+    for build in results.timings:
+        for target in TARGETS:
+            ratios = select(target.pattern, results.ratios(build))
+            floor = target.floor_for(build.isa)
+            if ratios and not floor.met_by(list(ratios.values())):
+                blamed = {cell: ratio for cell, ratio in ratios.items() if ratio < (floor.mean or floor.worst or 0)}
+                mean = geometric_mean(ratios.values())
+                lines.append(f"{build}: {target.title} ({floor}) has a mean of {mean:.2f}: {listed(blamed)}")
+        ratios = against_xnnpack(results, build)
+        floors = {cell: floor for pattern, floor in STRICTER.items() for cell in select(pattern, ratios)}
+        if behind := {cell: ratio for cell, ratio in ratios.items() if ratio < floors.get(cell, 0.95)}:
+            lines.append(f"{build}: behind XNNPACK: {listed(behind)}")
+    return lines
