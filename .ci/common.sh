@@ -34,3 +34,13 @@ build_and_test() {
   quietly cmake --build --preset "$1"
   ctest --preset "$1"
 }
+
+# build_and_test_only <preset> <folder of test/>...
+build_and_test_only() {
+  local preset=$1 IFS='|'
+  shift
+  configure "$preset"
+  local targets=("${@/#/lanewise_}")
+  quietly cmake --build --preset "$preset" --target "${targets[@]/%/_test}"
+  ctest --preset "$preset" --tests-regex "^($*)\$"
+}
