@@ -143,7 +143,8 @@ struct Fused : lw_operator {
   void compute(const Threads& threads) const { result.compute(threads); }
 };
 
-lw_status check_arrays(const void* inputs, const void* outputs) {
+template <class Input, class Output>
+lw_status check_arrays(const Input* inputs, const Output* outputs) {
   if (inputs == nullptr) return missing("inputs");
   return outputs == nullptr ? missing("outputs") : kOk;
 }

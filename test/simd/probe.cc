@@ -93,7 +93,7 @@ void transpose_matrix(size_t count, const float* a, const float*, const float*, 
   constexpr size_t kSide = 64 / sizeof(T);
   T matrix[kSide][kSide], transposed[kSide][kSide];
   for (size_t i = 0; i < kSide * kSide; ++i)
-    matrix[i / kSide][i % kSide] = static_cast<T>(bit_cast<uint32_t>(a[i % count]) + i);
+    matrix[i / kSide][i % kSide] = static_cast<T>(uint64_t{bit_cast<uint32_t>(a[i % count])} + i);
   for (size_t row = 0; row < kSide; row += kLanes<T>) {
     for (size_t column = 0; column < kSide; column += kIsVector ? kQuadwordLanes<T> : 1) {
       if constexpr (kIsVector) {
