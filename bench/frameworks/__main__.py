@@ -14,6 +14,8 @@ def prepare_process(isa: str | None) -> None:
     """Must come before the peers are imported, which is when they read the environment."""
     os.environ["OMP_NUM_THREADS"] = "1"
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # Its workers would start up while the clock runs.
+    # torch.compile's cache does not tell ISAs apart, and a loop made for narrower vectors then overruns its output.
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(Path(__file__).parents[2] / "build-bench" / f"inductor-{isa}")
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They can hold NumPy to older kernels.
         os.environ.pop(name, None)
     if isa == "avx2":

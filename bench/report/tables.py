@@ -26,8 +26,8 @@ def summary(results: Results) -> str:
     rows = []
     for title, pattern in GROUPS.items():
         groups = [select(pattern, results.ratios(build)).values() for build in results.timings]
-        if all(groups):
-            rows.append([title, *(f"{ratio(geometric_mean(group))} ({ratio(min(group))})" for group in groups)])
+        if any(groups):
+            rows.append([title, *(f"{ratio(geometric_mean(g))} ({ratio(min(g))})" if g else "" for g in groups)])
     everything = [against_xnnpack(results, build).values() for build in results.timings]
     if all(everything):
         rows.append(["Median of all cells against XNNPACK", *(ratio(median(ratios)) for ratios in everything)])
