@@ -26,7 +26,8 @@ float unbounded_code(lw_convention convention, float x, float scale, float zero_
   const float steps = scaled(convention, x, scale);
   float code = std::rint(steps) + zero_point;
   if (convention == lw_convention_tflite) {
-    code = static_cast<float>(std::round(double{steps})) + zero_point;  // MinGW's roundf takes 0.49999997 to 1.
+    // MinGW's roundf takes 0.49999997 to 1. In F64 this sum does not round up.
+    code = std::copysign(static_cast<float>(std::floor(std::fabs(double{steps}) + 0.5)), steps) + zero_point;
   }
   if (convention == lw_convention_multiplier) code = std::rint(steps + zero_point);
   return std::isnan(code) ? std::rint(zero_point) : code;
