@@ -640,13 +640,16 @@ typedef struct lw_graph {
 
 /* Creates one pass over memory for a whole graph, with no generated code. It gives the bits of the separate operators
  * with F32 tensors between them, except that a NaN's sign is free at every node. Inputs are cast to F32, and outputs
- * from it, as by lw_unary_convert, so they may have any real type that is byte-sized or wider. A message names a node
- * at fault as nodes[i]. There are no flags yet. */
+ * from it, as by lw_unary_convert, so they may have any real type that is byte-sized or wider. Where F32's rounding of
+ * an F64 or a wide integer could change a truth value, an integer output or an F64 output, the graph is computed
+ * exactly or refused: see docs/fusion.md. A lw_node_round_to on the input asks for that rounding. A message names a
+ * node at fault as nodes[i]. There are no flags yet. */
 LW_API lw_status lw_create_fused_nd(const lw_graph* graph, const lw_format* inputs, const lw_format* outputs,
                                     uint32_t flags, lw_operator_t* op_out);
 
 /* The graph's shape is the broadcast of all its inputs. An output has that shape or, if its node has rank 0 or a last
- * dimension of 1, that shape with a last dimension of 1. Rows may have any length. */
+ * dimension of 1, that shape with a last dimension of 1. Rows may have any length, unless a sum of integers to
+ * a 32-bit or 64-bit integer output could then pass 2^24. */
 LW_API lw_status lw_reshape_fused_nd(lw_operator_t op, const lw_layout* inputs, const lw_layout* outputs);
 
 /* Copies both arrays of pointers. Results are as if all inputs were read before any output is written. An output may

@@ -37,6 +37,7 @@ inline constexpr TypeSet kFloats = kModelFloats | kFloat8s | TypeSet(lw_f64);
 inline constexpr TypeSet kComplexes(lw_c64, lw_c128);
 inline constexpr TypeSet kIntegers(lw_s8, lw_u8, lw_s16, lw_u16, lw_s32, lw_u32, lw_s64, lw_u64);
 inline constexpr TypeSet kArithmeticIntegers(lw_s8, lw_u8, lw_s16, lw_s32, lw_s64);  // Those that PyTorch computes in.
+inline constexpr TypeSet kWiderThanF32(lw_f64, lw_s32, lw_u32, lw_s64, lw_u64);
 inline constexpr TypeSet kQuantizeds(lw_qs8, lw_qu8);
 inline constexpr TypeSet kNibbles(lw_s4, lw_u4);
 inline constexpr TypeSet kActivationTypes = kModelFloats | kQuantizeds;

@@ -5,8 +5,6 @@
 namespace lanewise {
 namespace {
 
-constexpr TypeSet kWiderThanF32(lw_f64, lw_s32, lw_u32, lw_s64, lw_u64);
-
 // Integers of one size have the same bits once they wrap.
 lw_datatype signed_of_size(lw_datatype type) {
   constexpr lw_datatype kBySize[] = {lw_s8, lw_s16, lw_s32, lw_s64};

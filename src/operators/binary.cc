@@ -197,7 +197,7 @@ lw_status broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_
 }  // namespace
 
 Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
-  const Forms& forms = *find_forms(program.isa(), kind, lw_f32, /*has_unit_alpha=*/true);
+  const Forms& forms = *find_forms(program.isa(), kind, a.type, /*has_unit_alpha=*/true);
   return program.map(forms, params_for(kind, kOne, lw_f32), kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, b});
 }
 

@@ -1,6 +1,7 @@
 // The fused operator. What a node is depends on the shapes, so its program is built at reshape.
 #include "src/engine/plan.h"
 #include "src/operators/fused_lowering.h"
+#include "src/operators/fused_narrowing.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/operator.h"
 
@@ -67,6 +68,7 @@ class FusedSteps {
     for (size_t k = graph_.output_count + 1; k < graph_.tensor_count(); ++k) {
       LW_TRY(broadcast("the broadcast of the inputs before", &shape, tensors_[k].name, tensors_[k].shape));
     }
+    LW_TRY(check_narrowing(graph_, shape.size_from_end(0)));
     uint64_t spans_rows = 0;
     LW_TRY(trace_shapes(shape, &spans_rows));
     bool has_per_row_output = false, has_elements = false;

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "src/operators/fused_narrowing.h"
 #include "src/operators/nodes.h"
 #include "src/runtime/arguments.h"
 
@@ -133,7 +134,7 @@ lw_status FusedGraph::read_nodes(const lw_graph& graph) {
     stored[k] = static_cast<uint8_t>(graph.outputs[k]);
   }
   trace_uses();
-  return kOk;
+  return check_narrowing(*this, 1);
 }
 
 lw_status FusedGraph::read_node(const lw_node& given, size_t index) {
@@ -167,6 +168,7 @@ void FusedGraph::trace_uses() {
     cost += kNodeKinds[node.kind].cost;
     if (node.kind == lw_node_unary) cost += kUnaryKinds[node.function].cost;
     if (node.kind == lw_node_binary) cost += kBinaryKinds[node.function].cost;
+    if (wide_comparison_type(*this, node) != lw_datatype_undefined) continue;  // It needs no operand's F32 value.
     for (size_t i = 0; i < arity_of(node.kind); ++i) {
       Uses& operand = uses[operand_of(node, i)];
       operand.is_needed = true;

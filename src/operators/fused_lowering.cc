@@ -2,6 +2,7 @@
 
 #include "src/engine/casts.h"
 #include "src/operators/assembler.h"
+#include "src/operators/fused_narrowing.h"
 #include "src/operators/nodes.h"
 
 namespace lanewise {
@@ -56,11 +57,11 @@ class Lowering {
   void add_node(const lw_node& node, Term& term) {
     if (node.kind == lw_node_input) return add_input(node, term);
     if (node.kind == lw_node_constant) {
-      Params params;
-      params.constant = node.params.constant;
-      term.value = program_.constant(params, lw_f32);
+      term.value = add_constant(node);
       return;
     }
+    const lw_datatype wide = wide_comparison_type(graph_, node);
+    if (wide != lw_datatype_undefined) return add_wide_comparison(node, wide, term);
     Term* operands[3];
     for (size_t i = 0; i < arity_of(node.kind); ++i) {
       operands[i] = &terms_[operand_of(node, i)];
@@ -69,14 +70,38 @@ class Lowering {
     is_row_node(node.kind) ? add_row_node(node, *operands[0], term) : add_elementwise(node, operands, term);
   }
 
+  Value add_constant(const lw_node& node) {
+    Params params;
+    params.constant = node.params.constant;
+    return program_.constant(params, lw_f32);
+  }
+
+  // A tensor's values in its own type.
+  Value load(size_t tensor) {
+    if ((loaded_ >> tensor & 1) == 0) loads_[tensor] = program_.load(tensor, graph_.formats[tensor].datatype);
+    loaded_ |= 1U << tensor;
+    return loads_[tensor];
+  }
+
+  void add_wide_comparison(const lw_node& node, lw_datatype type, Term& term) {
+    const auto widen = [&](const lw_node& operand) {
+      if (operand.kind == lw_node_constant) return add_conversion(program_, add_constant(operand), type);
+      const size_t tensor = graph_.tensor_of_input(operand);
+      term.variation = term.variation | grid_[tensor].variation;
+      return add_conversion(program_, load(tensor), type);
+    };
+    const Value a = widen(graph_.nodes[node.a]), b = widen(graph_.nodes[node.b]);
+    term.value = add_binary(program_, static_cast<lw_binary_kind>(node.function), a, b);
+  }
+
   void add_input(const lw_node& node, Term& term) {
     const size_t tensor = graph_.tensor_of_input(node);
     const lw_format format = graph_.formats[tensor];
-    if ((loaded_ >> tensor & 1) == 0) {
-      loaded_ |= 1U << tensor;
+    if ((has_term_ >> tensor & 1) == 0) {
+      has_term_ |= 1U << tensor;
       const Variation variation = grid_[tensor].variation;
       const bool stays = variation.by_element() && chain_.can_load(format.datatype);
-      const Value stored = program_.load(tensor, format.datatype);
+      const Value stored = load(tensor);
       inputs_[tensor] = {stays ? stored : add_conversion(program_, stored, format, plain(lw_f32)), variation, stays};
       if (variation.by_element() && streamed_input_.type == lw_datatype_undefined) streamed_input_ = stored;
     }
@@ -303,7 +328,8 @@ class Lowering {
   List<Instruction>& code_;
   Assembler chain_;
   size_t index_ = 0, chain_start_ = 0;  // The present node, and the first that may be in the chain.
-  uint32_t loaded_ = 0;
+  uint32_t loaded_ = 0, has_term_ = 0;  // The tensors that have an entry in loads_, and in inputs_.
+  Value loads_[kMaxTensors];
   Value streamed_input_ = {0, lw_datatype_undefined};  // The first that has an element of its own for each.
   union {                                              // So that no term is initialised before its node is reached.
     Term terms_[LW_MAX_GRAPH_NODES];

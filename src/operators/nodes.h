@@ -19,7 +19,8 @@ inline lw_unary_kind kernel_kind(lw_unary_kind kind, const lw_unary_params& para
 // x is F32, F16 or BF16, and so is the result.
 Value add_unary(Program& program, lw_unary_kind kind, const lw_unary_params& params, Value x, bool is_fast = false);
 
-// Any kind but the logical ones, of two F32 values, with alpha 1. The result is F32 or bool.
+// Any kind but the logical ones, of two F32 values, with alpha 1; or a comparison of two values of one wider type.
+// The result is F32 or bool.
 Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b);
 
 // sum, mean, min or max. The result has x's type, except that a sum or mean of floats or codes is F32.

@@ -115,10 +115,13 @@ FusedCall heaviest_call(size_t rows, size_t columns) {
 
   Graph& graph = call.graph;
   std::vector<Node> live;
-  for (Node i = 0; i < 34; i++) {
+  for (Node i = 0; i < kEachSide; i++) {
+    live.push_back(is_wider_than_f32(kTypes[i]) ? graph.round_to(plain(lw_f32), i) : graph.unary(lw_unary_sin, i));
+  }
+  const auto first_value_of = [&](Node input) { return is_wider_than_f32(kTypes[input]) ? live[input] : input; };
+  for (Node i = kEachSide; i < 34; i++) {
     const Node input = i % kEachSide;
-    live.push_back(i < kEachSide ? graph.unary(lw_unary_sin, input)
-                                 : graph.fma(input, (i / kEachSide + input) % kEachSide, i));
+    live.push_back(graph.fma(first_value_of(input), first_value_of((i / kEachSide + input) % kEachSide), i));
   }
   Node result = graph.norm(lw_norm_layer, graph.binary(lw_binary_pow, graph.softmax(live.back()), live[0]));
   result = graph.add(graph.reduce(lw_reduce_mean, result), result);

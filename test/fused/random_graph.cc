@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "test/fused/reference.h"
 #include "test/reference/kinds.h"
+#include "test/support/operator.h"
 #include "test/support/random_tensor.h"
 
 namespace lanewise::test {
@@ -136,7 +138,7 @@ class GraphGrower {
   // Evaluates the newest node, and drops it again if it is no good.
   bool try_to_keep(Node index, bool keeps_a_dull_one) {
     const lw_node node = graph_.nodes[index];
-    const Tensor value = evaluate(node, values_, inputs_);
+    const Tensor value = evaluate(graph_, values_, inputs_);
     const std::vector<Node> operands = operands_of(node);
     const bool reads_a_nans_sign = node.kind == lw_node_binary && node.function == lw_binary_copysign &&
                                    count_values(values_[node.b], [](float, float x) { return std::isnan(x); }) != 0;
@@ -159,9 +161,7 @@ class GraphGrower {
   size_t reads_only_inputs_ = 0;  // If not 0, operands come from this many first nodes.
 };
 
-}  // namespace
-
-FusedCall random_call(Random& random, const Dims& dims, size_t node_count) {
+FusedCall any_call(Random& random, const Dims& dims, size_t node_count) {
   const bool has_most_tensors = node_count > 20 && random.one_in(3);
   const size_t input_count = 1 + random.below(has_most_tensors ? LW_MAX_GRAPH_TENSORS - 1 : 4);
   const size_t output_count = has_most_tensors ? LW_MAX_GRAPH_TENSORS - input_count : 1 + random.below(3);
@@ -196,6 +196,22 @@ FusedCall random_call(Random& random, const Dims& dims, size_t node_count) {
     free_inputs.erase(host);
   }
   return {std::move(graph), std::move(inputs), std::move(outputs)};
+}
+
+bool is_refused_for_narrowing(const FusedCall& call) {
+  const Arguments given = call.arguments();
+  Operator op;
+  if (call.create(given, op.out()) == lw_status_success && call.reshape(given, op) == lw_status_success) return false;
+  return std::strstr(lw_last_error(), "lw_node_round_to") != nullptr;
+}
+
+}  // namespace
+
+FusedCall random_call(Random& random, const Dims& dims, size_t node_count) {
+  for (;;) {
+    FusedCall call = any_call(random, dims, node_count);
+    if (!is_refused_for_narrowing(call)) return call;
+  }
 }
 
 }  // namespace lanewise::test

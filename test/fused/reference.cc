@@ -25,6 +25,11 @@ Tensor binary_result(lw_binary_kind kind, const Tensor& a, const Tensor& b) {
   return result_of(BinaryCall(kind, a, b, {gives_bool(kind) ? lw_bool : lw_f32, broadcast_dims(a.dims(), b.dims())}));
 }
 
+bool are_compared_unrounded(lw_datatype a, lw_datatype b) {
+  const auto is_wide = [](lw_datatype type) { return type == lw_s32 || type == lw_s64 || type == lw_f64; };
+  return (is_wide(a) && is_wide(b)) || (a == lw_f64 && b == lw_f32) || (a == lw_f32 && b == lw_f64);
+}
+
 // No public operator takes three tensors, so this is the C library's.
 Tensor fma_result(const Tensor& a, const Tensor& b, const Tensor& c, const Dims& dims) {
   const Tensor terms[] = {a.expanded(dims), b.expanded(dims), c.expanded(dims)};
@@ -42,7 +47,10 @@ Dims one_per_row(Dims dims) {
   return dims;
 }
 
-Tensor evaluate(const lw_node& node, const std::vector<Tensor>& values, const std::vector<Tensor>& inputs) {
+bool is_wider_than_f32(lw_datatype type) { return !is_complex(type) && type != lw_f32 && bits_of(type) >= 32; }
+
+Tensor evaluate(const Graph& graph, const std::vector<Tensor>& values, const std::vector<Tensor>& inputs) {
+  const lw_node& node = graph.nodes.at(values.size());
   const lw_format f32 = plain(lw_f32);
   if (node.kind == lw_node_input) return cast_to(f32, inputs.at(node.function));
   if (node.kind == lw_node_constant) return Tensor(f32, Dims{}).fill({node.params.constant});
@@ -54,7 +62,14 @@ Tensor evaluate(const lw_node& node, const std::vector<Tensor>& values, const st
     case lw_node_unary:
       return result_of(UnaryCall(function_of(node), a, a.blank()));
     case lw_node_binary: {
-      const Tensor result = binary_result(static_cast<lw_binary_kind>(node.function), a, b);
+      const auto kind = static_cast<lw_binary_kind>(node.function);
+      const auto unrounded = [&](Node operand) {
+        const lw_node& source = graph.nodes[operand];
+        return source.kind == lw_node_input ? inputs.at(source.function) : values[operand];
+      };
+      const Tensor x = unrounded(node.a), y = unrounded(node.b);
+      const bool is_wide = gives_bool(kind) && are_compared_unrounded(x.type(), y.type());
+      const Tensor result = is_wide ? binary_result(kind, x, y) : binary_result(kind, a, b);
       return result.type() == lw_bool ? cast_to(f32, result) : result;
     }
     case lw_node_fma:
@@ -85,7 +100,7 @@ testing::AssertionResult matches_separate_operators(const FusedCall& call) {
   std::vector<Tensor> values, expected;
   values.reserve(call.graph.nodes.size());
   expected.reserve(call.outputs.size());
-  for (const lw_node& node : call.graph.nodes) values.push_back(evaluate(node, values, call.inputs));
+  while (values.size() < call.graph.nodes.size()) values.push_back(evaluate(call.graph, values, call.inputs));
   for (size_t n = 0; n < call.outputs.size(); n++) {
     expected.push_back(cast_to(call.outputs[n].format(), values.at(call.graph.outputs[n]), call.outputs[n].dims()));
   }

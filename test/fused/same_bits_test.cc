@@ -77,18 +77,11 @@ TEST(FusedNode, CastsFromAndToEachRealType) {
     const lw_format format = random_format(random, type);
     for (const auto& [from, to] : {std::pair(format, kFloat), std::pair(kFloat, format), std::pair(format, format)}) {
       const Tensor input = awkward_tensor(random, from, dims);
-      EXPECT_TRUE(matches_separate_operators(call_of_last_node(graph_of_inputs(1), {input}, {to, dims})));
+      Graph graph = graph_of_inputs(1);
+      if (is_wider_than_f32(from.datatype) && is_wider_than_f32(to.datatype)) graph.round_to(kFloat, 0);
+      EXPECT_TRUE(matches_separate_operators(call_of_last_node(graph, {input}, {to, dims})));
     }
   }
-}
-
-TEST(FusedGraph, RoundsEvenWhatItOnlyCopies) {
-  const Tensor integers = Tensor(lw_s32, Dims{2}).fill({0x1p24 + 1, -7});
-  EXPECT_TRUE(writes(call_of_last_node(graph_of_inputs(1), {integers}, integers.blank()),
-                     {integers.blank().fill({0x1p24, -7})}));
-  const Tensor reals = Tensor(lw_f64, Dims{2}).fill({3 - 0x1p-40, -2.75});
-  EXPECT_TRUE(
-      writes(call_of_last_node(graph_of_inputs(1), {reals}, integers.blank()), {integers.blank().fill({3, -2})}));
 }
 
 TEST(FusedGraph, ContractsOnlyAnFmaNode) {

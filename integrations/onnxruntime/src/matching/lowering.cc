@@ -158,7 +158,9 @@ StepId cast(Builder& b) {
   b.require(b.graph().producer(b.node().input(0)).op != "QuantizeLinear");
   const StepId x = is_integer ? b.tensor(0, {from, 0, 0}) : b.input(0);
   if (to == lw_bool) return b.binary(lw_binary_not_equal, x, b.constant(0));
-  return to == lw_f16 ? b.round_to({lw_f16, 0, 0}, x) : x;
+  // A fused graph narrows a wide integer only where it is told to.
+  const bool is_wide = is_integer && lw_datatype_bits(from) >= 32;
+  return to == lw_f16 || is_wide ? b.round_to({to == lw_f16 ? lw_f16 : lw_f32, 0, 0}, x) : x;
 }
 
 // Lanewise's quantized formats stand for 8-bit codes with one scale and one zero point, known beforehand.
