@@ -42,7 +42,7 @@ struct Coefficients<Precision::kSingle> {
       -0x1.f7260ap-6f, 0x1.6a174cp-8f};
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
-      -0x1.55554cp-3f, 0x1.110eap-7f, -0x1.9f6538p-13f, 0x1.5d1f22p-19f};
+      -0x1.55554cp-3f, 0x1.110ebap-7f, -0x1.9f6a9p-13f, 0x1.5d6e34p-19f};
   // 8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 4].
   static constexpr float kErf[] = {
       0x1.06eba6p-3f, 0x1.1d34cep-1f, 0x1.11b85ep-6f, -0x1.afa9bcp-5f, -0x1.8fd72cp-10f, 0x1.0e904ep-8f,
@@ -83,7 +83,7 @@ struct Coefficients<Precision::kHalf> {
       -0x1.fde95p-2f, 0x1.3df152p-2f, -0x1.4f6488p-3f, 0x1.6c1082p-5f};
   // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
   static constexpr float kSin[] = {
-      -0x1.541ea6p-3f, 0x1.f412p-8f};
+      -0x1.541ea6p-3f, 0x1.f41206p-8f};
   // 8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 4].
   static constexpr float kErf[] = {
       0x1.06a408p-3f, 0x1.1e6a04p-1f, 0x1.a4b39cp-7f, -0x1.d25dcep-5f, 0x1.dceba6p-8f};

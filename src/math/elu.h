@@ -16,7 +16,8 @@ struct Elu {
   LW_INLINE V operator()(V x) const {
     x = at_least(x, kExpm1Lowest);
     auto [n, scale] = nearest_octave<0>(x, V(kLog2E));
-    const V q = expm1_near_zero<kPrecision>(fma(n, -kLn2, x));
+    const V r = fma(n, -kLn2, x);
+    const V q = fma(flushed_square(r), polynomial(r, Coefficients<kPrecision>::kExpm1), r);
     return select(x < 0, fma(scale, q, scale - 1) * alpha, x);
   }
 };

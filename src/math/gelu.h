@@ -12,7 +12,7 @@ LW_INLINE V relu_less_tail(V x, const float (&tail_root)[kCount], float limit) {
   const V a = abs(x);
   V tail = polynomial(a, tail_root);
   repeat<3>([&](auto) LW_INLINE_LAMBDA { tail = tail * tail; });
-  const V relu = positive_part(x);
+  const V relu = at_least(x, -0.0f);  // With this limit, every backend leaves the sign of a zero x as it is.
   return select(a >= limit, relu, fma(-a, tail, relu));
 }
 

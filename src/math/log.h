@@ -12,9 +12,17 @@ template <Precision kPrecision>
 struct Log {
   template <class V>
   LW_INLINE V operator()(V x) const {
+    return signed_log<false>(x);
+  }
+
+  // log(x), or -log(x) at the same cost. Both are +0 at 1.
+  template <bool kNegated, class V>
+  LW_INLINE static V signed_log(V x) {
+    const auto signed_term = [](V term) LW_INLINE_LAMBDA { return kNegated ? -term : term; };
     auto [mantissa, exponent] = split_exponent(x);
     const V r = mantissa - 1;
-    return fma(exponent, kLn2, fma(r * r, polynomial(r, Coefficients<kPrecision>::kLog), r));
+    const V series = polynomial(r, Coefficients<kPrecision>::kLog);
+    return fma(exponent, signed_term(kLn2), fma(signed_term(r * r), series, signed_term(r)));
   }
 };
 

@@ -12,7 +12,8 @@ struct Log1p {
   LW_INLINE V operator()(V x) const {
     const V u = x + 1;
     const V correction = (x - (u - 1)) / u;  // NaN at -1 and at infinity, where log(u) is already right.
-    return Log<kPrecision>()(u) + select(is_nan(correction), 0, correction);
+    // For x = -0 the correction is -0, which survives subtracting +0, but not adding it.
+    return select(is_nan(correction), 0, correction) - Log<kPrecision>::template signed_log<true>(u);
   }
 };
 

@@ -43,6 +43,18 @@ LW_INLINE V flushed_square(V r) {
   return kSubnormalsAreSlow && kIsVector ? positive_part(series_square(r)) : series_square(r);
 }
 
+// r + r a b, where a b is zero if r is. A zero r keeps its sign, which it would lose if a b were -0. Adding +0 to that
+// product prevents it, and where a multiply-add is one instruction, that is free.
+template <class V>
+LW_INLINE V with_correction(V r, V a, V b) {
+#if defined(LW_TARGET_WASMSIMD)
+  constexpr bool kIsFmaCheap = false;
+#else
+  constexpr bool kIsFmaCheap = kIsVector;
+#endif
+  return kIsFmaCheap ? fma(fma(a, b, 0), r, r) : select(r != 0, fma(a * b, r, r), r);
+}
+
 // An integer n near some value, with the power of two that goes with it. Bind such pairs without const, or g++ 12
 // keeps them in memory.
 template <class V>

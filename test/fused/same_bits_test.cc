@@ -84,6 +84,16 @@ TEST(FusedNode, CastsFromAndToEachRealType) {
   }
 }
 
+TEST(FusedGraph, IsExactWhereTheFunctionsAre) {
+  Graph graph = graph_of_inputs(1);
+  graph.outputs = {graph.unary(lw_unary_floor, graph.unary(lw_unary_cos, 0)),
+                   graph.unary(lw_unary_sin, graph.unary(lw_unary_expm1, graph.unary(lw_unary_log1p, 0)))};
+  for (const lw_datatype type : {lw_f32, lw_f16, lw_bf16}) {
+    const Tensor zeros = Tensor(type, Dims{150}).fill({0.0, -0.0});
+    EXPECT_TRUE(writes(FusedCall(graph, {zeros}, {zeros.blank(), zeros.blank()}), {zeros.blank().fill({1}), zeros}));
+  }
+}
+
 TEST(FusedGraph, ContractsOnlyAnFmaNode) {
   // (1 + e)^2 - (1 + 2e) is e^2, and 0 if the product is rounded first.
   constexpr double kE = 0x1p-20;

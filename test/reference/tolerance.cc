@@ -25,6 +25,9 @@ Verdict judge_against(double exact, const Tolerance& tolerance, lw_datatype type
   if (std::signbit(output) != std::signbit(exact) && (output != 0 || !tolerance.zero_has_either_sign)) {
     return {Fault::kSign, error};
   }
+  const bool is_flat = std::fabs(input) < tolerance.flat_below && 1 - std::fabs(exact) <= ulp(type, 0.5) / 4;
+  const bool is_exact_point = tolerance.is_exact_at(input) && exact == round_to(type, exact);
+  if ((is_flat && std::fabs(output) != 1) || (is_exact_point && output != exact)) return {Fault::kSpecialValue, error};
   if (tolerance.correctly_rounded() || std::isinf(input)) {
     if (output == round_to(type, round_to(lw_f32, exact))) return {Fault::kNone, error};
     return {std::isinf(input) ? Fault::kSpecialValue : Fault::kBound, error};

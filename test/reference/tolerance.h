@@ -3,6 +3,7 @@
 
 #include <lanewise.h>
 
+#include <cmath>
 #include <functional>
 
 #include "test/reference/codec.h"
@@ -23,9 +24,16 @@ struct Tolerance {
   double tail = 0;
   // No result lies outside these, by however little.
   double min = -kInfinity, max = kInfinity;
+  // Where |input| is below this, a true result within a quarter of a ULP of 1 or -1 must come out as exactly that.
+  double flat_below = 0;
+  // A result that the type holds must be met exactly at the zeros and the infinities, and with this, at 1 and -1.
+  bool is_exact_at_one = true;
   bool zero_has_either_sign = false;
   bool subnormals_may_be_zero = false;
 
+  bool is_exact_at(double input) const {
+    return input == 0 || std::isinf(input) || (is_exact_at_one && std::fabs(input) == 1);
+  }
   bool correctly_rounded() const { return ulps == 0; }
   // The least that counts as one ULP, which folds the absolute allowance into a single measure of error.
   double smallest_ulp() const { return correctly_rounded() ? 0 : absolute / ulps; }

@@ -38,11 +38,13 @@ double hardsigmoid(double x, Params p) {
 }
 
 enum Trait : unsigned {
-  kAnyZeroSign = 1,    // Implied for an approximated function.
+  kAnyZeroSign = 1,    // Where the result is zero.
   kDecayingTail = 2,   // A true result below 1e-35 there may be zero.
   kAbsoluteBound = 4,  // Or within 2.5e-7.
   kUnitRange = 8,      // In [-1, 1]; the sign is checked anyway.
-  kEstimable = 16      // Correctly rounded, but not under LW_FLAG_FAST_MATH.
+  kEstimable = 16,     // LW_FLAG_FAST_MATH may take it from the hardware's estimate.
+  kFlatTails = 32,     // Exactly 1 or -1 far from zero.
+  kFlatPeak = 64       // Exactly 1 near zero.
 };
 
 constexpr double kCorrectlyRounded = 0;
@@ -59,7 +61,7 @@ constexpr Definition kDefinitions[] = {
     {lw_unary_convert, [](double x, Params) { return x; }, kCorrectlyRounded},
     {lw_unary_abs, [](double x, Params) { return std::fabs(x); }, kCorrectlyRounded},
     {lw_unary_negate, [](double x, Params) { return -x; }, kCorrectlyRounded},
-    {lw_unary_sign, [](double x, Params) { return x > 0 ? 1 : x < 0 ? -1 : x; }, kCorrectlyRounded, kAnyZeroSign},
+    {lw_unary_sign, [](double x, Params) { return x > 0 ? 1 : x < 0 ? -1 : x; }, kCorrectlyRounded},
     {lw_unary_square, [](double x, Params) { return x * x; }, kCorrectlyRounded},
     {lw_unary_round, [](double x, Params) { return std::rint(x); }, kCorrectlyRounded},
     {lw_unary_ceil, [](double x, Params) { return std::ceil(x); }, kCorrectlyRounded},
@@ -73,16 +75,16 @@ constexpr Definition kDefinitions[] = {
     {lw_unary_hardswish, [](double x, Params) { return gated(x, clamp(x + 3, 0, 6) / 6); }, 4},
     {lw_unary_reciprocal, [](double x, Params) { return 1 / x; }, kCorrectlyRounded, kEstimable},
     {lw_unary_sqrt, [](double x, Params) { return x < 0 ? kNan : std::sqrt(x); }, kCorrectlyRounded, kEstimable},
-    {lw_unary_rsqrt, [](double x, Params) { return 1 / std::sqrt(x); }, 2},
+    {lw_unary_rsqrt, [](double x, Params) { return 1 / std::sqrt(x); }, 2, kEstimable},
     {lw_unary_exp, [](double x, Params) { return std::exp(x); }, 2, kDecayingTail},
     {lw_unary_expm1, [](double x, Params) { return std::expm1(x); }, 4},
     {lw_unary_log, [](double x, Params) { return std::log(x); }, 2},
     {lw_unary_log1p, [](double x, Params) { return std::log1p(x); }, 4},
     {lw_unary_sin, [](double x, Params) { return sine(x); }, 4, kUnitRange},
-    {lw_unary_cos, [](double x, Params) { return cosine(x); }, 4, kUnitRange},
-    {lw_unary_erf, [](double x, Params) { return std::erf(x); }, 4, kUnitRange},
-    {lw_unary_sigmoid, [](double x, Params) { return sigmoid(x); }, 4, kUnitRange | kDecayingTail},
-    {lw_unary_tanh, [](double x, Params) { return std::tanh(x); }, 4, kUnitRange},
+    {lw_unary_cos, [](double x, Params) { return cosine(x); }, 4, kUnitRange | kFlatPeak},
+    {lw_unary_erf, [](double x, Params) { return std::erf(x); }, 4, kUnitRange | kFlatTails},
+    {lw_unary_sigmoid, [](double x, Params) { return sigmoid(x); }, 4, kUnitRange | kDecayingTail | kFlatTails},
+    {lw_unary_tanh, [](double x, Params) { return std::tanh(x); }, 4, kUnitRange | kFlatTails},
     {lw_unary_elu, [](double x, Params p) { return x < 0 ? p.elu.alpha * std::expm1(x) : x; }, 4},
     {lw_unary_gelu, [](double x, Params) { return gelu(x); }, 4, kAbsoluteBound},
     {lw_unary_gelu_tanh, [](double x, Params) { return gelu_tanh(x); }, 4, kAbsoluteBound},
@@ -129,10 +131,14 @@ Tolerance UnaryFunction::tolerance(lw_datatype type, uint32_t flags) const {
     tolerance.min = -1;
     tolerance.max = 1;
   }
-  tolerance.zero_has_either_sign = approximated || has(kAnyZeroSign);
+  if (kind == lw_unary_expm1) tolerance.min = -1;
+  if (kind == lw_unary_elu && params->elu.alpha > 0) tolerance.min = round_to(type, -params->elu.alpha);
+  tolerance.flat_below = has(kFlatTails) ? kInfinity : (has(kFlatPeak) ? 1 : 0);
+  tolerance.zero_has_either_sign = has(kAnyZeroSign);
   if ((flags & LW_FLAG_FAST_MATH) != 0) {
     if (approximated || has(kEstimable)) tolerance.ulps = 6;
     if (has(kAbsoluteBound)) tolerance.absolute = 4 * ulp(type, 1);
+    tolerance.is_exact_at_one = !has(kEstimable);
     tolerance.subnormals_may_be_zero = true;
   }
   return tolerance;

@@ -83,6 +83,25 @@ TEST_P(SoftmaxTest, FindsTheMaximumAnywhereAndTakesNoLogOfARoundedProbability) {
   }
 }
 
+TEST_P(SoftmaxTest, GivesALonePeakExactlyEverything) {
+  for (const lw_format format : kFloatFormats) {
+    for (const size_t channels : channel_counts()) {
+      Row row(channels, -kInfinity), ones(channels, 0), logarithms = row;
+      row[channels / 2] = 3.25, ones[channels / 2] = 1, logarithms[channels / 2] = 0;
+      ASSERT_TRUE(equal_rows(ones, results_of(softmax_of(format, 0), row)));
+      ASSERT_TRUE(equal_rows(logarithms, results_of(softmax_of(format, LW_FLAG_LOG_SOFTMAX), row)));
+    }
+  }
+}
+
+TEST_P(SoftmaxTest, StaysWithinItsRange) {
+  for (const size_t channels : channel_counts()) {
+    const Row row = random_row(channels, 0, 30);
+    for (const double p : results_of(Softmax(), row)) ASSERT_TRUE(p >= 0 && p <= 1) << p;
+    for (const double logarithm : results_of(Softmax(LW_FLAG_LOG_SOFTMAX), row)) ASSERT_LE(logarithm, 0);
+  }
+}
+
 TEST_P(SoftmaxTest, GivesMaskedEntriesExactlyNothing) {
   for (const size_t channels : channel_counts()) {
     // A causal mask, a prefix of padding, and a comb.

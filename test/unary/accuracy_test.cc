@@ -58,6 +58,15 @@ TEST_P(UnaryAccuracy, IsWithinItsBoundsAroundLandmarks) {
   EXPECT_TRUE(within_bounds_on_every_isa({function_, kF32, kF32, LW_FLAG_FAST_MATH}, data));
 }
 
+// Rounding errors could lift the peak above 1, so this tries every F32 on it.
+TEST(Sin, StaysWithinItsRangeAtItsPeak) {
+  std::vector<double> inputs;
+  for (auto bits = encode(lw_f32, 1.57); bits < encode(lw_f32, 1.572); bits += by_effort(1, 97)) {
+    inputs.push_back(decode(lw_f32, bits));
+  }
+  EXPECT_TRUE(within_bounds_on_every_isa({UnaryFunction(lw_unary_sin), kF32, kF32}, encode_all(kF32, inputs)));
+}
+
 // Only its limit keeps the fast form from passing 1, so a change to its coefficients must move that too.
 TEST(FastTanh, StaysWithinItsBoundsWhereItSaturates) {
   std::vector<double> inputs;

@@ -50,6 +50,17 @@ TEST_P(UnaryCases, LimitsAndFixedPointsAreExact) {
       {lw_unary_log, 0, -kInfinity},
       {lw_unary_log, -0.0, -kInfinity},
       {lw_unary_log1p, -1, -kInfinity},
+      {lw_unary_cos, 0, 1},
+      {lw_unary_cos, -0.0, 1},
+      {lw_unary_cos, 0x1p-12, 1},
+      {lw_unary_cos, M_PI, -1},
+      {lw_unary_cos, 2 * M_PI, 1},
+      {lw_unary_sin, M_PI_2, 1},
+      {lw_unary_sin, -M_PI_2, -1},
+      {lw_unary_expm1, -20, -1},
+      {lw_unary_erf, -4, -1},
+      {lw_unary_tanh, 9.1, 1},
+      {lw_unary_sigmoid, 17.4, 1},
       {lw_unary_sigmoid, 0, 0.5},
       {lw_unary_sigmoid, -1e30, 0},
       {lw_unary_gelu, kInfinity, kInfinity},
@@ -70,7 +81,9 @@ TEST_P(UnaryCases, LimitsAndFixedPointsAreExact) {
 
 TEST_P(UnaryCases, ZerosKeepTheirSigns) {
   constexpr Case kCases[] = {{lw_unary_relu, -0.0, 0.0},   {lw_unary_negate, 0.0, -0.0}, {lw_unary_sqrt, -0.0, -0.0},
-                             {lw_unary_round, -0.5, -0.0}, {lw_unary_ceil, -0.5, -0.0},  {lw_unary_trunc, -0.5, -0.0}};
+                             {lw_unary_round, -0.5, -0.0}, {lw_unary_ceil, -0.5, -0.0},  {lw_unary_trunc, -0.5, -0.0},
+                             {lw_unary_sin, -0.0, -0.0},   {lw_unary_expm1, -0.0, -0.0}, {lw_unary_log1p, -0.0, -0.0},
+                             {lw_unary_log, 1, 0.0},       {lw_unary_gelu, -0.0, -0.0}};
   for (const auto& [kind, input, expected] : kCases) {
     for (const lw_format format : kFloatFormats) {
       EXPECT_TRUE(gives_everywhere({UnaryFunction(kind), format, format}, input, expected));

@@ -68,7 +68,8 @@ def softplus(ulp: Ulp) -> Samples:
 def sin(ulp: Ulp) -> Samples:
     """(sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2."""
     r = grid(1e-3, 1.577)
-    sag = 1e-8 * r**2  # Keeps rounding errors from lifting the peak above 1.
+    # With less sag than this, rounding errors lift F32's peak above 1. With more, sin(pi / 2) is below 1.
+    sag = 5.45e-9 * r**2
     return r**2, (np.sin(r) * (1 - sag) - r) / r**3, ulp(np.sin(r)) / r**3
 
 

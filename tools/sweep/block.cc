@@ -83,6 +83,10 @@ bool Estimator::interpolate(Block& block) const {
     at[k] = std::floor(kPlaces[k] * static_cast<double>(block.count - 1));
     values[k] = reference_at(block, static_cast<size_t>(at[k]));
   }
+  if (std::all_of(values.begin(), values.end(), [](double value) { return value == 0; })) {
+    std::fill_n(block.estimates.begin(), block.count, values[0]);  // A cubic would lose the sign.
+    return true;
+  }
   const Cubic cubic = cubic_through({at[1], at[3], at[5], at[7]}, {values[1], values[3], values[5], values[7]});
 
   if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); })) {

@@ -17,6 +17,7 @@ constexpr double kSmallestSubnormal = std::numeric_limits<float>::denorm_min();
 // Its tests are joined by & and |, because branches would keep the loops over them from being vectorised.
 struct Screen {
   double ulps, smallest_ulp, zero_below, min, max;
+  double flat_from;  // An estimate of this magnitude may stand for a result that must be exactly 1 or -1.
 
   bool small_error(double output, double estimate) const {
     // An estimate just above a power of two may stand for a true result below it, whose ULP is half as large.
@@ -34,7 +35,9 @@ struct Screen {
     const bool nan_expected = std::isnan(estimate);
     const bool rounded = bit_cast<uint64_t>(output) == bit_cast<uint64_t>(double{static_cast<float>(estimate)});
     const bool same_sign = std::copysign(1.0, output) * estimate > kSmallestSubnormal;
-    const bool in_range = (same_sign | (output == 0)) & (output >= min) & (output <= max);
+    const bool same_zero = (output == 0) & (std::copysign(1.0, output) == std::copysign(1.0, estimate));
+    const bool flat_if_due = (std::fabs(estimate) < flat_from) | (std::fabs(output) == 1);
+    const bool in_range = (same_sign | same_zero) & (output >= min) & (output <= max) & flat_if_due;
     return (small & (kCorrectlyRounded ? rounded : in_range)) | (nan & nan_expected);
   }
 
@@ -79,8 +82,13 @@ LANEWISE_VECTORISED uint32_t count_differing(const Floats& a, const Floats& b, s
 
 void Tally::add(const Block& block, const Floats& outputs) {
   const bool error_only = scope_ == Scope::kErrorOnly;
-  Screen screen{findings_.largest_error + kEstimateError, std::max(tolerance_.smallest_ulp(), kSmallestSubnormal), 0,
-                tolerance_.min, tolerance_.max};
+  Screen screen{findings_.largest_error + kEstimateError,
+                std::max(tolerance_.smallest_ulp(), kSmallestSubnormal),
+                0,
+                tolerance_.min,
+                tolerance_.max,
+                test::kInfinity};
+  if (std::fabs(block.inputs[0]) < tolerance_.flat_below) screen.flat_from = 1 - (0.25 + kEstimateError) * 0x1p-24;
   if (!error_only && !tolerance_.correctly_rounded()) {
     screen.ulps = std::min(screen.ulps, tolerance_.ulps - kEstimateError);
   }
@@ -89,8 +97,8 @@ void Tally::add(const Block& block, const Floats& outputs) {
 
   Marks marks;
   const bool any = mark_suspects(screen, error_only, tolerance_.correctly_rounded(), block, outputs, marks);
-  if (std::isinf(block.inputs[0])) {
-    marks[0] = 1;  // A limit must be met exactly. An infinity can only be the first of its block.
+  if (tolerance_.is_exact_at(block.inputs[0])) {
+    marks[0] = 1;  // Such an input has a mantissa of zero, so it can only be the first of its block.
   } else if (!any) {
     return;
   }
