@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "integrations/executorch/src/strided_tensor.h"
 #include "integrations/executorch/src/threshold.h"
-#include "integrations/executorch/src/view.h"
 
 namespace lanewise::et {
 

@@ -1,7 +1,7 @@
 // Lanewise's one-shot calls, on views and on ExecuTorch's threads. Each returns false if Lanewise refuses it.
 #pragma once
 
-#include "integrations/executorch/src/view.h"
+#include "integrations/executorch/src/strided_tensor.h"
 
 namespace lanewise::et {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "integrations/executorch/src/view.h"
+#include "integrations/executorch/src/strided_tensor.h"
 
 namespace lanewise::et {
 

@@ -1,4 +1,4 @@
-#include "integrations/executorch/src/view.h"
+#include "integrations/executorch/src/strided_tensor.h"
 
 #include <algorithm>
 #include <cmath>
