@@ -1,4 +1,4 @@
-// Operators that are several copies: they join tensors, split one, or write into a part of one.
+// Operators that are several copies: they join tensors, split one, or write into a member of one.
 #include "integrations/executorch/src/operator.h"
 #include "integrations/executorch/src/run.h"
 #include "integrations/executorch/src/slice.h"
@@ -6,83 +6,84 @@
 namespace lanewise::et {
 namespace {
 
-// Joins the parts along `dim`. `view_of` gives each part's view, or nothing if it cannot.
-template <typename ViewOf>
-bool join(Tensors parts, int64_t dim, Output& out, ViewOf view_of) {
+// Joins the members along `dim`. `align` gives each member's view, or nothing if it cannot.
+template <typename Align>
+bool join(Tensors members, int64_t dim, Output& out, Align align) {
   std::optional<Shape> whole;
   std::optional<size_t> axis;
-  for (const Tensor& tensor : parts) {
+  for (const Tensor& tensor : members) {
     if (datatype_of(tensor.scalar_type()) != out.type) return false;
     if (tensor.numel() == 0 && tensor.dim() == 1) continue;  // ATen lets these join tensors of any shape.
-    const std::optional<View> part = View::takes(tensor) ? view_of(View(tensor)) : std::nullopt;
-    axis = part ? part->axis(dim) : std::nullopt;
+    const std::optional<StridedTensor> member =
+        StridedTensor::takes(tensor) ? align(StridedTensor(tensor)) : std::nullopt;
+    axis = member ? member->axis(dim) : std::nullopt;
     if (!axis) return false;
-    Shape joined = *part;
+    Shape joined = *member;
     if (whole) {
       joined.dims[*axis] = whole->dims[*axis];
       if (joined != *whole) return false;
-      joined.dims[*axis] += part->dims[*axis];
+      joined.dims[*axis] += member->dims[*axis];
     }
     whole = joined;
   }
   if (!whole || !out.resize(*whole)) return false;
   size_t start = 0;
-  for (const Tensor& tensor : parts) {
+  for (const Tensor& tensor : members) {
     if (tensor.numel() == 0) continue;
-    const View part = *view_of(View(tensor));
-    if (!run_copy(part, out.sliced(*axis, start, part.dims[*axis]))) return false;
-    start += part.dims[*axis];
+    const StridedTensor member = *align(StridedTensor(tensor));
+    if (!run_copy(member, out.sliced(*axis, start, member.dims[*axis]))) return false;
+    start += member.dims[*axis];
   }
   return true;
 }
 
-bool cat(Tensors parts, int64_t dim, Output out) {
-  return join(parts, dim, out, [](const View& part) { return std::optional(part); });
+bool cat(Tensors members, int64_t dim, Output out) {
+  return join(members, dim, out, [](const StridedTensor& member) { return std::optional(member); });
 }
 
-bool stack(Tensors parts, int64_t dim, Output out) {
-  for (const Tensor& part : parts) {
-    if (part.numel() == 0) return false;
+bool stack(Tensors members, int64_t dim, Output out) {
+  for (const Tensor& member : members) {
+    if (member.numel() == 0) return false;
   }
-  return join(parts, dim, out, [dim](const View& part) {
-    const auto axis = part.rank < LW_MAX_RANK ? Shape{part.rank + 1}.axis(dim) : std::nullopt;
-    return axis ? std::optional(part.with_axis(*axis)) : std::nullopt;
+  return join(members, dim, out, [dim](const StridedTensor& member) {
+    const auto axis = member.rank < LW_MAX_RANK ? Shape{member.rank + 1}.axis(dim) : std::nullopt;
+    return axis ? std::optional(member.with_axis(*axis)) : std::nullopt;
   });
 }
 
-bool split(const View& in, Integers sizes, int64_t dim, Tensors parts) {
+bool split(const StridedTensor& in, Integers sizes, int64_t dim, Tensors members) {
   const auto axis = in.axis(dim);
-  if (!axis || sizes.size() != parts.size()) return false;
+  if (!axis || sizes.size() != members.size()) return false;
   size_t start = 0;
-  for (size_t i = 0; i < parts.size(); i++) {
+  for (size_t i = 0; i < members.size(); i++) {
     if (sizes[i] <= 0 || sizes[i] > static_cast<int64_t>(in.dims[*axis] - start)) return false;
-    const View part = in.sliced(*axis, start, sizes[i]);
-    Output out(parts[i]);
-    if (out.type != in.type || !out.resize(part) || !run_copy(part, out)) return false;
+    const StridedTensor member = in.sliced(*axis, start, sizes[i]);
+    Output out(members[i]);
+    if (out.type != in.type || !out.resize(member) || !run_copy(member, out)) return false;
     start += sizes[i];
   }
   return start == in.dims[*axis];
 }
 
-// Copies `in`, and then `source` over the part of the output that `part_of` finds.
-template <typename PartOf>
-bool scatter(const View& in, const View& source, Output& out, PartOf part_of) {
+// Copies `in`, and then `source` over the member of the output that `region_of` finds.
+template <typename RegionOf>
+bool scatter(const StridedTensor& in, const StridedTensor& source, Output& out, RegionOf region_of) {
   if (out.type != in.type || source.type != in.type || !out.resize(in)) return false;
-  const std::optional<View> part = part_of(out);
-  return part && *part == source && run_copy(in, out) && run_copy(source, *part);
+  const std::optional<StridedTensor> member = region_of(out);
+  return member && *member == source && run_copy(in, out) && run_copy(source, *member);
 }
 
-bool slice_scatter(const View& in, const View& source, int64_t dim, std::optional<int64_t> start,
+bool slice_scatter(const StridedTensor& in, const StridedTensor& source, int64_t dim, std::optional<int64_t> start,
                    std::optional<int64_t> end, int64_t step, Output out) {
-  return scatter(in, source, out, [&](const View& whole) { return slice_of(whole, dim, start, end, step); });
+  return scatter(in, source, out, [&](const StridedTensor& whole) { return slice_of(whole, dim, start, end, step); });
 }
 
-bool select_scatter(const View& in, const View& source, int64_t dim, int64_t index, Output out) {
-  return scatter(in, source, out, [&](const View& whole) { return selection_of(whole, dim, index); });
+bool select_scatter(const StridedTensor& in, const StridedTensor& source, int64_t dim, int64_t index, Output out) {
+  return scatter(in, source, out, [&](const StridedTensor& whole) { return selection_of(whole, dim, index); });
 }
 
 // `padding` holds the elements before and after each axis, from the last axis backwards.
-bool pad(const View& in, Integers padding, Scalar value, Output out) {
+bool pad(const StridedTensor& in, Integers padding, Scalar value, Output out) {
   const size_t padded_axes = padding.size() / 2;
   if (padding.size() % 2 != 0 || padded_axes > in.rank || out.type != in.type || !Constant::of(value, in.type)) {
     return false;
@@ -93,7 +94,7 @@ bool pad(const View& in, Integers padding, Scalar value, Output out) {
     shape.dims[in.rank - 1 - i / 2] += padding[i];
   }
   if (!out.resize(shape)) return false;
-  View inside = out;
+  StridedTensor inside = out;
   for (size_t axis = in.rank - padded_axes; axis < in.rank; axis++) {
     const size_t pair = 2 * (in.rank - 1 - axis), before = padding[pair], after = padding[pair + 1];
     if (before > 0 && !run_fill(value, inside.sliced(axis, 0, before))) return false;

@@ -14,14 +14,14 @@ bool is_default(MemoryFormat format) {
   return !format || *format == static_cast<int64_t>(executorch::aten::MemoryFormat::Contiguous);
 }
 
-bool cast_to(const View& from, Output& out) { return out.resize(from) && run_copy(from, out); }
-bool copy_to(const std::optional<View>& from, Output& out) {
+bool cast_to(const StridedTensor& from, Output& out) { return out.resize(from) && run_copy(from, out); }
+bool copy_to(const std::optional<StridedTensor>& from, Output& out) {
   return from && from->type == out.type && cast_to(*from, out);
 }
 
-bool permute(const View& in, Integers dims, Output out) {
+bool permute(const StridedTensor& in, Integers dims, Output out) {
   if (dims.size() != in.rank || !in.axes(dims)) return false;
-  View permuted = in;
+  StridedTensor permuted = in;
   for (size_t i = 0; i < in.rank; i++) {
     const size_t axis = *in.axis(dims[i]);
     permuted.dims[i] = in.dims[axis];
@@ -30,7 +30,7 @@ bool permute(const View& in, Integers dims, Output out) {
   return copy_to(permuted, out);
 }
 
-bool transpose(View in, int64_t dim0, int64_t dim1, Output out) {
+bool transpose(StridedTensor in, int64_t dim0, int64_t dim1, Output out) {
   const auto first = in.axis(dim0), second = in.axis(dim1);
   if (!first || !second) return false;
   std::swap(in.dims[*first], in.dims[*second]);
@@ -38,18 +38,18 @@ bool transpose(View in, int64_t dim0, int64_t dim1, Output out) {
   return copy_to(in, out);
 }
 
-bool transpose_matrix(const View& in, Output out) { return in.rank == 2 && transpose(in, 0, 1, out); }
+bool transpose_matrix(const StridedTensor& in, Output out) { return in.rank == 2 && transpose(in, 0, 1, out); }
 
-bool slice(const View& in, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end, int64_t step,
+bool slice(const StridedTensor& in, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end, int64_t step,
            Output out) {
   return copy_to(slice_of(in, dim, start, end, step), out);
 }
 
-bool select(const View& in, int64_t dim, int64_t index, Output out) {
+bool select(const StridedTensor& in, int64_t dim, int64_t index, Output out) {
   return copy_to(selection_of(in, dim, index), out);
 }
 
-bool flip(View in, Integers dims, Output out) {
+bool flip(StridedTensor in, Integers dims, Output out) {
   const auto flipped = in.axes(dims);
   if (!flipped) return false;
   for (size_t i = 0; i < in.rank; i++) {
@@ -59,7 +59,7 @@ bool flip(View in, Integers dims, Output out) {
 }
 
 // A size of -1 keeps the input's.
-bool expand(const View& in, Integers sizes, bool implicit, Output out) {
+bool expand(const StridedTensor& in, Integers sizes, bool implicit, Output out) {
   if (implicit || sizes.size() < in.rank || sizes.size() > LW_MAX_RANK) return false;
   const size_t added = sizes.size() - in.rank;
   int64_t wanted[LW_MAX_RANK];
@@ -71,14 +71,14 @@ bool expand(const View& in, Integers sizes, bool implicit, Output out) {
 }
 
 // Each repeated axis of the output is split in two, and the input broadcasts along the outer one.
-bool repeat(View from, Integers repeats, Output out) {
+bool repeat(StridedTensor from, Integers repeats, Output out) {
   const auto counts = Shape::of(repeats);
   if (!counts || counts->rank < from.rank || out.type != from.type) return false;
   while (from.rank < counts->rank) from = from.with_axis(0);
   Shape shape = from;
   for (size_t i = 0; i < shape.rank; i++) shape.dims[i] *= counts->dims[i];
   if (!out.resize(shape)) return false;
-  View to = out;
+  StridedTensor to = out;
   for (size_t i = shape.rank; i-- > 0;) {
     if (counts->dims[i] == 1 || from.dims[i] == 1) continue;
     if (to.rank == LW_MAX_RANK) return false;
@@ -88,24 +88,24 @@ bool repeat(View from, Integers repeats, Output out) {
   return run_copy(from, to);
 }
 
-bool clone(const View& in, MemoryFormat format, Output out) { return is_default(format) && copy_to(in, out); }
+bool clone(const StridedTensor& in, MemoryFormat format, Output out) { return is_default(format) && copy_to(in, out); }
 
-bool cast(const View& in, bool non_blocking, MemoryFormat format, Output out) {
+bool cast(const StridedTensor& in, bool non_blocking, MemoryFormat format, Output out) {
   return !non_blocking && is_default(format) && cast_to(in, out);
 }
 
-bool cast_to_dim_order(const View& in, bool non_blocking, std::optional<Integers> order, Output out) {
+bool cast_to_dim_order(const StridedTensor& in, bool non_blocking, std::optional<Integers> order, Output out) {
   const auto planned = out.original().dim_order();
   return !non_blocking && (!order || std::equal(order->begin(), order->end(), planned.begin(), planned.end())) &&
          cast_to(in, out);
 }
 
-bool clone_to_dim_order(const View& in, bool non_blocking, std::optional<Integers> order, Output out) {
+bool clone_to_dim_order(const StridedTensor& in, bool non_blocking, std::optional<Integers> order, Output out) {
   return in.type == out.type && cast_to_dim_order(in, non_blocking, order, out);
 }
 
 // `like` gives only the shape and the type.
-bool copy(const View& like, const View& source, bool non_blocking, Output out) {
+bool copy(const StridedTensor& like, const StridedTensor& source, bool non_blocking, Output out) {
   return !non_blocking && out.type == like.type && out.resize(like) && run_copy(source, out);
 }
 
@@ -114,12 +114,12 @@ bool full(Integers sizes, Scalar value, Output out) {
   return shape && out.resize(*shape) && run_fill(value, out);
 }
 
-bool full_like(const View& like, Scalar value, MemoryFormat format, Output out) {
+bool full_like(const StridedTensor& like, Scalar value, MemoryFormat format, Output out) {
   const bool preserves = format == static_cast<int64_t>(executorch::aten::MemoryFormat::Preserve);
   return (is_default(format) || preserves) && out.resize(like) && run_fill(value, out);
 }
 
-bool fill(const View& like, Scalar value, Output out) {
+bool fill(const StridedTensor& like, Scalar value, Output out) {
   return out.type == like.type && full_like(like, value, std::nullopt, out);
 }
 
@@ -142,12 +142,12 @@ bool gives_floats(Stack stack) { return is_float(datatype_of(stack[3]->toTensor(
 constexpr Threshold kFill = {16384, Threshold::kOutput};
 
 constexpr Operator kRows[] = {
-    row<permute>("aten::permute_copy.out", kCallPerElement.of_output()),
+    row<permute>("aten::permute_copy.out", kSlowLoop.of_output()),
     row<transpose>("aten::transpose_copy.int_out", kScalarLoop.of_output()),
     row<transpose_matrix>("aten::t_copy.out", kScalarLoop.of_output()),
     row<slice>("aten::slice_copy.Tensor_out", kScalarLoop.of_output().only_if(slice_pays)),
     row<select>("aten::select_copy.int_out", kScalarLoop.of_output().only_if(select_pays)),
-    row<flip>("aten::flip.out", kCallPerElement.of_output()),
+    row<flip>("aten::flip.out", kSlowLoop.of_output()),
     row<expand>("aten::expand_copy.out", kVectorLoop.of_output()),
     row<repeat>("aten::repeat.out", kMemcpy<2>),
     row<clone>("aten::clone.out", kMemcpy<2>),

@@ -9,7 +9,7 @@ namespace {
 class Selection {
  public:
   // Nothing for masks, for invalid indices, and where the slices are too small to pay for a call each.
-  static std::optional<Selection> of(const View& whole, OptionalTensors indices) {
+  static std::optional<Selection> of(const StridedTensor& whole, OptionalTensors indices) {
     constexpr size_t kLeastSlice = 16;
     if (indices.size() > whole.rank) return std::nullopt;
     Selection selection;
@@ -17,8 +17,8 @@ class Selection {
     bool adjacent = true;
     for (size_t axis = indices.size(); axis-- > 0;) {
       if (!indices[axis]) continue;
-      if (!View::takes(*indices[axis])) return std::nullopt;
-      const View index(*indices[axis]);
+      if (!StridedTensor::takes(*indices[axis])) return std::nullopt;
+      const StridedTensor index(*indices[axis]);
       if ((index.type != lw_s64 && index.type != lw_s32) || !selection.positions_.broadcast_with(index)) {
         return std::nullopt;
       }
@@ -37,7 +37,7 @@ class Selection {
   bool has_one_flat_index() const { return index_count_ == 1 && positions_.rank == 1; }
 
   Shape shape() const {
-    View result = slice_;
+    StridedTensor result = slice_;
     for (size_t i = 0; i < positions_.rank; i++) {
       result = result.with_axis(first_axis_ + i);
       result.dims[first_axis_ + i] = positions_.dims[i];
@@ -48,8 +48,8 @@ class Selection {
   // Calls visit(slice of the whole, slice of `selected`) for each position, in row-major order. `selected` has shape().
   // Stops with false at an index that is out of range.
   template <typename Visit>
-  bool for_each(const View& selected, Visit visit) const {
-    View selected_slice = selected;
+  bool for_each(const StridedTensor& selected, Visit visit) const {
+    StridedTensor selected_slice = selected;
     for (size_t i = 0; i < positions_.rank; i++) selected_slice = selected_slice.without_axis(first_axis_);
     std::array<size_t, LW_MAX_RANK> position{};
     for (size_t left = positions_.count(); left > 0; left--) {
@@ -71,12 +71,12 @@ class Selection {
 
  private:
   struct Index {
-    View values;
+    StridedTensor values;
     int64_t limit;
     ptrdiff_t stride;
   };
 
-  int64_t value_at(const View& values, const std::array<size_t, LW_MAX_RANK>& position) const {
+  int64_t value_at(const StridedTensor& values, const std::array<size_t, LW_MAX_RANK>& position) const {
     ptrdiff_t offset = 0;
     for (size_t i = 0; i < values.rank; i++) {
       if (values.dims[i] > 1) offset += position[positions_.rank - values.rank + i] * values.strides[i];
@@ -84,14 +84,14 @@ class Selection {
     return values.type == lw_s64 ? values.element<int64_t>(offset) : values.element<int32_t>(offset);
   }
 
-  View slice_;
+  StridedTensor slice_;
   Shape positions_;
   size_t first_axis_ = 0;  // Where the axes of the positions stand in shape().
   std::array<Index, LW_MAX_RANK> indices_{};
   size_t index_count_ = 0;
 };
 
-bool index(const View& in, OptionalTensors indices, Output out) {
+bool index(const StridedTensor& in, OptionalTensors indices, Output out) {
   const auto selection = Selection::of(in, indices);
   if (!selection || out.type != in.type || !out.resize(selection->shape())) return false;
   // For one flat index, the stock kernel has a path by memcpy.
@@ -99,17 +99,19 @@ bool index(const View& in, OptionalTensors indices, Output out) {
   return selection->for_each(out, run_copy);
 }
 
-bool index_put(const View& in, OptionalTensors indices, const View& values, bool accumulate, Output out) {
+bool index_put(const StridedTensor& in, OptionalTensors indices, const StridedTensor& values, bool accumulate,
+               Output out) {
   if (accumulate || out.type != in.type || values.type != in.type || !out.resize(in)) return false;
   const auto selection = Selection::of(out, indices);
   const auto source = selection ? values.broadcast_to(selection->shape()) : std::nullopt;
   return source && run_copy(in, out) &&
-         selection->for_each(*source, [](const View& target, const View& slice) { return run_copy(slice, target); });
+         selection->for_each(
+             *source, [](const StridedTensor& target, const StridedTensor& slice) { return run_copy(slice, target); });
 }
 
 constexpr Operator kRows[] = {
-    row<index>("aten::index.Tensor_out", kCallPerElement.of_output()),
-    row<index_put>("aten::index_put.out", kCallPerElement),
+    row<index>("aten::index.Tensor_out", kSlowLoop.of_output()),
+    row<index_put>("aten::index_put.out", kSlowLoop),
 };
 
 }  // namespace

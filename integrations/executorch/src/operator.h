@@ -51,7 +51,7 @@ template <> struct Parameter<Integers> : PlainParameter<&EValue::isIntList, &EVa
 template <> struct Parameter<Tensors> : PlainParameter<&EValue::isTensorList, &EValue::toTensorList> {};
 template <> struct Parameter<OptionalTensors>
     : PlainParameter<&EValue::isListOptionalTensor, &EValue::toListOptionalTensor> {};
-template <> struct Parameter<View> : TensorParameter<View> {};
+template <> struct Parameter<StridedTensor> : TensorParameter<StridedTensor> {};
 template <> struct Parameter<Output> : TensorParameter<Output> {};
 // clang-format on
 
@@ -81,7 +81,7 @@ struct Survey {
   template <typename T>
   void add(const EValue& value, const Threshold& threshold) {
     constexpr bool kIsOutput = std::is_same_v<T, Output>;
-    if constexpr (kIsOutput || std::is_same_v<T, View> || std::is_same_v<T, std::optional<View>>) {
+    if constexpr (kIsOutput || std::is_same_v<T, StridedTensor> || std::is_same_v<T, std::optional<StridedTensor>>) {
       if (!value.isTensor()) return;
       const bool is_gauge = kIsOutput == (threshold.gauge == Threshold::kOutput);
       is_large |= is_gauge && value.toTensor().numel() >= threshold.elements;

@@ -15,7 +15,7 @@ struct Conversion {
   std::optional<ScalarType> real_type = std::nullopt;
 
   // Checks the arguments, and resizes the output. The stock kernels end the process on those that are refused here.
-  bool prepare(const View& in, Output& out) const {
+  bool prepare(const StridedTensor& in, Output& out) const {
     const lw_datatype codes = direction == kToCodes ? out.type : in.type;
     const lw_datatype reals = direction == kToCodes ? in.type : out.type;
     return is_integer(codes) && codes != lw_s64 && codes == datatype_of(code_type) && Constant::of(min, codes) &&
@@ -25,8 +25,8 @@ struct Conversion {
 
   bool allows(int64_t zero_point) const { return min <= zero_point && zero_point <= max; }
 
-  bool run(lw_policy policy, size_t axis, const View& in, const float* scales, const int32_t* zero_points,
-           const View& out) const {
+  bool run(lw_policy policy, size_t axis, const StridedTensor& in, const float* scales, const int32_t* zero_points,
+           const StridedTensor& out) const {
     const lw_scheme scheme = {policy, static_cast<int>(axis), 0, lw_f32, lw_s32};
     const lw_tensor x = in.tensor(), y = out.tensor();
     const lw_range range = {static_cast<double>(min), static_cast<double>(max)};
@@ -36,23 +36,24 @@ struct Conversion {
                          : lw_run_dequantize_nd(&scheme, &x, nullptr, scales, zero_points, &y, 0, &kThreads));
   }
 
-  bool by_tensor(const View& in, double scale, int64_t zero_point, Output& out) const {
+  bool by_tensor(const StridedTensor& in, double scale, int64_t zero_point, Output& out) const {
     const auto narrow_scale = static_cast<float>(scale);
     const auto narrow_zero_point = static_cast<int32_t>(zero_point);
     return allows(zero_point) && prepare(in, out) && run(lw_per_tensor, 0, in, &narrow_scale, &narrow_zero_point, out);
   }
 
-  bool by_tensor(const View& in, const View& scale, const View& zero_point, Output& out) const {
+  bool by_tensor(const StridedTensor& in, const StridedTensor& scale, const StridedTensor& zero_point,
+                 Output& out) const {
     return scale.type == lw_f64 && scale.count() == 1 && zero_point.type == lw_s64 && zero_point.count() == 1 &&
            by_tensor(in, scale.element<double>(0), zero_point.element<int64_t>(0), out);
   }
 
   // Scales come as F64 and zero points as S64, so they are narrowed on the stack, a block of channels at a time.
-  bool along(size_t axis, const View& in, const View& scales, const std::optional<View>& zero_points,
-             const View& out) const {
+  bool along(size_t axis, const StridedTensor& in, const StridedTensor& scales,
+             const std::optional<StridedTensor>& zero_points, const StridedTensor& out) const {
     constexpr size_t kBlock = 512;
     const size_t channels = in.dims[axis];
-    const auto holds = [&](const View& list, lw_datatype type) {
+    const auto holds = [&](const StridedTensor& list, lw_datatype type) {
       return list.type == type && list.count() == channels && list.is_row_major();
     };
     const bool has_f32_scales = direction == kToReals && holds(scales, lw_f32);
@@ -75,14 +76,15 @@ struct Conversion {
     return true;
   }
 
-  bool by_channel(const View& in, const View& scales, const std::optional<View>& zero_points, int64_t dim,
-                  Output& out) const {
+  bool by_channel(const StridedTensor& in, const StridedTensor& scales, const std::optional<StridedTensor>& zero_points,
+                  int64_t dim, Output& out) const {
     const auto axis = in.axis(dim);
     return axis && prepare(in, out) && along(*axis, in, scales, zero_points, out);
   }
 
   // The tokens are the channels of a matrix with a row for each.
-  bool by_token(const View& in, const View& scales, const View& zero_points, Output& out) const {
+  bool by_token(const StridedTensor& in, const StridedTensor& scales, const StridedTensor& zero_points,
+                Output& out) const {
     if (in.rank == 0 || !prepare(in, out) || !in.is_row_major() || !out.is_row_major()) return false;
     const size_t width = in.dims[in.rank - 1];
     const Shape matrix = {2, {in.count() / width, width}};
@@ -91,44 +93,47 @@ struct Conversion {
 };
 
 template <typename Scale, typename ZeroPoint>
-bool quantize_tensor(const View& in, const Scale& scale, const ZeroPoint& zero_point, int64_t min, int64_t max,
+bool quantize_tensor(const StridedTensor& in, const Scale& scale, const ZeroPoint& zero_point, int64_t min, int64_t max,
                      ScalarType codes, Output out) {
   return Conversion{Conversion::kToCodes, min, max, codes}.by_tensor(in, scale, zero_point, out);
 }
 
 template <typename Scale, typename ZeroPoint>
-bool dequantize_tensor(const View& in, const Scale& scale, const ZeroPoint& zero_point, int64_t min, int64_t max,
-                       ScalarType codes, std::optional<ScalarType> reals, Output out) {
+bool dequantize_tensor(const StridedTensor& in, const Scale& scale, const ZeroPoint& zero_point, int64_t min,
+                       int64_t max, ScalarType codes, std::optional<ScalarType> reals, Output out) {
   return Conversion{Conversion::kToReals, min, max, codes, reals}.by_tensor(in, scale, zero_point, out);
 }
 
-bool quantize_channels(const View& in, const View& scales, const View& zero_points, int64_t dim, int64_t min,
-                       int64_t max, ScalarType codes, Output out) {
+bool quantize_channels(const StridedTensor& in, const StridedTensor& scales, const StridedTensor& zero_points,
+                       int64_t dim, int64_t min, int64_t max, ScalarType codes, Output out) {
   return Conversion{Conversion::kToCodes, min, max, codes}.by_channel(in, scales, zero_points, dim, out);
 }
 
-bool dequantize_channels(const View& in, const View& scales, const std::optional<View>& zero_points, int64_t dim,
-                         int64_t min, int64_t max, ScalarType codes, std::optional<ScalarType> reals, Output out) {
+bool dequantize_channels(const StridedTensor& in, const StridedTensor& scales,
+                         const std::optional<StridedTensor>& zero_points, int64_t dim, int64_t min, int64_t max,
+                         ScalarType codes, std::optional<ScalarType> reals, Output out) {
   return Conversion{Conversion::kToReals, min, max, codes, reals}.by_channel(in, scales, zero_points, dim, out);
 }
 
-bool quantize_tokens(const View& in, const View& scales, const View& zero_points, int64_t min, int64_t max,
-                     ScalarType codes, Output out) {
+bool quantize_tokens(const StridedTensor& in, const StridedTensor& scales, const StridedTensor& zero_points,
+                     int64_t min, int64_t max, ScalarType codes, Output out) {
   return Conversion{Conversion::kToCodes, min, max, codes}.by_token(in, scales, zero_points, out);
 }
 
-bool dequantize_tokens(const View& in, const View& scales, const View& zero_points, int64_t min, int64_t max,
-                       ScalarType codes, ScalarType reals, Output out) {
+bool dequantize_tokens(const StridedTensor& in, const StridedTensor& scales, const StridedTensor& zero_points,
+                       int64_t min, int64_t max, ScalarType codes, ScalarType reals, Output out) {
   return Conversion{Conversion::kToReals, min, max, codes, reals}.by_token(in, scales, zero_points, out);
 }
 
 constexpr Operator kRows[] = {
     row<quantize_tensor<double, int64_t>>("quantized_decomposed::quantize_per_tensor.out", kScalarLoop),
-    row<quantize_tensor<View, View>>("quantized_decomposed::quantize_per_tensor.Tensor_out", kScalarLoop),
+    row<quantize_tensor<StridedTensor, StridedTensor>>("quantized_decomposed::quantize_per_tensor.Tensor_out",
+                                                       kScalarLoop),
     row<quantize_channels>("quantized_decomposed::quantize_per_channel.out", kScalarLoop),
     row<quantize_tokens>("quantized_decomposed::quantize_per_token.out", kScalarLoop),
     row<dequantize_tensor<double, int64_t>>("quantized_decomposed::dequantize_per_tensor.out", {32768}),
-    row<dequantize_tensor<View, View>>("quantized_decomposed::dequantize_per_tensor.Tensor_out", {32768}),
+    row<dequantize_tensor<StridedTensor, StridedTensor>>("quantized_decomposed::dequantize_per_tensor.Tensor_out",
+                                                         {32768}),
     row<dequantize_channels>("quantized_decomposed::dequantize_per_channel.out", {4096}),
     row<dequantize_tokens>("quantized_decomposed::dequantize_per_token.out", {4096}),
 };

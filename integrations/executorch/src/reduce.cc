@@ -25,13 +25,13 @@ bool gives(lw_reduce_kind kind, lw_datatype in, lw_datatype out) {
   }
 }
 
-bool run_reduce(lw_reduce_kind kind, const View& in, const View& out) {
+bool run_reduce(lw_reduce_kind kind, const StridedTensor& in, const StridedTensor& out) {
   const lw_tensor x = in.tensor(), y = out.tensor();
   return succeeded(lw_run_reduce_nd(kind, &x, &y, 0, &kThreads));
 }
 
 // An empty list means all axes.
-bool reduce(lw_reduce_kind kind, const View& in, Integers dims, bool keepdim, Output& out) {
+bool reduce(lw_reduce_kind kind, const StridedTensor& in, Integers dims, bool keepdim, Output& out) {
   const auto reduced = dims.empty() ? ~Axes() : in.axes(dims);
   if (!reduced || !gives(kind, in.type, out.type)) return false;
   Shape shape;
@@ -39,7 +39,7 @@ bool reduce(lw_reduce_kind kind, const View& in, Integers dims, bool keepdim, Ou
     if (keepdim || !(*reduced)[i]) shape.dims[shape.rank++] = (*reduced)[i] ? 1 : in.dims[i];
   }
   if (!out.resize(shape)) return false;
-  View kept = out;  // Lanewise always keeps the reduced axes.
+  StridedTensor kept = out;  // Lanewise always keeps the reduced axes.
   for (size_t i = 0; i < in.rank; i++) {
     if (!keepdim && (*reduced)[i]) kept = kept.with_axis(i);
   }
@@ -47,57 +47,59 @@ bool reduce(lw_reduce_kind kind, const View& in, Integers dims, bool keepdim, Ou
 }
 
 template <lw_reduce_kind Kind>
-bool over_all(const View& in, Output out) {
+bool over_all(const StridedTensor& in, Output out) {
   return reduce(Kind, in, {}, false, out);
 }
 
 template <lw_reduce_kind Kind>
-bool over_list(const View& in, Integers dims, bool keepdim, Output out) {
+bool over_list(const StridedTensor& in, Integers dims, bool keepdim, Output out) {
   return reduce(Kind, in, dims, keepdim, out);
 }
 
 template <lw_reduce_kind Kind>
-bool over_one_or_all(const View& in, std::optional<int64_t> dim, bool keepdim, Output out) {
+bool over_one_or_all(const StridedTensor& in, std::optional<int64_t> dim, bool keepdim, Output out) {
   return reduce(Kind, in, dim ? Integers(*dim) : Integers(), keepdim, out);
 }
 
 template <lw_reduce_kind Kind>
-bool total(const View& in, std::optional<Integers> dims, bool keepdim, std::optional<ScalarType> type, Output out) {
+bool total(const StridedTensor& in, std::optional<Integers> dims, bool keepdim, std::optional<ScalarType> type,
+           Output out) {
   return (!type || datatype_of(*type) == out.type) && reduce(Kind, in, dims.value_or(Integers()), keepdim, out);
 }
 
-bool mean_of_all(const View& in, std::optional<ScalarType> type, Output out) {
+bool mean_of_all(const StridedTensor& in, std::optional<ScalarType> type, Output out) {
   return total<lw_reduce_mean>(in, std::nullopt, false, type, out);
 }
 
 template <lw_reduce_kind Value, lw_reduce_kind Index>
-bool extreme_with_index(const View& in, int64_t dim, bool keepdim, Output values, Output indices) {
+bool extreme_with_index(const StridedTensor& in, int64_t dim, bool keepdim, Output values, Output indices) {
   // The stock kernel compares the two shapes before it resizes them.
   return values.original().sizes().equals(indices.original().sizes()) && reduce(Value, in, dim, keepdim, values) &&
          reduce(Index, in, dim, keepdim, indices);
 }
 
-bool any_over_one(const View& in, int64_t dim, bool keepdim, Output out) {
+bool any_over_one(const StridedTensor& in, int64_t dim, bool keepdim, Output out) {
   return reduce(lw_reduce_any, in, dim, keepdim, out);
 }
 
 // Here alone, an empty list means no axis.
-bool any_over_list(const View& in, std::optional<Integers> dims, bool keepdim, Output out) {
+bool any_over_list(const StridedTensor& in, std::optional<Integers> dims, bool keepdim, Output out) {
   return !(dims && dims->empty()) && reduce(lw_reduce_any, in, dims.value_or(Integers()), keepdim, out);
 }
 
 // The stock kernel stops at the first true element. So it gets the tensors that have one near their start, and the
 // others are searched in growing parts.
-bool any_of_all(const View& in, Output out) {
-  constexpr size_t kFirstPart = 2048;
+bool any_of_all(const StridedTensor& in, Output out) {
+  constexpr size_t kFirstStretch = 2048;
   if (!gives(lw_reduce_any, in.type, out.type) || !out.resize({})) return false;
-  const View flat({1, {in.count()}}, in.type, in.data);
+  const StridedTensor flat({1, {in.count()}}, in.type, in.data);
   const size_t size = flat.dims[0];
-  if (in.is_row_major() && size >= kFirstPart &&
-      std::any_of(flat.data, flat.advanced(kFirstPart / 8).data, [](std::byte bits) { return bits != std::byte{0}; })) {
+  if (in.is_row_major() && size >= kFirstStretch &&
+      std::any_of(flat.data, flat.advanced(kFirstStretch / 8).data,
+                  [](std::byte bits) { return bits != std::byte{0}; })) {
     return false;
   }
-  for (size_t start = 0, length = kFirstPart; start < size; start += length, length *= 4) {
+  for (size_t start = 0, length = kFirstStretch; start < size; start += length, length *= 4) {
     if (!run_reduce(lw_reduce_any, flat.sliced(0, start, std::min(length, size - start)), out.with_axis(0)))
       return false;
     if (*out.data != std::byte{0}) break;

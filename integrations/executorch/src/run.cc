@@ -15,26 +15,27 @@ void run_tasks(void* /*self*/, size_t count, void (*task)(void*, size_t), void* 
 
 const lw_executor kThreads = {run_tasks, nullptr};
 
-bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const View& in, const View& out,
+bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const StridedTensor& in, const StridedTensor& out,
                const lw_range* range) {
   const lw_tensor x = in.tensor(), y = out.tensor();
   return succeeded(lw_run_unary_nd(kind, params, &x, &y, range, 0, &kThreads));
 }
 
-bool run_binary(lw_binary_kind kind, const View& a, const View& b, const View& out, const lw_scalar* alpha) {
+bool run_binary(lw_binary_kind kind, const StridedTensor& a, const StridedTensor& b, const StridedTensor& out,
+                const lw_scalar* alpha) {
   const lw_tensor left = a.tensor(), right = b.tensor(), result = out.tensor();
   return succeeded(lw_run_binary_nd(kind, alpha, &left, &right, &result, nullptr, 0, &kThreads));
 }
 
-bool run_copy(const View& from, const View& to) {
+bool run_copy(const StridedTensor& from, const StridedTensor& to) {
   // Lanewise converts bool to bool by value, which is slower than moving the bytes.
   if (from.type == lw_bool && to.type == lw_bool) return run_copy(from.as(lw_u8), to.as(lw_u8));
   return run_unary(lw_unary_convert, nullptr, from, to);
 }
 
-bool run_fill(const Scalar& value, const View& to) {
+bool run_fill(const Scalar& value, const StridedTensor& to) {
   const auto constant = Constant::of(value, to.type);
-  return constant && run_copy(constant->view(), to);
+  return constant && run_copy(constant->strided(), to);
 }
 
 }  // namespace lanewise::et

@@ -9,12 +9,13 @@ extern const lw_executor kThreads;
 
 inline bool succeeded(lw_status status) { return status == lw_status_success; }
 
-bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const View& in, const View& out,
+bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const StridedTensor& in, const StridedTensor& out,
                const lw_range* range = nullptr);
-bool run_binary(lw_binary_kind kind, const View& a, const View& b, const View& out, const lw_scalar* alpha = nullptr);
+bool run_binary(lw_binary_kind kind, const StridedTensor& a, const StridedTensor& b, const StridedTensor& out,
+                const lw_scalar* alpha = nullptr);
 
 // Casts, and broadcasts `from` to the shape of `to`.
-bool run_copy(const View& from, const View& to);
-bool run_fill(const Scalar& value, const View& to);
+bool run_copy(const StridedTensor& from, const StridedTensor& to);
+bool run_fill(const Scalar& value, const StridedTensor& to);
 
 }  // namespace lanewise::et

@@ -5,7 +5,7 @@
 namespace lanewise::et {
 namespace {
 
-bool where(const View& condition, const View& a, const View& b, Output out) {
+bool where(const StridedTensor& condition, const StridedTensor& a, const StridedTensor& b, Output out) {
   Shape shape = condition;
   if (condition.type != lw_bool || a.type != out.type || b.type != out.type || !shape.broadcast_with(a) ||
       !shape.broadcast_with(b) || !out.resize(shape)) {
@@ -15,14 +15,15 @@ bool where(const View& condition, const View& a, const View& b, Output out) {
   return succeeded(lw_run_select_nd(&mask, &chosen, &other, &result, 0, &kThreads));
 }
 
-bool masked_fill(const View& in, const View& mask, Scalar value, Output out) {
+bool masked_fill(const StridedTensor& in, const StridedTensor& mask, Scalar value, Output out) {
   const auto constant = Constant::of(value, in.type);
-  return constant && where(mask, constant->view(), in, out);
+  return constant && where(mask, constant->strided(), in, out);
 }
 
-bool clamp(const View& in, const std::optional<View>& min, const std::optional<View>& max, Output out) {
+bool clamp(const StridedTensor& in, const std::optional<StridedTensor>& min, const std::optional<StridedTensor>& max,
+           Output out) {
   Shape shape = in;
-  const auto fits = [&](const std::optional<View>& limit) {
+  const auto fits = [&](const std::optional<StridedTensor>& limit) {
     return !limit || (limit->type == in.type && shape.broadcast_with(*limit));
   };
   if ((!min && !max) || in.type == lw_bool || out.type != in.type || !fits(min) || !fits(max) || !out.resize(shape)) {

@@ -7,8 +7,8 @@
 
 namespace lanewise::et {
 
-inline std::optional<View> slice_of(const View& whole, int64_t dim, std::optional<int64_t> start,
-                                    std::optional<int64_t> end, int64_t step) {
+inline std::optional<StridedTensor> slice_of(const StridedTensor& whole, int64_t dim, std::optional<int64_t> start,
+                                             std::optional<int64_t> end, int64_t step) {
   const auto axis = whole.axis(dim);
   if (!axis || step <= 0) return std::nullopt;
   const auto size = static_cast<int64_t>(whole.dims[*axis]);
@@ -18,7 +18,7 @@ inline std::optional<View> slice_of(const View& whole, int64_t dim, std::optiona
   return whole.sliced(*axis, first, (limit - first - 1) / step + 1, step);
 }
 
-inline std::optional<View> selection_of(const View& whole, int64_t dim, int64_t index) {
+inline std::optional<StridedTensor> selection_of(const StridedTensor& whole, int64_t dim, int64_t index) {
   const auto axis = whole.axis(dim);
   if (!axis) return std::nullopt;
   const auto size = static_cast<int64_t>(whole.dims[*axis]);

@@ -80,7 +80,7 @@ bool Shape::broadcast_with(const Shape& other) {
   return before == other || lw_broadcast_shapes(&a, &b, &rank, dims.data()) == lw_status_success;
 }
 
-View::View(const Tensor& tensor)
+StridedTensor::StridedTensor(const Tensor& tensor)
     : type(datatype_of(tensor.scalar_type())), data(static_cast<std::byte*>(tensor.mutable_data_ptr())) {
   rank = tensor.dim();
   for (size_t i = 0; i < rank; i++) {
@@ -89,27 +89,27 @@ View::View(const Tensor& tensor)
   }
 }
 
-View::View(const Shape& shape, lw_datatype element_type, void* row_major_data)
+StridedTensor::StridedTensor(const Shape& shape, lw_datatype element_type, void* row_major_data)
     : Shape(shape), type(element_type), data(static_cast<std::byte*>(row_major_data)) {
   size_t stride = 1;
   for (size_t i = rank; i-- > 0; stride *= dims[i]) strides[i] = stride;
 }
 
-bool View::takes(const Tensor& tensor) {
+bool StridedTensor::takes(const Tensor& tensor) {
   return Output::takes(tensor) && tensor.dim() <= LW_MAX_RANK && tensor.numel() > 0;
 }
 
-bool View::is_row_major() const {
-  const View dense(*this, type, data);
+bool StridedTensor::is_row_major() const {
+  const StridedTensor dense(*this, type, data);
   for (size_t i = 0; i < rank; i++) {
     if (dims[i] != 1 && strides[i] != dense.strides[i]) return false;
   }
   return true;
 }
 
-std::optional<View> View::broadcast_to(const Shape& shape) const {
+std::optional<StridedTensor> StridedTensor::broadcast_to(const Shape& shape) const {
   if (rank > shape.rank) return std::nullopt;
-  View result = *this;
+  StridedTensor result = *this;
   while (result.rank < shape.rank) result = result.with_axis(0);
   for (size_t i = 0; i < shape.rank; i++) {
     if (result.dims[i] == shape.dims[i]) continue;
@@ -120,27 +120,27 @@ std::optional<View> View::broadcast_to(const Shape& shape) const {
   return result;
 }
 
-View View::as(lw_datatype same_size_type) const {
-  View result = *this;
+StridedTensor StridedTensor::as(lw_datatype same_size_type) const {
+  StridedTensor result = *this;
   result.type = same_size_type;
   return result;
 }
 
-View View::advanced(ptrdiff_t elements) const {
-  View result = *this;
+StridedTensor StridedTensor::advanced(ptrdiff_t elements) const {
+  StridedTensor result = *this;
   result.data += elements * static_cast<ptrdiff_t>(lw_datatype_bits(type) / 8);
   return result;
 }
 
-View View::sliced(size_t axis, size_t start, size_t length, ptrdiff_t step) const {
-  View result = advanced(static_cast<ptrdiff_t>(start) * strides[axis]);
+StridedTensor StridedTensor::sliced(size_t axis, size_t start, size_t length, ptrdiff_t step) const {
+  StridedTensor result = advanced(static_cast<ptrdiff_t>(start) * strides[axis]);
   result.dims[axis] = length;
   if (length > 1) result.strides[axis] *= step;  // A step past the end may be large enough to overflow.
   return result;
 }
 
-View View::without_axis(size_t axis) const {
-  View result = *this;
+StridedTensor StridedTensor::without_axis(size_t axis) const {
+  StridedTensor result = *this;
   result.rank--;
   for (size_t i = axis; i < result.rank; i++) {
     result.dims[i] = dims[i + 1];
@@ -149,8 +149,8 @@ View View::without_axis(size_t axis) const {
   return result;
 }
 
-View View::with_axis(size_t axis) const {
-  View result = *this;
+StridedTensor StridedTensor::with_axis(size_t axis) const {
+  StridedTensor result = *this;
   result.rank++;
   for (size_t i = axis; i < rank; i++) {
     result.dims[i + 1] = dims[i];
@@ -160,8 +160,8 @@ View View::with_axis(size_t axis) const {
   return result;
 }
 
-View View::split(size_t axis, size_t outer_size) const {
-  View result = with_axis(axis);
+StridedTensor StridedTensor::split(size_t axis, size_t outer_size) const {
+  StridedTensor result = with_axis(axis);
   result.dims[axis] = outer_size;
   result.dims[axis + 1] /= outer_size;
   result.strides[axis] = strides[axis] * static_cast<ptrdiff_t>(result.dims[axis + 1]);
@@ -179,7 +179,7 @@ bool Output::resize(const Shape& shape) {
       executorch::runtime::resize_tensor(tensor_, wanted) != executorch::runtime::Error::Ok) {
     return false;
   }
-  static_cast<View&>(*this) = View(tensor_);
+  static_cast<StridedTensor&>(*this) = StridedTensor(tensor_);
   return true;
 }
 

@@ -47,14 +47,14 @@ struct Shape {
   bool broadcast_with(const Shape& other);
 };
 
-struct View : Shape {
+struct StridedTensor : Shape {
   std::array<ptrdiff_t, LW_MAX_RANK> strides{};
   lw_datatype type = lw_datatype_undefined;
   std::byte* data = nullptr;
 
-  View() = default;
-  explicit View(const Tensor& tensor);  // Which `takes` must accept.
-  View(const Shape& shape, lw_datatype element_type, void* row_major_data);
+  StridedTensor() = default;
+  explicit StridedTensor(const Tensor& tensor);  // Which `takes` must accept.
+  StridedTensor(const Shape& shape, lw_datatype element_type, void* row_major_data);
 
   // Whether the tensor has a type and a rank that Lanewise takes, and any elements.
   static bool takes(const Tensor& tensor);
@@ -68,17 +68,17 @@ struct View : Shape {
   }
 
   bool is_row_major() const;
-  std::optional<View> broadcast_to(const Shape& shape) const;
-  View as(lw_datatype same_size_type) const;
-  View advanced(ptrdiff_t elements) const;
-  View sliced(size_t axis, size_t start, size_t length, ptrdiff_t step = 1) const;
-  View without_axis(size_t axis) const;              // Keeps index 0 of that axis.
-  View with_axis(size_t axis) const;                 // Adds a dimension of 1, for which the rank must have room.
-  View split(size_t axis, size_t outer_size) const;  // Makes two axes of one, likewise.
+  std::optional<StridedTensor> broadcast_to(const Shape& shape) const;
+  StridedTensor as(lw_datatype same_size_type) const;
+  StridedTensor advanced(ptrdiff_t elements) const;
+  StridedTensor sliced(size_t axis, size_t start, size_t length, ptrdiff_t step = 1) const;
+  StridedTensor without_axis(size_t axis) const;  // Keeps index 0 of that axis.
+  StridedTensor with_axis(size_t axis) const;     // Adds a dimension of 1, for which the rank must have room.
+  StridedTensor split(size_t axis, size_t outer_size) const;  // Makes two axes of one, likewise.
 };
 
 // A tensor that a kernel writes. Shapes may be dynamic, so it is a view only after `resize` has succeeded.
-class Output : public View {
+class Output : public StridedTensor {
  public:
   explicit Output(const Tensor& tensor) : tensor_(tensor) { type = datatype_of(tensor.scalar_type()); }
 
@@ -98,7 +98,7 @@ class Constant {
   static std::optional<Constant> of(const Scalar& value, lw_datatype type);
 
   // The result points into this constant.
-  View view() const { return {Shape{}, type_, const_cast<uint64_t*>(&bits_)}; }
+  StridedTensor strided() const { return {Shape{}, type_, const_cast<uint64_t*>(&bits_)}; }
 
  private:
   template <typename Element>

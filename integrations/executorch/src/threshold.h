@@ -27,7 +27,7 @@ struct Threshold {
 };
 
 // These are named for what the stock kernel does.
-constexpr Threshold kCallPerElement = {128};  // Of the C library, or to find the element's address.
+constexpr Threshold kSlowLoop = {128};  // Of the C library, or to find the element's address.
 constexpr Threshold kScalarLoop = {1024};
 constexpr Threshold kVectorLoop = {8192};
 
