@@ -1,4 +1,4 @@
-// Operators that are several copies: they join tensors, split one, or write into a member of one.
+// Operators that are several copies: they join tensors, split one, or write into a region of one.
 #include "integrations/executorch/src/operator.h"
 #include "integrations/executorch/src/run.h"
 #include "integrations/executorch/src/slice.h"
@@ -6,14 +6,15 @@
 namespace lanewise::et {
 namespace {
 
-// Joins the members along `dim`. `align` gives each member's view, or nothing if it cannot.
+// Joins the members along `dim`. `align` gives a member the output's rank, or nothing if it cannot.
 template <typename Align>
 bool join(Tensors members, int64_t dim, Output& out, Align align) {
   std::optional<Shape> whole;
   std::optional<size_t> axis;
   for (const Tensor& tensor : members) {
     if (datatype_of(tensor.scalar_type()) != out.type) return false;
-    if (tensor.numel() == 0 && tensor.dim() == 1) continue;  // ATen lets these join tensors of any shape.
+    if (tensor.numel() == 0 && tensor.dim() == 1)
+      continue;  // ATen skips a tensor of shape [0], whatever the others' shape.
     const std::optional<StridedTensor> member =
         StridedTensor::takes(tensor) ? align(StridedTensor(tensor)) : std::nullopt;
     axis = member ? member->axis(dim) : std::nullopt;
@@ -51,26 +52,26 @@ bool stack(Tensors members, int64_t dim, Output out) {
   });
 }
 
-bool split(const StridedTensor& in, Integers sizes, int64_t dim, Tensors members) {
+bool split(const StridedTensor& in, Integers sizes, int64_t dim, OutputList outputs) {
   const auto axis = in.axis(dim);
-  if (!axis || sizes.size() != members.size()) return false;
+  if (!axis || sizes.size() != outputs.tensors.size()) return false;
   size_t start = 0;
-  for (size_t i = 0; i < members.size(); i++) {
+  for (size_t i = 0; i < sizes.size(); i++) {
     if (sizes[i] <= 0 || sizes[i] > static_cast<int64_t>(in.dims[*axis] - start)) return false;
     const StridedTensor member = in.sliced(*axis, start, sizes[i]);
-    Output out(members[i]);
+    Output out(outputs.tensors[i], outputs.earlier);
     if (out.type != in.type || !out.resize(member) || !run_copy(member, out)) return false;
     start += sizes[i];
   }
   return start == in.dims[*axis];
 }
 
-// Copies `in`, and then `source` over the member of the output that `region_of` finds.
+// Copies `in`, and then `source` over the region of the output that `region_of` finds.
 template <typename RegionOf>
 bool scatter(const StridedTensor& in, const StridedTensor& source, Output& out, RegionOf region_of) {
   if (out.type != in.type || source.type != in.type || !out.resize(in)) return false;
-  const std::optional<StridedTensor> member = region_of(out);
-  return member && *member == source && run_copy(in, out) && run_copy(source, *member);
+  const std::optional<StridedTensor> region = region_of(out);
+  return region && *region == source && run_copy(in, out) && run_copy(source, *region);
 }
 
 bool slice_scatter(const StridedTensor& in, const StridedTensor& source, int64_t dim, std::optional<int64_t> start,
@@ -108,17 +109,17 @@ bool join_pays(Stack stack) {
   return (is_last_axis(*stack[1], *stack[2]) && has_short_rows(*stack[2])) || threads_pay_for<2>(stack);
 }
 
-constexpr Operator kRows[] = {
+constexpr Operator kAssembleRows[] = {
     row<cat>("aten::cat.out", kScalarLoop.of_output().only_if(join_pays)),
     row<stack>("aten::stack.out", kScalarLoop.of_output().only_if(join_pays)),
     row<split>("aten::split_with_sizes_copy.out", Threshold{1 << 17}.only_if(threads_pay_for<0>)),
     row<slice_scatter>("aten::slice_scatter.out", kMemcpy<6>),
     row<select_scatter>("aten::select_scatter.out", kMemcpy<4>),
-    row<pad>("aten::constant_pad_nd.out", kMemcpy<3>),
+    row<pad>("aten::constant_pad_nd.out", kMemcpy<3>, all_channels_last),
 };
 
 }  // namespace
 
-const Operators kAssemble = kRows;
+constexpr Operators kAssemble = kAssembleRows;
 
 }  // namespace lanewise::et

@@ -98,51 +98,51 @@ bool bitwise(const StridedTensor& a, const StridedTensor& b, Output out) {
 
 bool bitwise_not(const StridedTensor& in, Output out) { return is_bool(in) && logical_not(in, out); }
 
-// On wider types, the stock loop is as fast.
+// On elements of more than two bytes, the stock logical_not is as fast as Lanewise.
 bool is_narrow(Stack stack) { return stack[0]->toTensor().element_size() <= 2; }
 
-constexpr Operator kRows[] = {
-    row<with_alpha<lw_binary_add, StridedTensor>>("aten::add.out", kVectorLoop),
-    row<with_alpha<lw_binary_add, Scalar>>("aten::add.Scalar_out", kVectorLoop),
-    row<with_alpha<lw_binary_subtract, StridedTensor>>("aten::sub.out", kVectorLoop),
-    row<with_alpha<lw_binary_subtract, Scalar>>("aten::sub.Scalar_out", kVectorLoop),
-    row<with_alpha<lw_binary_rsub, Scalar>>("aten::rsub.Scalar_out", kVectorLoop),
-    row<arithmetic<lw_binary_multiply, StridedTensor>>("aten::mul.out", kVectorLoop),
-    row<arithmetic<lw_binary_multiply, Scalar>>("aten::mul.Scalar_out", kVectorLoop),
-    row<divide_tensors>("aten::div.out", kVectorLoop),
-    row<divide_by_scalar>("aten::div.Scalar_out", kVectorLoop),
-    row<unless_rounding<divide_tensors, StridedTensor>>("aten::div.out_mode", kVectorLoop),
-    row<unless_rounding<divide_by_scalar, Scalar>>("aten::div.Scalar_mode_out", kVectorLoop),
-    row<arithmetic<lw_binary_pow, StridedTensor>>("aten::pow.Tensor_Tensor_out", {256}),
-    row<arithmetic<lw_binary_pow, Scalar>>("aten::pow.Tensor_Scalar_out", {256}),
-    row<power_of_scalar>("aten::pow.Scalar_out", {256}),
-    row<arithmetic<lw_binary_minimum, StridedTensor>>("aten::minimum.out", kScalarLoop),
-    row<arithmetic<lw_binary_maximum, StridedTensor>>("aten::maximum.out", kScalarLoop),
-    row<predicate<lw_binary_equal, StridedTensor>>("aten::eq.Tensor_out", {256}),
-    row<predicate<lw_binary_equal, Scalar>>("aten::eq.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_not_equal, StridedTensor>>("aten::ne.Tensor_out", {256}),
-    row<predicate<lw_binary_not_equal, Scalar>>("aten::ne.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_less, StridedTensor>>("aten::lt.Tensor_out", {256}),
-    row<predicate<lw_binary_less, Scalar>>("aten::lt.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_less_equal, StridedTensor>>("aten::le.Tensor_out", {256}),
-    row<predicate<lw_binary_less_equal, Scalar>>("aten::le.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_greater, StridedTensor>>("aten::gt.Tensor_out", {256}),
-    row<predicate<lw_binary_greater, Scalar>>("aten::gt.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_greater_equal, StridedTensor>>("aten::ge.Tensor_out", {256}),
-    row<predicate<lw_binary_greater_equal, Scalar>>("aten::ge.Scalar_out", kScalarLoop),
-    row<predicate<lw_binary_logical_and, StridedTensor>>("aten::logical_and.out", {256}),
-    row<predicate<lw_binary_logical_or, StridedTensor>>("aten::logical_or.out", {256}),
-    row<predicate<lw_binary_logical_xor, StridedTensor>>("aten::logical_xor.out", {256}),
-    row<logical_not>("aten::logical_not.out", kVectorLoop.only_if(is_narrow)),
-    row<bitwise<lw_binary_logical_and>>("aten::bitwise_and.Tensor_out", kScalarLoop),
-    row<bitwise<lw_binary_logical_or>>("aten::bitwise_or.Tensor_out", kScalarLoop),
-    row<bitwise<lw_binary_logical_xor>>("aten::bitwise_xor.Tensor_out", kScalarLoop),
-    row<bitwise_not>("aten::bitwise_not.out", kVectorLoop),
-    row<is_nan>("aten::isnan.out", {256}),
+constexpr Operator kBinaryRows[] = {
+    elementwise<with_alpha<lw_binary_add, StridedTensor>>("aten::add.out", kVectorLoop),
+    elementwise<with_alpha<lw_binary_add, Scalar>>("aten::add.Scalar_out", kVectorLoop),
+    elementwise<with_alpha<lw_binary_subtract, StridedTensor>>("aten::sub.out", kVectorLoop),
+    elementwise<with_alpha<lw_binary_subtract, Scalar>>("aten::sub.Scalar_out", kVectorLoop),
+    elementwise<with_alpha<lw_binary_rsub, Scalar>>("aten::rsub.Scalar_out", kVectorLoop),
+    elementwise<arithmetic<lw_binary_multiply, StridedTensor>>("aten::mul.out", kVectorLoop),
+    elementwise<arithmetic<lw_binary_multiply, Scalar>>("aten::mul.Scalar_out", kVectorLoop),
+    elementwise<divide_tensors>("aten::div.out", kVectorLoop),
+    elementwise<divide_by_scalar>("aten::div.Scalar_out", kVectorLoop),
+    elementwise<unless_rounding<divide_tensors, StridedTensor>>("aten::div.out_mode", kVectorLoop),
+    elementwise<unless_rounding<divide_by_scalar, Scalar>>("aten::div.Scalar_mode_out", kVectorLoop),
+    elementwise<arithmetic<lw_binary_pow, StridedTensor>>("aten::pow.Tensor_Tensor_out", {256}),
+    elementwise<arithmetic<lw_binary_pow, Scalar>>("aten::pow.Tensor_Scalar_out", {256}),
+    elementwise<power_of_scalar>("aten::pow.Scalar_out", {256}),
+    elementwise<arithmetic<lw_binary_minimum, StridedTensor>>("aten::minimum.out", kScalarLoop),
+    elementwise<arithmetic<lw_binary_maximum, StridedTensor>>("aten::maximum.out", kScalarLoop),
+    elementwise<predicate<lw_binary_equal, StridedTensor>>("aten::eq.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_equal, Scalar>>("aten::eq.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_not_equal, StridedTensor>>("aten::ne.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_not_equal, Scalar>>("aten::ne.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_less, StridedTensor>>("aten::lt.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_less, Scalar>>("aten::lt.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_less_equal, StridedTensor>>("aten::le.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_less_equal, Scalar>>("aten::le.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_greater, StridedTensor>>("aten::gt.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_greater, Scalar>>("aten::gt.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_greater_equal, StridedTensor>>("aten::ge.Tensor_out", {256}),
+    elementwise<predicate<lw_binary_greater_equal, Scalar>>("aten::ge.Scalar_out", kScalarLoop),
+    elementwise<predicate<lw_binary_logical_and, StridedTensor>>("aten::logical_and.out", {256}),
+    elementwise<predicate<lw_binary_logical_or, StridedTensor>>("aten::logical_or.out", {256}),
+    elementwise<predicate<lw_binary_logical_xor, StridedTensor>>("aten::logical_xor.out", {256}),
+    elementwise<logical_not>("aten::logical_not.out", kVectorLoop.only_if(is_narrow)),
+    elementwise<bitwise<lw_binary_logical_and>>("aten::bitwise_and.Tensor_out", kScalarLoop),
+    elementwise<bitwise<lw_binary_logical_or>>("aten::bitwise_or.Tensor_out", kScalarLoop),
+    elementwise<bitwise<lw_binary_logical_xor>>("aten::bitwise_xor.Tensor_out", kScalarLoop),
+    elementwise<bitwise_not>("aten::bitwise_not.out", kVectorLoop),
+    elementwise<is_nan>("aten::isnan.out", {256}),
 };
 
 }  // namespace
 
-const Operators kBinary = kRows;
+constexpr Operators kBinary = kBinaryRows;
 
 }  // namespace lanewise::et

@@ -94,9 +94,8 @@ class Selection {
 bool index(const StridedTensor& in, OptionalTensors indices, Output out) {
   const auto selection = Selection::of(in, indices);
   if (!selection || out.type != in.type || !out.resize(selection->shape())) return false;
-  // For one flat index, the stock kernel has a path by memcpy.
-  if (selection->has_one_flat_index() && !is_permuted(out.original()) && in.is_row_major()) return false;
-  return selection->for_each(out, run_copy);
+  // Given one index tensor of rank 1, the stock kernel copies whole slices with memcpy, which is as fast.
+  return !selection->has_one_flat_index() && selection->for_each(out, run_copy);
 }
 
 bool index_put(const StridedTensor& in, OptionalTensors indices, const StridedTensor& values, bool accumulate,
@@ -109,13 +108,13 @@ bool index_put(const StridedTensor& in, OptionalTensors indices, const StridedTe
              *source, [](const StridedTensor& target, const StridedTensor& slice) { return run_copy(slice, target); });
 }
 
-constexpr Operator kRows[] = {
+constexpr Operator kIndexRows[] = {
     row<index>("aten::index.Tensor_out", kSlowLoop.of_output()),
     row<index_put>("aten::index_put.out", kSlowLoop),
 };
 
 }  // namespace
 
-const Operators kIndex = kRows;
+constexpr Operators kIndex = kIndexRows;
 
 }  // namespace lanewise::et

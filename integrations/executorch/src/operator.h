@@ -2,21 +2,26 @@
 // the stock kernel. This header turns such a function into a row of a table.
 #pragma once
 
-#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
-#include "integrations/executorch/src/strided_tensor.h"
+#include "integrations/executorch/src/dim_order.h"
+#include "integrations/executorch/src/output.h"
 #include "integrations/executorch/src/threshold.h"
 
 namespace lanewise::et {
 
 struct Operator {
   const char* name;
-  bool (*run)(Stack stack, const Threshold& threshold);  // False leaves the call to the stock kernel.
+  bool (*unbox_and_run)(Stack, const Threshold&, DimOrderRule);
   Threshold threshold;
+  DimOrderRule dim_orders;
+
+  // False leaves the call to the stock kernel. Tests and races give a threshold of their own.
+  bool run(Stack stack, const Threshold& least) const { return unbox_and_run(stack, least, dim_orders); }
 };
 
 using Operators = executorch::runtime::Span<const Operator>;
@@ -34,12 +39,6 @@ struct PlainParameter {
   static auto read(const EValue& value) { return (value.*Read)(); }
 };
 
-template <typename T>
-struct TensorParameter {
-  static bool accepts(const EValue& value) { return value.isTensor() && T::takes(value.toTensor()); }
-  static T read(const EValue& value) { return T(value.toTensor()); }
-};
-
 // clang-format off
 template <> struct Parameter<bool> : PlainParameter<&EValue::isBool, &EValue::toBool> {};
 template <> struct Parameter<int64_t> : PlainParameter<&EValue::isInt, &EValue::toInt> {};
@@ -51,9 +50,25 @@ template <> struct Parameter<Integers> : PlainParameter<&EValue::isIntList, &EVa
 template <> struct Parameter<Tensors> : PlainParameter<&EValue::isTensorList, &EValue::toTensorList> {};
 template <> struct Parameter<OptionalTensors>
     : PlainParameter<&EValue::isListOptionalTensor, &EValue::toListOptionalTensor> {};
-template <> struct Parameter<StridedTensor> : TensorParameter<StridedTensor> {};
-template <> struct Parameter<Output> : TensorParameter<Output> {};
 // clang-format on
+
+template <>
+struct Parameter<StridedTensor> {
+  static bool accepts(const EValue& value) { return value.isTensor() && StridedTensor::takes(value.toTensor()); }
+  static StridedTensor read(const EValue& value) { return StridedTensor(value.toTensor()); }
+};
+
+template <>
+struct Parameter<Output> {
+  static bool accepts(const EValue& value) { return value.isTensor() && Output::takes(value.toTensor()); }
+};
+
+template <>
+struct Parameter<OutputList> {
+  static bool accepts(const EValue& value) {
+    return value.isTensorList() && !any_tensor(value, std::not_fn(Output::takes));
+  }
+};
 
 template <typename T>
 struct Parameter<std::optional<T>> {
@@ -63,19 +78,21 @@ struct Parameter<std::optional<T>> {
   }
 };
 
-inline bool is_permuted(const Tensor& tensor) {
-  const auto order = tensor.dim_order();
-  for (size_t i = 1; i < order.size(); i++) {
-    if (order[i] != i) return true;
+template <typename T>
+T read_argument(Stack stack, size_t index) {
+  const Stack earlier(stack.data(), index);
+  if constexpr (std::is_same_v<T, Output>) {
+    return {stack[index]->toTensor(), earlier};
+  } else if constexpr (std::is_same_v<T, OutputList>) {
+    return {stack[index]->toTensorList(), earlier};
+  } else {
+    return Parameter<T>::read(*stack[index]);
   }
-  return false;
 }
 
-// What the arguments say about who should run a call.
+// What the tensors of a call say about who should run it.
 struct Survey {
   bool is_large = false;
-  // Many stock kernels refuse or misread a permuted dim order. Small tensors must not behave differently from large
-  // ones, so Lanewise takes such calls at any size.
   bool is_any_permuted = false;
 
   template <typename T>
@@ -86,9 +103,9 @@ struct Survey {
       const bool is_gauge = kIsOutput == (threshold.gauge == Threshold::kOutput);
       is_large |= is_gauge && value.toTensor().numel() >= threshold.elements;
       is_any_permuted |= is_permuted(value.toTensor());
-    } else if constexpr (std::is_same_v<T, Tensors>) {
-      const Tensors list = value.isTensorList() ? value.toTensorList() : Tensors();
-      is_any_permuted |= std::any_of(list.begin(), list.end(), is_permuted);
+    } else if constexpr (std::is_same_v<T, Tensors> || std::is_same_v<T, OptionalTensors> ||
+                         std::is_same_v<T, OutputList>) {
+      is_any_permuted |= any_tensor(value, is_permuted);
     }
   }
 };
@@ -98,31 +115,41 @@ struct Unboxed;
 
 template <auto Function, typename... Parameters>
 struct Unboxed<Function, bool (*)(Parameters...)> {
-  static bool run(Stack stack, const Threshold& threshold) {
-    // The last slot is for the result, which in an out variant is the output again.
+  static bool run(Stack stack, const Threshold& threshold, DimOrderRule dim_orders) {
+    // The result's slot only repeats the outputs, so nothing is written to it.
     return stack.size() == sizeof...(Parameters) + 1 &&
-           run_if_large(stack, threshold, std::index_sequence_for<Parameters...>());
+           run_if_wanted(stack, threshold, dim_orders, std::index_sequence_for<Parameters...>());
   }
 
   template <size_t... Index>
-  static bool run_if_large(Stack stack, const Threshold& threshold, std::index_sequence<Index...> indices) {
+  static bool run_if_wanted(Stack stack, const Threshold& threshold, DimOrderRule dim_orders,
+                            std::index_sequence<Index...> indices) {
     Survey survey;
     (survey.add<std::decay_t<Parameters>>(*stack[Index], threshold), ...);
-    if (survey.is_any_permuted || threshold.elements == 0) return call(stack, nullptr, indices);
-    return survey.is_large && call(stack, threshold.condition, indices);
+    // Some stock kernels accept a permuted tensor and then read it as row-major. So the size does not count here, or
+    // small tensors would get that wrong result.
+    if (survey.is_any_permuted) return dim_orders(stack) && unbox(stack, nullptr, indices);
+    return (survey.is_large || threshold.elements == 0) && unbox(stack, threshold.condition, indices);
   }
 
   // Kept out of line, so that a small call does not pay for this frame on its way to the stock kernel.
   template <size_t... Index>
-  [[gnu::noinline]] static bool call(Stack stack, bool (*condition)(Stack), std::index_sequence<Index...> /*indices*/) {
+  [[gnu::noinline]] static bool unbox(Stack stack, bool (*condition)(Stack),
+                                      std::index_sequence<Index...> /*indices*/) {
     return (Parameter<std::decay_t<Parameters>>::accepts(*stack[Index]) && ...) && (!condition || condition(stack)) &&
-           Function(Parameter<std::decay_t<Parameters>>::read(*stack[Index])...);
+           Function(read_argument<std::decay_t<Parameters>>(stack, Index)...);
   }
 };
 
 template <auto Function>
-constexpr Operator row(const char* name, Threshold threshold) {
-  return {name, Unboxed<Function>::run, threshold};
+constexpr Operator row(const char* name, Threshold threshold, DimOrderRule dim_orders = row_major_only) {
+  return {name, Unboxed<Function>::run, threshold, dim_orders};
+}
+
+// The stock kernels of all elementwise operators accept tensors that are all channels-last.
+template <auto Function>
+constexpr Operator elementwise(const char* name, Threshold threshold) {
+  return row<Function>(name, threshold, all_channels_last);
 }
 
 }  // namespace lanewise::et

@@ -14,7 +14,8 @@ struct Conversion {
   ScalarType code_type;
   std::optional<ScalarType> real_type = std::nullopt;
 
-  // Checks the arguments, and resizes the output. The stock kernels end the process on those that are refused here.
+  // Checks the arguments, and resizes the output. What is refused here goes to the stock kernel, which aborts the
+  // process on a bad argument.
   bool prepare(const StridedTensor& in, Output& out) const {
     const lw_datatype codes = direction == kToCodes ? out.type : in.type;
     const lw_datatype reals = direction == kToCodes ? in.type : out.type;
@@ -48,27 +49,28 @@ struct Conversion {
            by_tensor(in, scale.element<double>(0), zero_point.element<int64_t>(0), out);
   }
 
-  // Scales come as F64 and zero points as S64, so they are narrowed on the stack, a block of channels at a time.
+  // Scales come as F64 and zero points as S64, and Lanewise wants F32 and S32. A kernel may not allocate, so they are
+  // narrowed on the stack, some channels at a time.
   bool along(size_t axis, const StridedTensor& in, const StridedTensor& scales,
              const std::optional<StridedTensor>& zero_points, const StridedTensor& out) const {
-    constexpr size_t kBlock = 512;
+    constexpr size_t kChannelsAtOnce = 512;
     const size_t channels = in.dims[axis];
     const auto holds = [&](const StridedTensor& list, lw_datatype type) {
       return list.type == type && list.count() == channels && list.is_row_major();
     };
     const bool has_f32_scales = direction == kToReals && holds(scales, lw_f32);
     if ((!has_f32_scales && !holds(scales, lw_f64)) || (zero_points && !holds(*zero_points, lw_s64))) return false;
-    float block_scales[kBlock];
-    int32_t block_zero_points[kBlock];
-    for (size_t start = 0; start < channels; start += kBlock) {
-      const size_t length = std::min(kBlock, channels - start);
+    float narrow_scales[kChannelsAtOnce];
+    int32_t narrow_zero_points[kChannelsAtOnce];
+    for (size_t start = 0; start < channels; start += kChannelsAtOnce) {
+      const size_t length = std::min(kChannelsAtOnce, channels - start);
       for (size_t i = 0; i < length; i++) {
         const int64_t zero_point = zero_points ? zero_points->element<int64_t>(start + i) : 0;
         if (!allows(zero_point)) return false;
-        block_zero_points[i] = zero_point;
-        block_scales[i] = has_f32_scales ? scales.element<float>(start + i) : scales.element<double>(start + i);
+        narrow_zero_points[i] = zero_point;
+        narrow_scales[i] = has_f32_scales ? scales.element<float>(start + i) : scales.element<double>(start + i);
       }
-      if (!run(lw_per_channel, axis, in.sliced(axis, start, length), block_scales, block_zero_points,
+      if (!run(lw_per_channel, axis, in.sliced(axis, start, length), narrow_scales, narrow_zero_points,
                out.sliced(axis, start, length))) {
         return false;
       }
@@ -82,13 +84,13 @@ struct Conversion {
     return axis && prepare(in, out) && along(*axis, in, scales, zero_points, out);
   }
 
-  // The tokens are the channels of a matrix with a row for each.
+  // A token is a row along the last axis. So this is a conversion by channel, along axis 0 of the matrix of all rows.
   bool by_token(const StridedTensor& in, const StridedTensor& scales, const StridedTensor& zero_points,
                 Output& out) const {
-    if (in.rank == 0 || !prepare(in, out) || !in.is_row_major() || !out.is_row_major()) return false;
+    if (in.rank == 0 || !prepare(in, out)) return false;
     const size_t width = in.dims[in.rank - 1];
     const Shape matrix = {2, {in.count() / width, width}};
-    return along(0, {matrix, in.type, in.data}, scales, zero_points, {matrix, out.type, out.data});
+    return along(0, in.reshaped(matrix), scales, zero_points, out.reshaped(matrix));
   }
 };
 
@@ -125,21 +127,23 @@ bool dequantize_tokens(const StridedTensor& in, const StridedTensor& scales, con
   return Conversion{Conversion::kToReals, min, max, codes, reals}.by_token(in, scales, zero_points, out);
 }
 
-constexpr Operator kRows[] = {
-    row<quantize_tensor<double, int64_t>>("quantized_decomposed::quantize_per_tensor.out", kScalarLoop),
+constexpr Operator kQuantizeRows[] = {
+    row<quantize_tensor<double, int64_t>>("quantized_decomposed::quantize_per_tensor.out", kScalarLoop,
+                                          input_is_permuted),
     row<quantize_tensor<StridedTensor, StridedTensor>>("quantized_decomposed::quantize_per_tensor.Tensor_out",
-                                                       kScalarLoop),
-    row<quantize_channels>("quantized_decomposed::quantize_per_channel.out", kScalarLoop),
+                                                       kScalarLoop, input_is_permuted),
+    row<quantize_channels>("quantized_decomposed::quantize_per_channel.out", kScalarLoop, input_is_permuted),
     row<quantize_tokens>("quantized_decomposed::quantize_per_token.out", kScalarLoop),
-    row<dequantize_tensor<double, int64_t>>("quantized_decomposed::dequantize_per_tensor.out", {32768}),
+    row<dequantize_tensor<double, int64_t>>("quantized_decomposed::dequantize_per_tensor.out", {32768},
+                                            input_is_permuted),
     row<dequantize_tensor<StridedTensor, StridedTensor>>("quantized_decomposed::dequantize_per_tensor.Tensor_out",
-                                                         {32768}),
-    row<dequantize_channels>("quantized_decomposed::dequantize_per_channel.out", {4096}),
+                                                         {32768}, input_is_permuted),
+    row<dequantize_channels>("quantized_decomposed::dequantize_per_channel.out", {4096}, input_is_permuted),
     row<dequantize_tokens>("quantized_decomposed::dequantize_per_token.out", {4096}),
 };
 
 }  // namespace
 
-const Operators kQuantize = kRows;
+constexpr Operators kQuantize = kQuantizeRows;
 
 }  // namespace lanewise::et

@@ -13,15 +13,17 @@ using executorch::runtime::Kernel;
 using executorch::runtime::KernelRuntimeContext;
 using executorch::runtime::OpFunction;
 
-// ExecuTorch calls a kernel through a bare function pointer, so each operator needs an entry point of its own, which
-// finds its row and its stock kernel by number. A binding never changes once its entry point is handed out.
+// ExecuTorch calls a kernel through a bare function pointer, with no argument that says which operator is meant. So
+// each operator gets an entry point of its own, entry_point<i>, which finds its row and its stock kernel in
+// bindings[i]. A binding never changes once its entry point is handed out, so the entry points need no lock.
 struct Binding {
   Operator row;
   OpFunction stock;
 };
 
 constexpr size_t kMostOperators = 160;
-std::array<Binding, kMostOperators> bindings;
+// These two are constant-initialized, because autoregister.cc gets here during static initialization.
+std::array<Binding, kMostOperators> bindings{};
 std::mutex bindings_mutex;
 
 template <size_t Index>
@@ -37,7 +39,8 @@ constexpr std::array<OpFunction, sizeof...(Index)> entry_points(std::index_seque
 
 constexpr auto kEntryPoints = entry_points(std::make_index_sequence<kMostOperators>());
 
-// Returns whether Lanewise serves the kernel now. One with a key was written for certain types, and is left alone.
+// Returns whether Lanewise serves the kernel now. A kernel that is registered with a key was written for certain types
+// and dim orders, and is left alone.
 bool take_over(Kernel& kernel) {
   const Operator* row = kernel.kernel_key_.is_fallback() ? find_operator(kernel.name_) : nullptr;
   if (row == nullptr) return false;
@@ -79,9 +82,10 @@ std::vector<executorch::runtime::Kernel> lw::executorch_kernels() {
   return kernels;
 }
 
-// The registry aborts on a second kernel of one name, unless that has a key. A key spells out the type and dim order
-// of every tensor, so covering the tables would take far more keys than the registry's 2,000 slots. The entries are
-// changed in place instead: they are const only in this accessor, as register_kernels writes the same array.
+// Lanewise cannot simply register its kernels: ExecuTorch aborts on a second kernel of one name, unless that has a key.
+// A key spells out the type and dim order of every tensor, so it would take far more keys than the registry's 2,000
+// slots. The entries are changed in place instead. That is sound because the array itself is not const, only this
+// accessor's result is.
 size_t lw_executorch_register() {
   const auto registry = executorch::runtime::get_registered_kernels();
   return lanewise::et::take_over({const_cast<executorch::runtime::Kernel*>(registry.data()), registry.size()});

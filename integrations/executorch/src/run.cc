@@ -27,6 +27,11 @@ bool run_binary(lw_binary_kind kind, const StridedTensor& a, const StridedTensor
   return succeeded(lw_run_binary_nd(kind, alpha, &left, &right, &result, nullptr, 0, &kThreads));
 }
 
+bool run_reduce(lw_reduce_kind kind, const StridedTensor& in, const StridedTensor& out) {
+  const lw_tensor x = in.tensor(), y = out.tensor();
+  return succeeded(lw_run_reduce_nd(kind, &x, &y, 0, &kThreads));
+}
+
 bool run_copy(const StridedTensor& from, const StridedTensor& to) {
   // Lanewise converts bool to bool by value, which is slower than moving the bytes.
   if (from.type == lw_bool && to.type == lw_bool) return run_copy(from.as(lw_u8), to.as(lw_u8));

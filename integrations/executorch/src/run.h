@@ -1,7 +1,7 @@
-// Lanewise's one-shot calls, on views and on ExecuTorch's threads. Each returns false if Lanewise refuses it.
+// Lanewise's one-shot calls, on ExecuTorch's threads. Each returns false if Lanewise refuses it.
 #pragma once
 
-#include "integrations/executorch/src/strided_tensor.h"
+#include "integrations/executorch/src/constant.h"
 
 namespace lanewise::et {
 
@@ -13,6 +13,19 @@ bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const StridedT
                const lw_range* range = nullptr);
 bool run_binary(lw_binary_kind kind, const StridedTensor& a, const StridedTensor& b, const StridedTensor& out,
                 const lw_scalar* alpha = nullptr);
+
+bool run_reduce(lw_reduce_kind kind, const StridedTensor& in, const StridedTensor& out);
+
+constexpr lw_node input_node(int32_t number) { return {lw_node_input, number, 0, 0, 0, {}}; }
+
+// The graph's last node is its one output. Graphs compute in F32, so give them only types for which `is_float` holds.
+template <size_t NodeCount, typename... Inputs>
+bool run_fused(const lw_node (&nodes)[NodeCount], const StridedTensor& out, const Inputs&... in) {
+  const uint32_t last = NodeCount - 1;
+  const lw_graph graph = {sizeof...(in), NodeCount, 1, nodes, &last};
+  const lw_tensor inputs[] = {in.tensor()...}, result = out.tensor();
+  return succeeded(lw_run_fused_nd(&graph, inputs, &result, 0, &kThreads));
+}
 
 // Casts, and broadcasts `from` to the shape of `to`.
 bool run_copy(const StridedTensor& from, const StridedTensor& to);

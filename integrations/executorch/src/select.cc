@@ -20,8 +20,8 @@ bool masked_fill(const StridedTensor& in, const StridedTensor& mask, Scalar valu
   return constant && where(mask, constant->strided(), in, out);
 }
 
-bool clamp(const StridedTensor& in, const std::optional<StridedTensor>& min, const std::optional<StridedTensor>& max,
-           Output out) {
+bool clamp_to_tensors(const StridedTensor& in, const std::optional<StridedTensor>& min,
+                      const std::optional<StridedTensor>& max, Output out) {
   Shape shape = in;
   const auto fits = [&](const std::optional<StridedTensor>& limit) {
     return !limit || (limit->type == in.type && shape.broadcast_with(*limit));
@@ -30,19 +30,18 @@ bool clamp(const StridedTensor& in, const std::optional<StridedTensor>& min, con
     return false;
   }
   if (!min) return run_binary(lw_binary_minimum, in, *max, out);
-  // The second pass reads its limit after the first has written the output.
-  if (max && max->data == out.data) return false;
+
   return run_binary(lw_binary_maximum, in, *min, out) && (!max || run_binary(lw_binary_minimum, out, *max, out));
 }
 
-constexpr Operator kRows[] = {
-    row<where>("aten::where.self_out", {256}),
-    row<masked_fill>("aten::masked_fill.Scalar_out", kScalarLoop),
-    row<clamp>("aten::clamp.Tensor_out", kScalarLoop),
+constexpr Operator kSelectRows[] = {
+    elementwise<where>("aten::where.self_out", {256}),
+    elementwise<masked_fill>("aten::masked_fill.Scalar_out", kScalarLoop),
+    elementwise<clamp_to_tensors>("aten::clamp.Tensor_out", kScalarLoop),
 };
 
 }  // namespace
 
-const Operators kSelect = kRows;
+constexpr Operators kSelect = kSelectRows;
 
 }  // namespace lanewise::et

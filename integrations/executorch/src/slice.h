@@ -1,4 +1,5 @@
-// The views that ATen's slice and select describe. Each is nothing if its arguments are invalid or it is empty.
+// The regions of a tensor that ATen's slice and select describe. Each is nothing if its arguments are invalid or it is
+// empty.
 #pragma once
 
 #include <algorithm>

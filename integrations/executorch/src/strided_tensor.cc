@@ -1,15 +1,9 @@
 #include "integrations/executorch/src/strided_tensor.h"
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 #include <limits>
 
-#include <executorch/runtime/core/exec_aten/util/tensor_util.h>
-
 namespace lanewise::et {
-
-using executorch::aten::SizesType;
 
 lw_datatype datatype_of(ScalarType type) {
   switch (type) {
@@ -42,7 +36,7 @@ std::optional<Shape> Shape::of(Integers sizes) {
   if (sizes.size() > LW_MAX_RANK) return std::nullopt;
   Shape shape;
   for (int64_t size : sizes) {
-    if (size <= 0 || size > std::numeric_limits<SizesType>::max()) return std::nullopt;
+    if (size <= 0 || size > std::numeric_limits<executorch::aten::SizesType>::max()) return std::nullopt;
     shape.dims[shape.rank++] = size;
   }
   return shape;
@@ -96,7 +90,7 @@ StridedTensor::StridedTensor(const Shape& shape, lw_datatype element_type, void*
 }
 
 bool StridedTensor::takes(const Tensor& tensor) {
-  return Output::takes(tensor) && tensor.dim() <= LW_MAX_RANK && tensor.numel() > 0;
+  return has_known_type_and_data(tensor) && tensor.dim() <= LW_MAX_RANK && tensor.numel() > 0;
 }
 
 bool StridedTensor::is_row_major() const {
@@ -166,74 +160,6 @@ StridedTensor StridedTensor::split(size_t axis, size_t outer_size) const {
   result.dims[axis + 1] /= outer_size;
   result.strides[axis] = strides[axis] * static_cast<ptrdiff_t>(result.dims[axis + 1]);
   return result;
-}
-
-bool Output::resize(const Shape& shape) {
-  SizesType sizes[LW_MAX_RANK];
-  for (size_t i = 0; i < shape.rank; i++) {
-    if (shape.dims[i] == 0 || shape.dims[i] > size_t{std::numeric_limits<SizesType>::max()}) return false;
-    sizes[i] = shape.dims[i];
-  }
-  const executorch::aten::ArrayRef<SizesType> wanted(sizes, shape.rank);
-  if (!tensor_.sizes().equals(wanted) &&
-      executorch::runtime::resize_tensor(tensor_, wanted) != executorch::runtime::Error::Ok) {
-    return false;
-  }
-  static_cast<StridedTensor&>(*this) = StridedTensor(tensor_);
-  return true;
-}
-
-double to_double(const Scalar& value) {
-  if (value.isFloatingPoint()) return value.to<double>();
-  return value.isBoolean() ? value.to<bool>() : value.to<int64_t>();
-}
-
-template <typename Element>
-std::optional<Constant> Constant::stored_as(const Scalar& value, lw_datatype type) {
-  using Limits = std::numeric_limits<Element>;
-  const double real = to_double(value);
-  Element element;
-  if constexpr (std::is_same_v<Element, bool>) {
-    element = real != 0;
-  } else if constexpr (Limits::is_integer) {
-    if (!(std::abs(real) < 0x1p63) && value.isFloatingPoint()) return std::nullopt;
-    if (real < static_cast<double>(Limits::lowest()) || real > static_cast<double>(Limits::max())) return std::nullopt;
-    element = value.isIntegral(false) ? value.to<int64_t>() : static_cast<int64_t>(real);
-  } else {
-    if (std::isfinite(real) && std::abs(real) > static_cast<double>(Limits::max())) return std::nullopt;
-    element = static_cast<Element>(real);
-  }
-  Constant constant;
-  constant.type_ = type;
-  std::memcpy(&constant.bits_, &element, sizeof(element));
-  return constant;
-}
-
-std::optional<Constant> Constant::of(const Scalar& value, lw_datatype type) {
-  switch (type) {
-    case lw_f32:
-      return stored_as<float>(value, type);
-    case lw_f16:
-      return stored_as<executorch::aten::Half>(value, type);
-    case lw_bf16:
-      return stored_as<executorch::aten::BFloat16>(value, type);
-    case lw_f64:
-      return stored_as<double>(value, type);
-    case lw_bool:
-      return stored_as<bool>(value, type);
-    case lw_s8:
-      return stored_as<int8_t>(value, type);
-    case lw_u8:
-      return stored_as<uint8_t>(value, type);
-    case lw_s16:
-      return stored_as<int16_t>(value, type);
-    case lw_s32:
-      return stored_as<int32_t>(value, type);
-    case lw_s64:
-      return stored_as<int64_t>(value, type);
-    default:
-      return std::nullopt;
-  }
 }
 
 }  // namespace lanewise::et

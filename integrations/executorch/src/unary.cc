@@ -38,14 +38,21 @@ bool glu(const StridedTensor& in, int64_t dim, Output out) {
   const auto axis = in.axis(dim);
   if (!axis || in.dims[*axis] % 2 != 0) return false;
   const size_t half = in.dims[*axis] / 2;
-  return apply(lw_unary_sigmoid, nullptr, in.sliced(*axis, half, half), out) &&
-         run_binary(lw_binary_multiply, in.sliced(*axis, 0, half), out, out);
+  const StridedTensor values = in.sliced(*axis, 0, half), gates = in.sliced(*axis, half, half);
+  // In one graph the sigmoid stays in F32, so that an F16 or BF16 result is rounded only once.
+  static constexpr lw_node kGlu[] = {
+      input_node(0),
+      input_node(1),
+      {lw_node_unary, lw_unary_sigmoid, 1, 0, 0, {}},
+      {lw_node_binary, lw_binary_multiply, 0, 2, 0, {}},
+  };
+  return is_float(in.type) && out.type == in.type && out.resize(values) && run_fused(kGlu, out, values, gates);
 }
 
 bool is_limit_for(const std::optional<Scalar>& limit, lw_datatype type) {
   if (!limit) return true;
   if (limit->isBoolean() || !Constant::of(*limit, type)) return false;
-  // An integer tensor is clamped by an output range, whose limits are doubles.
+  // An integer tensor is clamped through an lw_range, whose doubles hold integers exactly only below 2^53.
   return is_float(type) || (limit->isIntegral(false) && std::abs(to_double(*limit)) < 0x1p53);
 }
 
@@ -72,37 +79,37 @@ bool negate(const StridedTensor& in, Output out) {
   return out.type == in.type && out.resize(in) && run_binary(lw_binary_subtract, zero->strided(), in, out);
 }
 
-constexpr Operator kRows[] = {
-    row<unary<lw_unary_abs>>("aten::abs.out", kVectorLoop),
-    row<unary<lw_unary_ceil>>("aten::ceil.out", kSlowLoop),
-    row<unary<lw_unary_cos>>("aten::cos.out", kSlowLoop),
-    row<unary<lw_unary_erf>>("aten::erf.out", kSlowLoop),
-    row<unary<lw_unary_exp>>("aten::exp.out", kSlowLoop),
-    row<unary<lw_unary_expm1>>("aten::expm1.out", kSlowLoop),
-    row<unary<lw_unary_floor>>("aten::floor.out", kSlowLoop),
-    row<unary<lw_unary_log>>("aten::log.out", kSlowLoop),
-    row<unary<lw_unary_log1p>>("aten::log1p.out", kSlowLoop),
-    row<unary<lw_unary_reciprocal>>("aten::reciprocal.out", kSlowLoop),
-    row<unary<lw_unary_round>>("aten::round.out", kSlowLoop),
-    row<unary<lw_unary_rsqrt>>("aten::rsqrt.out", kSlowLoop),
-    row<unary<lw_unary_sigmoid>>("aten::sigmoid.out", kSlowLoop),
-    row<unary<lw_unary_sign>>("aten::sign.out", kScalarLoop),
-    row<unary<lw_unary_sin>>("aten::sin.out", kSlowLoop),
-    row<unary<lw_unary_sqrt>>("aten::sqrt.out", kSlowLoop),
-    row<unary<lw_unary_tanh>>("aten::tanh.out", kSlowLoop),
-    row<unary<lw_unary_trunc>>("aten::trunc.out", kSlowLoop),
-    row<clamp>("aten::clamp.out", kScalarLoop),
-    row<elu>("aten::elu.out", kSlowLoop),
-    row<gelu>("aten::gelu.out", kSlowLoop),
-    row<glu>("aten::glu.out", kScalarLoop),
-    row<hardtanh>("aten::hardtanh.out", kVectorLoop),
-    row<leaky_relu>("aten::leaky_relu.out", kScalarLoop),
-    row<negate>("aten::neg.out", kVectorLoop),
-    row<relu>("aten::relu.out", kVectorLoop),
+constexpr Operator kUnaryRows[] = {
+    elementwise<unary<lw_unary_abs>>("aten::abs.out", kVectorLoop),
+    elementwise<unary<lw_unary_ceil>>("aten::ceil.out", kSlowLoop),
+    elementwise<unary<lw_unary_cos>>("aten::cos.out", kSlowLoop),
+    elementwise<unary<lw_unary_erf>>("aten::erf.out", kSlowLoop),
+    elementwise<unary<lw_unary_exp>>("aten::exp.out", kSlowLoop),
+    elementwise<unary<lw_unary_expm1>>("aten::expm1.out", kSlowLoop),
+    elementwise<unary<lw_unary_floor>>("aten::floor.out", kSlowLoop),
+    elementwise<unary<lw_unary_log>>("aten::log.out", kSlowLoop),
+    elementwise<unary<lw_unary_log1p>>("aten::log1p.out", kSlowLoop),
+    elementwise<unary<lw_unary_reciprocal>>("aten::reciprocal.out", kSlowLoop),
+    elementwise<unary<lw_unary_round>>("aten::round.out", kSlowLoop),
+    elementwise<unary<lw_unary_rsqrt>>("aten::rsqrt.out", kSlowLoop),
+    elementwise<unary<lw_unary_sigmoid>>("aten::sigmoid.out", kSlowLoop),
+    elementwise<unary<lw_unary_sign>>("aten::sign.out", kScalarLoop),
+    elementwise<unary<lw_unary_sin>>("aten::sin.out", kSlowLoop),
+    elementwise<unary<lw_unary_sqrt>>("aten::sqrt.out", kSlowLoop),
+    elementwise<unary<lw_unary_tanh>>("aten::tanh.out", kSlowLoop),
+    elementwise<unary<lw_unary_trunc>>("aten::trunc.out", kSlowLoop),
+    elementwise<clamp>("aten::clamp.out", kScalarLoop),
+    elementwise<elu>("aten::elu.out", kSlowLoop),
+    elementwise<gelu>("aten::gelu.out", kSlowLoop),
+    elementwise<glu>("aten::glu.out", kScalarLoop),
+    elementwise<hardtanh>("aten::hardtanh.out", kVectorLoop),
+    elementwise<leaky_relu>("aten::leaky_relu.out", kScalarLoop),
+    elementwise<negate>("aten::neg.out", kVectorLoop),
+    elementwise<relu>("aten::relu.out", kVectorLoop),
 };
 
 }  // namespace
 
-const Operators kUnary = kRows;
+constexpr Operators kUnary = kUnaryRows;
 
 }  // namespace lanewise::et

@@ -1,7 +1,7 @@
 lanewise_require(GTest GTest::gtest_main INSTALL_GTEST)
 
 add_executable(lanewise_executorch_kernels_test
-  kernels_test.cc fallback_test.cc ${PROJECT_SOURCE_DIR}/test/allocation/heap.cc)
+  kernels_test.cc fallback_test.cc values_test.cc ${PROJECT_SOURCE_DIR}/test/allocation/heap.cc)
 target_link_libraries(lanewise_executorch_kernels_test PRIVATE lanewise_executorch_objects lanewise_executorch_cases)
 
 add_executable(lanewise_executorch_models_test models_test.cc)

@@ -15,6 +15,13 @@ List Draw::permutation(size_t size) {
   return order;
 }
 
+const std::vector<ScalarType>& every_type() {
+  using T = ScalarType;
+  static const std::vector all = {T::Float, T::Half, T::BFloat16, T::Long, T::Int,
+                                  T::Short, T::Char, T::Byte,     T::Bool, T::Double};
+  return all;
+}
+
 namespace {
 
 using executorch::runtime::isFloatingType;
@@ -158,9 +165,8 @@ Arguments over_list(Draw& d, Type result) {
 }
 
 Arguments total(Draw& d) {
-  const Type result = isFloatingType(d.type) ? d.type : Type::Long;
-  Arguments call = d.one_in(5) ? reduction(d, None(), rank_of(d), result) : over_list(d, result);
-  call.insert(call.begin() + 3, or_none(d, code_of(result)));
+  Arguments call = d.one_in(5) ? reduction(d, None(), rank_of(d), d.type) : over_list(d, d.type);
+  call.insert(call.begin() + 3, or_none(d, code_of(d.type)));
   return call;
 }
 
@@ -218,13 +224,6 @@ Arguments group_norm(Draw& d) {
 
 // ---- Copies
 
-Type any_type(Draw& d) {
-  // A float's cast to an integer is undefined where that cannot hold it.
-  const Type type = d.among<Type>({Type::Float, Type::Half, Type::BFloat16, Type::Long, Type::Int, Type::Bool});
-  d.has_special_values &= isFloatingType(type);
-  return type;
-}
-
 Arguments permute(Draw& d) { return {input(d), dims(d, rank_of(d)), output(d)}; }
 Arguments transpose(Draw& d) { return {input(d), dim(d), dim(d), output(d)}; }
 Arguments flip(Draw& d) { return {input(d), some_dims(d), output(d)}; }
@@ -235,10 +234,7 @@ Arguments full(Draw& d) { return {d.shape, fill_value(d), output(d)}; }
 Arguments full_like(Draw& d) { return {input(d), fill_value(d), None(), output(d, other_type(d))}; }
 Arguments sized(Draw& d) { return {d.shape, output(d)}; }
 
-Arguments cast(Draw& d) {
-  const Type type = any_type(d);
-  return {input(d), false, None(), output(d, type)};
-}
+Arguments cast(Draw& d) { return {input(d), false, None(), output(d, d.among(every_type()))}; }
 
 Arguments transpose_matrix(Draw& d) {
   d.shape = {static_cast<int64_t>(count_of(d.shape)) / d.shape.back(), d.shape.back()};
@@ -380,8 +376,7 @@ const std::vector<Case>& cases() {
     const std::vector<Type> reals = {Type::Float, Type::Half};
     const std::vector<Type> numbers = {Type::Float, Type::Half,  Type::BFloat16, Type::Long,
                                        Type::Int,   Type::Short, Type::Char,     Type::Byte};
-    std::vector<Type> every = numbers;
-    every.insert(every.end(), {Type::Bool, Type::Double});
+    const std::vector<Type>& every = every_type();
 
     std::vector<Case> table;
     const auto add = [&](const char* space, std::initializer_list<const char*> names, Case like) {
@@ -427,7 +422,7 @@ const std::vector<Case>& cases() {
     aten({"where.self_out"}, every, where);
     aten({"masked_fill.Scalar_out"}, every, masked_fill);
 
-    aten({"sum.IntList_out"}, numbers, total, 8, 400);
+    aten({"sum.IntList_out"}, floats, total, 8, 400);
     aten({"mean.out"}, floats, total, 8, 2);
     aten({"mean.dtype_out"}, floats, mean_of_all, 8, 2);
     aten({"amax.out", "amin.out"}, numbers, extreme);

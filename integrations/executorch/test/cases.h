@@ -7,6 +7,8 @@
 
 namespace lanewise::et::test {
 
+const std::vector<ScalarType>& every_type();
+
 // The choices of one call.
 struct Draw {
   std::mt19937_64 random;

@@ -63,12 +63,22 @@ TEST(Fallback, LeavesBadInputToExecuTorch) {
   expect_passed_on("aten::tanh.out", {in(f32), in(f32), out(f32)}, Error::InvalidProgram);
 }
 
-// The stock kernel refuses this call, so success shows that Lanewise ran.
-TEST(Fallback, IsNotForSmallTensorsInAnotherDimOrder) {
-  const TensorSpec column_major = {ScalarType::Float, {2, 2}, {1, 2, 3, 4}, {1, 0}};
-  Frame frame({column_major, List{0}, false, None(), out(ScalarType::Float, {2})});
-  ASSERT_EQ(frame.call(lanewise_kernel("aten::sum.IntList_out")), Error::Ok);
-  EXPECT_EQ(frame.results()[0].values, (std::vector<double>{4, 6}));
+TEST(Fallback, KeepsTheStockRefusalOfADimOrder) {
+  const auto f32 = ScalarType::Float;
+  const List channels_last = {0, 2, 3, 1};
+  const TensorSpec image = {f32, {1, 2, 2, 2}, kValues, channels_last}, joined = {f32, {1, 4, 2, 2}, {}, channels_last};
+  expect_passed_on("aten::cat.out", {std::vector{image, image}, int64_t{1}, joined}, Error::InvalidArgument);
+  expect_passed_on("aten::abs.out", {image, out(f32, image.sizes)}, Error::InvalidArgument);
+}
+
+// The stock exp ignores both orders. The input may be an alias of permuted memory, so Lanewise cannot know better.
+TEST(Fallback, BelievesNoRowMajorInputBesideAPermutedOutput) {
+  const TensorSpec result = {ScalarType::Float, {1, 64, 1024}, {}, {0, 2, 1}};
+  expect_passed_on("aten::exp.out", {in(ScalarType::Float, result.sizes), result}, Error::Ok);
+}
+
+TEST(Fallback, GetsTheInPlaceOperators) {
+  for (const char* name : {"aten::copy_", "aten::index_put_"}) EXPECT_EQ(lanewise_kernel(name), stock_kernel(name));
 }
 
 }  // namespace

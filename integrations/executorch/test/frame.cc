@@ -196,7 +196,7 @@ std::vector<Result> Frame::results() const {
       // A bool is read as a byte, to show one that is neither 0 nor 1.
       using Element = std::conditional_t<std::is_same_v<decltype(zero), bool>, uint8_t, decltype(zero)>;
       for (ssize_t i = 0; i < tensor.numel(); i++) {
-        result.values.push_back(static_cast<double>(tensor.const_data_ptr<Element>()[offset_of(tensor, i)]));
+        result.values.push_back(static_cast<long double>(tensor.const_data_ptr<Element>()[offset_of(tensor, i)]));
       }
     });
   }

@@ -39,7 +39,7 @@ std::string describe(const Arguments& arguments);
 struct Result {
   ScalarType type;
   List sizes;
-  std::vector<double> values;  // In row-major order.
+  std::vector<long double> values;  // In row-major order. A double would round an S64.
   bool wrote_past_end;
 };
 

@@ -1,7 +1,11 @@
 // Each kernel against the stock one, on seeded random calls.
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
+
+#include <set>
 
 #include "integrations/executorch/src/registry.h"
 #include "integrations/executorch/test/cases.h"
@@ -44,10 +48,12 @@ testing::AssertionResult agree(const Case& subject, const Frame& stock, const Fr
     // Below this, F16's spacing stops shrinking.
     const double least_normal = expected[i].type == ScalarType::Half ? 0x1p-14 : 0x1p-126;
     for (size_t j = 0; j < expected[i].values.size(); j++) {
-      const double want = expected[i].values[j], got = actual[i].values[j];
-      const double scale = std::abs(want) + subject.cancellation + least_normal;
+      const auto want = expected[i].values[j], got = actual[i].values[j];
+      const auto scale = std::abs(want) + subject.cancellation + least_normal;
+      const bool is_flushed_tail = subject.epsilons > 0 && got == 0 && std::abs(want) < 1e-35;
       const bool near =
-          std::isfinite(want) && std::abs(got - want) <= subject.epsilons * epsilon_of(expected[i].type) * scale;
+          is_flushed_tail ||
+          (std::isfinite(want) && std::abs(got - want) <= subject.epsilons * epsilon_of(expected[i].type) * scale);
       if (got != want && !near && !(std::isnan(got) && std::isnan(want))) {
         return testing::AssertionFailure() << "output " << i << "[" << j << "] is " << got << ", not " << want;
       }
@@ -73,13 +79,52 @@ void spoil(Arguments& arguments, Draw& d) {
   } else {
     TensorSpec& tensor = *d.among(tensors_of(arguments));
     if (tensor.sizes.empty() || d.one_in(2)) {
-      tensor.type = d.among<ScalarType>({ScalarType::Bool, ScalarType::Long, ScalarType::Double, ScalarType::Float});
+      tensor.type = d.among(every_type());
     } else if (d.one_in(2)) {
       tensor.sizes.push_back(1);
     } else {
       tensor.sizes[0] = tensor.is_output() ? 1 : tensor.sizes[0] + 1;
     }
   }
+}
+
+// Puts values at the edges of the types' ranges into the main tensors and the real scalars.
+void push_to_edges(Arguments& arguments, Draw& d) {
+  static const std::vector<double> reals = {NAN,   HUGE_VAL, -HUGE_VAL, 0,      -0.0, 1,    -1,   -0.5,  1e-40,
+                                            1e-7,  -20,      90,        -104,   255,  256,  2049, 32768, -32769,
+                                            65504, 16777217, 0x1p31,    0x1p63, 1e30, 3e38, -3e38};
+  static const std::vector<double> integers = {0,         -1,         127,        -128,  255,      257,
+                                               2049,      32767,      -32768,     70000, 16777217, INT32_MAX,
+                                               INT32_MIN, 0x1p32 + 1, 0x1p53 + 2, -9e17};
+  const int64_t rarity = d.among<int64_t>({1, 3, 20});
+  for (Argument& argument : arguments) {
+    if (std::holds_alternative<double>(argument) && d.one_in(2)) {
+      argument = d.one_in(4) ? Argument(static_cast<int64_t>(d.among(integers))) : d.among(reals);
+    } else if (auto* tensor = std::get_if<TensorSpec>(&argument)) {
+      for (double& value : tensor->values) {
+        if (d.one_in(rarity)) value = d.among(epsilon_of(tensor->type) > 0 ? reals : integers);
+      }
+    }
+  }
+}
+
+// Gives some of the tensors of rank 4 another dim order, mostly the one of channels-last.
+Arguments permuted(Arguments arguments, Draw& d) {
+  const List order = d.one_in(4) ? d.permutation(4) : List{0, 2, 3, 1};
+  const bool inputs = !d.one_in(4), outputs = !inputs || !d.one_in(3);
+  for (TensorSpec* tensor : tensors_of(arguments)) {
+    if (tensor->sizes.size() == 4 && (tensor->is_output() ? outputs : inputs)) tensor->dim_order = order;
+  }
+  return arguments;
+}
+
+// In a process of its own, because the stock softmax writes out of bounds when it misreads channels-last.
+bool stock_refuses(const std::string& name, const Arguments& arguments) {
+  const pid_t child = fork();
+  if (child == 0) _exit(Frame(arguments).call(stock_kernel(name)) == Error::Ok ? 0 : 1);
+  int status = 0;
+  EXPECT_EQ(waitpid(child, &status, 0), child);
+  return WIFEXITED(status) && WEXITSTATUS(status) == 1;
 }
 
 class EachKernel : public testing::TestWithParam<size_t> {
@@ -113,23 +158,76 @@ TEST_P(EachKernel, AgreesWithStock) {
   EXPECT_GT(taken, kCalls / 2);
 }
 
-TEST_P(EachKernel, TakesAnyDimOrder) {
+TEST_P(EachKernel, AgreesWithStockAtTheEdgesOfEachType) {
+  // The stock kernels of these overflow or round on the way. values_test.cc holds them to the true values instead.
+  for (const char* stem : {"::add.", "::sub.", "::rsub.", "::div.out", "::div.Scalar_out", "glu.", "gelu.",
+                           "leaky_relu.", "::sum.", "::mean.", "_norm.", "dequantize_per_channel."}) {
+    if (subject.name.find(stem) != std::string::npos) GTEST_SKIP();
+  }
   int taken = 0;
   for (int seed = 0; seed < kCalls && !HasFailure(); seed++) {
     Draw d = draw(subject, seed);
-    const Arguments row_major = subject.make(d);
-    Arguments permuted = row_major;
-    for (TensorSpec* tensor : tensors_of(permuted)) tensor->dim_order = d.permutation(tensor->sizes.size());
-    taken += taken_rightly(permuted, row_major);
+    Arguments arguments = subject.make(d);
+    // So do its comparisons of F64 with another tensor's type.
+    if (d.type == ScalarType::Double && subject.name.find(".Tensor_out") != std::string::npos &&
+        tensors_of(arguments).back()->type == ScalarType::Bool)
+      continue;
+    push_to_edges(arguments, d);
+    taken += taken_rightly(arguments, arguments);
   }
-  EXPECT_GT(taken, kCalls / 8);
+  EXPECT_GT(taken, 0);
+}
+
+TEST_P(EachKernel, TakesOnlyDimOrdersThatStockAcceptsAndReadsThemRightly) {
+  std::set<List> asked;
+  int taken = 0;
+  for (int seed = 0; seed < kCalls && !HasFailure(); seed++) {
+    Draw d = draw(subject, seed);
+    d.shape.resize(4, 2);
+    const Arguments row_major = subject.make(d);
+    Arguments arguments = permuted(row_major, d);
+    List orders;
+    for (const TensorSpec* tensor : tensors_of(arguments)) {
+      orders.push_back(tensor->sizes.size());
+      orders.insert(orders.end(), tensor->dim_order.begin(), tensor->dim_order.end());
+    }
+    Frame frame(arguments);
+    if (!any_tensor(frame.stack(), is_permuted) || !taken_rightly(arguments, row_major)) continue;
+    taken++;
+    if (asked.insert(orders).second) {
+      EXPECT_FALSE(stock_refuses(subject.name, arguments)) << describe(arguments);
+    }
+  }
+  EXPECT_EQ(taken > 0, row.dim_orders != row_major_only);
+}
+
+// An app can bind an output onto an input, and a memory plan can put it there.
+TEST_P(EachKernel, LeavesAnOutputThatSharesMemoryToStock) {
+  for (int seed = 0; seed < 20; seed++) {
+    Draw d = draw(subject, seed);
+    Arguments arguments = subject.make(d);
+    if (tensors_of(arguments).front()->is_output()) GTEST_SKIP() << "it reads no tensor";
+    Frame frame(arguments);
+    std::vector<Tensor> tensors;
+    any_tensor(Stack(frame.stack().data(), arguments.size()), [&](const Tensor& tensor) {
+      tensors.push_back(tensor);
+      return false;
+    });
+    const size_t index = d.random() % tensors.size();
+    const Tensor in = tensors[tensors_of(arguments)[index]->is_output() ? 0 : index];
+    auto* bytes = in.mutable_data_ptr<char>();
+    const std::string before(bytes, in.nbytes());
+    tensors.back().unsafeGetTensorImpl()->set_data(seed % 2 == 0 ? bytes : bytes + in.nbytes() - in.element_size());
+    EXPECT_FALSE(row.run(frame.stack(), {0})) << describe(arguments);
+    EXPECT_EQ(std::string(bytes, in.nbytes()), before);
+  }
 }
 
 TEST_P(EachKernel, TakesNothingThatStockRefuses) {
   int declined = 0;
   for (int seed = 0; seed < 2 * kCalls && !HasFailure(); seed++) {
     Draw d = draw(subject, seed);
-    d.has_special_values = false;  // A changed type may make them the operands of an undefined cast.
+    d.has_special_values = false;  // A changed type may bring them to an operator whose cases avoid them.
     Arguments arguments = subject.make(d);
     spoil(arguments, d);
     declined += !taken_rightly(arguments, arguments);

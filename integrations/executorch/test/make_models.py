@@ -1,5 +1,6 @@
 """Writes the tiny models of models_test.cc, with PyTorch's results inside them. Needs ../bench/requirements.txt."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,44 @@ class QuantizedCnn(torch.nn.Module):  # type: ignore[misc]
         return F.group_norm(x, 2).flip(-1).softmax(1).amax((2, 3))
 
 
+class Cache(torch.nn.Module):  # type: ignore[misc]
+    """Reads and writes a buffer that lasts from one call to the next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("state", torch.zeros(16, 1024))
+
+    def forward(self, x: Any) -> Any:
+        self.state.add_(x.expand(1024, -1).mean(1).tanh())
+        return self.state.sigmoid().amax(1)
+
+
+class Function(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.function = function
+
+    def forward(self, x: Any) -> Any:
+        return self.function(x)
+
+
+def wrapping_casts(x: Any) -> Any:
+    many = x.expand(1024, -1)
+    return torch.cat([(many * 32768).to(torch.int16)[-1].float(), (many * 300).to(torch.uint8)[-1].float()])
+
+
+def cancelling_group_norm(x: Any) -> Any:
+    """The clamp keeps the results in which the bias cancels the rest, and any early rounding shows."""
+    weight = torch.full((4,), 8, dtype=x.dtype)
+    return F.group_norm(x.repeat(1, 4, 4), 2, weight, -weight)[0, 0, :256].float().clamp(-0.25, 0.25)
+
+
+def misread_alias(x: Any) -> Any:
+    """The exporter makes `flatten` an alias that ignores the dim order."""
+    image = x.contiguous(memory_format=torch.channels_last)
+    return torch.cat([image, image], 1).flatten(2).abs()
+
+
 def write(name: str, module: Any, inputs: list[Any], tolerance: float, partitioners: list[Any]) -> None:
     """With several inputs, their second dimension is dynamic, and largest in the first."""
     examples: dict[str, Any] = {"tolerance": tolerance}
@@ -69,6 +108,10 @@ def main() -> None:
     write("encoder", Block(causal=False), [*sentences, padding_only], 1e-5, [XnnpackPartitioner()])
     write("decoder_bf16", Block(causal=True).bfloat16(), sentences, 3e-2, [])
     write("quantized_cnn", QuantizedCnn(), [torch.randn(1, 1, 32, 32)], 1e-5, [])
+    write("cache", Cache(), [torch.randn(1, length) for length in (40, 2, 17)], 1e-5, [])
+    write("wrapping_casts", Function(wrapping_casts), [torch.tensor([[1.0, 0.5]])], 0.0, [])
+    write("group_norm_bf16", Function(cancelling_group_norm), [torch.randn(1, 1, 256).bfloat16()], 2**-10, [])
+    write("misread_alias", Function(misread_alias), [torch.arange(8.0).view(1, 2, 2, 2)], 0.0, [])
 
 
 if __name__ == "__main__":

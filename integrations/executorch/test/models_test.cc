@@ -14,10 +14,12 @@ using executorch::aten::Tensor;
 using executorch::extension::Module;
 using executorch::runtime::Error;
 
+std::string path_of(const std::string& model) { return LANEWISE_MODELS_PATH "/" + model + ".pte"; }
+
 // Each file holds its examples as the constant methods input<i> and output<i>, and a `tolerance`.
 class TinyModel : public testing::TestWithParam<const char*> {
  protected:
-  const std::string path = std::string(LANEWISE_MODELS_PATH "/") + GetParam() + ".pte";
+  const std::string path = path_of(GetParam());
 
   // Returns the results of all examples, after checking each.
   std::vector<float> run_examples(std::vector<executorch::runtime::Kernel> kernels) {
@@ -62,5 +64,21 @@ TEST_P(TinyModel, GetsTheSameKernelsFromTheRegistry) {
 
 INSTANTIATE_TEST_SUITE_P(, TinyModel, testing::Values("encoder", "decoder_bf16", "quantized_cnn"),
                          [](const auto& test) { return test.param; });
+
+// Models of what Lanewise assumes of its host. Here it may give the stock kernels' very bits.
+class HostModel : public TinyModel {};
+
+TEST_P(HostModel, MatchesPyTorch) { run_examples(lw::executorch_kernels()); }
+
+INSTANTIATE_TEST_SUITE_P(, HostModel, testing::Values("cache", "wrapping_casts", "group_norm_bf16"),
+                         [](const auto& test) { return test.param; });
+
+TEST(MisreadAlias, IsStoppedAsWithoutLanewise) {
+  for (const auto& kernels : {std::vector<executorch::runtime::Kernel>(), lw::executorch_kernels()}) {
+    Module model(path_of("misread_alias"));
+    ASSERT_EQ(model.load_method("forward", nullptr, nullptr, nullptr, kernels), Error::Ok);
+    EXPECT_EQ(model.forward(*model.get("input0")).error(), Error::InvalidArgument);
+  }
+}
 
 }  // namespace
