@@ -6,8 +6,14 @@ project(lanewise VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "The operators between a model's matrix multiplications")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/base/version.h)
 
-option(LANEWISE_WITH_CPUINFO "Ask cpuinfo about Arm chips whose cores differ" ON)
-option(LANEWISE_WITH_PTHREADPOOL "Run operators on a pthreadpool, and not only on an lw_executor" ON)
+# ExecuTorch has its own cpuinfo and pthreadpool, and two versions of either do not mix in one process.
+if(LANEWISE_EXECUTORCH_ROOT)
+  set(own_dependencies OFF)
+else()
+  set(own_dependencies ON)
+endif()
+option(LANEWISE_WITH_CPUINFO "Ask cpuinfo about Arm chips whose cores differ" ${own_dependencies})
+option(LANEWISE_WITH_PTHREADPOOL "Run operators on a pthreadpool, and not only on an lw_executor" ${own_dependencies})
 option(LANEWISE_PREFER_NEONV7 "On 32-bit Arm, choose NEON although it flushes subnormals" OFF)
 set(LANEWISE_OMIT_ISAS "" CACHE STRING "Vector ISAs to leave out, with those that build on them")
 set(LANEWISE_ONLY_OPERATORS "" CACHE STRING "The operators to build, such as gelu;softmax. Empty for all")

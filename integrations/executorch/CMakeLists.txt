@@ -2,10 +2,7 @@
 # CMake than this project does, and the wheel's needs PyTorch, so the files are found directly.
 
 get_filename_component(root "${LANEWISE_EXECUTORCH_ROOT}" ABSOLUTE BASE_DIR ${CMAKE_SOURCE_DIR})
-if(NOT EXISTS ${root}/include/executorch/runtime/kernel/operator_registry.h)
-  message(FATAL_ERROR "LANEWISE_EXECUTORCH_ROOT is ${root}, which has no include/executorch/runtime/kernel. "
-                      "Name the executorch folder of the pip wheel, or the prefix of an install.")
-endif()
+include(check_root.cmake)
 
 # The paths of the libraries that have one of these names.
 function(lanewise_find_executorch result)
@@ -28,40 +25,64 @@ target_compile_features(lanewise_executorch_headers INTERFACE cxx_std_17)
 
 # Objects, because the tests of single kernels need more than the library exports.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER sources EXCLUDE REGEX "/(autoregister|java)\\.cc$")
 add_library(lanewise_executorch_objects OBJECT ${sources})
 target_include_directories(lanewise_executorch_objects PUBLIC include)
 target_link_libraries(lanewise_executorch_objects PUBLIC lanewise lanewise_build_options lanewise_executorch_headers)
-target_compile_options(lanewise_executorch_objects PRIVATE -fno-exceptions -fno-rtti)
 set_target_properties(lanewise_executorch_objects PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # Most of a file's compile time goes to ExecuTorch's headers.
 
 # A shared library with a static ExecuTorch inside would have a registry of its own. So the library is shared only if
 # ExecuTorch is, and otherwise the app links both.
 if(runtime)
   list(FILTER threadpool INCLUDE REGEX "\\${CMAKE_SHARED_LIBRARY_SUFFIX}$")
-  add_library(lanewise_executorch SHARED $<TARGET_OBJECTS:lanewise_executorch_objects>)
-  # ExecuTorch has a pthreadpool and a cpuinfo of its own. It comes first, so that no second copy is loaded.
-  target_link_libraries(lanewise_executorch PUBLIC ${runtime} ${threadpool} PRIVATE lanewise)
+  set(shared_executorch ${runtime} ${threadpool})
+  add_library(lanewise_executorch SHARED src/java.cc)
   if(NOT APPLE)
-    # The copy of Lanewise inside stays private, so that it cannot be mixed up with the app's.
-    target_link_options(lanewise_executorch PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+    # The copy of Lanewise inside stays private, so that it cannot be mixed up with the app's. ExecuTorch keeps pointers
+    # to the kernels, so dlclose must not unload them.
+    target_link_options(lanewise_executorch PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL,-z,nodelete)
   endif()
 else()
-  add_library(lanewise_executorch STATIC $<TARGET_OBJECTS:lanewise_executorch_objects>)
-  target_link_libraries(lanewise_executorch PRIVATE lanewise)
+  set(shared_executorch "")
+  add_library(lanewise_executorch STATIC)
 endif()
-add_library(lanewise::executorch ALIAS lanewise_executorch)
-target_link_libraries(lanewise_executorch PUBLIC lanewise_executorch_headers)
-target_include_directories(lanewise_executorch PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/include>"
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(lanewise_executorch PROPERTIES EXPORT_NAME executorch LINKER_LANGUAGE CXX)
+set(libraries executorch)
+
+# lanewise::executorch_autoregister, for a binary that makes no call to Lanewise. Apple's linker has no --wrap.
+if(NOT APPLE)
+  set(register_kernels _ZN10executorch7runtime16register_kernelsENS0_4SpanIKNS0_6KernelEEE)
+  add_library(lanewise_executorch_autoregister STATIC src/autoregister.cc)
+  target_compile_definitions(lanewise_executorch_autoregister PRIVATE LW_REGISTER_KERNELS="${register_kernels}")
+  target_link_options(lanewise_executorch_autoregister INTERFACE
+    LINKER:--wrap=${register_kernels},--undefined=__wrap_${register_kernels})
+  list(APPEND libraries executorch_autoregister)
+endif()
+
+foreach(name IN LISTS libraries)
+  add_library(lanewise::${name} ALIAS lanewise_${name})
+  target_sources(lanewise_${name} PRIVATE $<TARGET_OBJECTS:lanewise_executorch_objects>)
+  # ExecuTorch comes first, so that its pthreadpool and cpuinfo are the ones that get loaded.
+  target_link_libraries(lanewise_${name}
+    PUBLIC ${shared_executorch} lanewise_executorch_headers PRIVATE lanewise $<BUILD_INTERFACE:lanewise_build_options>)
+  target_include_directories(lanewise_${name} PUBLIC
+    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/include>"
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(lanewise_${name} PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE CXX)
+endforeach()
 set_target_properties(lanewise_executorch_headers PROPERTIES EXPORT_NAME executorch_headers)
+
+list(TRANSFORM libraries PREPEND lanewise_)
+foreach(target IN LISTS libraries ITEMS lanewise_executorch_objects)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti)
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+endforeach()
 
 if(LANEWISE_INSTALL)
   set_target_properties(lanewise_executorch PROPERTIES
     INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN> INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS lanewise_executorch lanewise_executorch_headers EXPORT lanewise-targets)
+  install(TARGETS ${libraries} lanewise_executorch_headers EXPORT lanewise-targets)
   install(DIRECTORY include/ TYPE INCLUDE)
 endif()
 
@@ -80,11 +101,14 @@ add_library(lanewise_executorch_stock INTERFACE)
 target_link_libraries(lanewise_executorch_stock INTERFACE
   -Wl,--push-state,--no-as-needed ${stock} -Wl,--pop-state ${runtime} ${threadpool} lanewise_build_options)
 
+# For programs that take longer to optimise than to run. Link it last, so that its flag wins.
+add_library(lanewise_executorch_unoptimized INTERFACE)
+target_compile_options(lanewise_executorch_unoptimized INTERFACE -O0)
+
 add_library(lanewise_executorch_cases STATIC test/cases.cc test/frame.cc)
-target_link_libraries(lanewise_executorch_cases PUBLIC lanewise_build_options lanewise_executorch_headers)
-# These two take longer to optimise than to run.
-set_source_files_properties(test/cases.cc PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(test/frame.cc PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(lanewise_executorch_cases
+  PUBLIC lanewise_build_options lanewise_executorch_headers PRIVATE lanewise_executorch_unoptimized)
+set_source_files_properties(test/frame.cc PROPERTIES COMPILE_OPTIONS -O1) # It fills and reads large tensors.
 
 enable_testing()
 add_subdirectory(test)

@@ -1,4 +1,5 @@
-// Lets a Java or Kotlin app switch to Lanewise with System.loadLibrary, and no native code of its own.
+// Lets a Java or Kotlin app on a shared ExecuTorch switch to Lanewise with System.loadLibrary. Only the shared library
+// has this file: a static one would clash with the JNI_OnLoad of the binary that it joins.
 #include <cstdint>
 
 #include "lanewise/executorch.h"

@@ -10,8 +10,21 @@ target_compile_definitions(lanewise_executorch_models_test
   PRIVATE LANEWISE_MODELS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/models")
 
 foreach(test executorch_kernels executorch_models)
-  target_link_libraries(lanewise_${test}_test PRIVATE lanewise_executorch_stock GTest::gtest_main)
-  get_target_property(sources lanewise_${test}_test SOURCES)
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  target_link_libraries(lanewise_${test}_test PRIVATE lanewise_executorch_stock GTest::gtest_main lanewise_executorch_unoptimized)
   add_test(NAME ${test} COMMAND lanewise_${test}_test --gtest_brief=1)
 endforeach()
+set_target_properties(lanewise_executorch_kernels_test PROPERTIES UNITY_BUILD ON)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/test/allocation/heap.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The headers of ExecuTorch 1.5.0 and older, as far as configure looks at them.
+set(old_root ${CMAKE_CURRENT_BINARY_DIR}/old_executorch)
+foreach(header operator_registry.h thread_parallel_interface.h)
+  file(WRITE ${old_root}/include/executorch/runtime/kernel/${header} "int64_t get_thread_num();\n")
+endforeach()
+add_test(NAME executorch_too_old
+  COMMAND ${CMAKE_COMMAND} -Droot=${old_root} -P ${CMAKE_CURRENT_SOURCE_DIR}/../check_root.cmake)
+set_tests_properties(executorch_too_old PROPERTIES PASS_REGULAR_EXPRESSION "needs ExecuTorch 1\\.5\\.1 or later")
+
+if(TARGET lanewise_executorch_autoregister)
+  add_subdirectory(autoregister)
+endif()

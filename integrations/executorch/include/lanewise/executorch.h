@@ -28,7 +28,8 @@ extern "C" {
 
 /* Makes the same change in the registry itself, for apps that cannot pass a list. It applies to every method that is
  * loaded later, and no other thread may be loading one meanwhile. Returns how many operators Lanewise now serves: 0
- * means that no stock kernels were loaded. Calling it again is harmless. Java's System.loadLibrary calls it. */
+ * means that no stock kernels were loaded. Calling it again is harmless. A binary that links
+ * lanewise::executorch_autoregister calls it by itself, and so does Java's System.loadLibrary on the shared library. */
 LW_API size_t lw_executorch_register(void);
 
 #ifdef __cplusplus
