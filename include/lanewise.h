@@ -34,7 +34,7 @@
  * depend on the ISA, the thread count or the caller's floating-point mode, which every call leaves as it found it.
  * The floating-point exception flags are unspecified after a call: unused lanes, for one, may raise any of them.
  * A call takes at most 100 KB of stack on each thread, a one-shot's operator included, besides the executor's own
- * frames.
+ * frames. In WebAssembly, where stacks are small, the library brings its own for that: see docs/platforms.md.
  *
  * Releases
  * Names, signatures, struct layouts and enum values stay, and exact results never change. A refused call may succeed

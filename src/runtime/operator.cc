@@ -20,8 +20,10 @@ lw_status run(const lw_operator* op, const Threads& threads) {
   LW_TRY(threads.check());
   if (op == nullptr) return missing("op");
   if (op->stage != Stage::kSetUp) return out_of_order(*op);
-  op->run(*op, threads);
-  return kOk;
+  return call_on_large_stack([&] {
+    op->run(*op, threads);
+    return kOk;
+  });
 }
 
 }  // namespace

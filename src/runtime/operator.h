@@ -9,6 +9,7 @@
 #include "lanewise.h"
 #include "src/base/float_mode.h"
 #include "src/runtime/errors.h"
+#include "src/runtime/stack.h"
 #include "src/runtime/threads.h"
 
 namespace lanewise {
@@ -61,7 +62,7 @@ lw_status create(const char* call, Family family, lw_operator_t* op_out, const C
   op->family = family;
   op->run = [](const lw_operator& self, const Threads& threads) { static_cast<const Op&>(self).compute(threads); };
   lw_status status = kOk;
-  in_default_float_mode([&] { status = configure(*op); });
+  in_default_float_mode([&] { status = call_on_large_stack([&] { return configure(*op); }); });
   if (status == kOk) {
     *op_out = op;
   } else {
@@ -73,7 +74,7 @@ lw_status create(const char* call, Family family, lw_operator_t* op_out, const C
 template <class Op, class Plan>
 lw_status reshape(const char* call, Family family, lw_operator_t op, const Plan& plan) {
   lw_status status = begin_step(op, family, Stage::kCreated);
-  if (status == kOk) status = plan(*static_cast<Op*>(op));
+  if (status == kOk) status = call_on_large_stack([&] { return plan(*static_cast<Op*>(op)); });
   if (status == kOk) op->stage = Stage::kReshaped;
   return as_result_of(call, status);
 }
@@ -89,12 +90,15 @@ lw_status setup(const char* call, Family family, lw_operator_t op, const Bind& b
 // A one-shot call, with the operator on the stack. prepare(Op&) configures, plans and binds.
 template <class Op, class Prepare>
 lw_status run_once(const char* call, const lw_executor* executor, const Prepare& prepare) {
-  Op op;
-  const Threads threads(executor);
-  lw_status status = threads.check();
-  if (status == kOk) in_default_float_mode([&] { status = prepare(op); });
-  if (status == kOk) op.compute(threads);
-  return as_result_of(call, status);
+  const auto all_steps = [&] {
+    Op op;
+    const Threads threads(executor);
+    lw_status status = threads.check();
+    if (status == kOk) in_default_float_mode([&] { status = prepare(op); });
+    if (status == kOk) op.compute(threads);
+    return status;
+  };
+  return as_result_of(call, call_on_large_stack(all_steps));
 }
 
 }  // namespace lanewise

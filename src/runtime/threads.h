@@ -7,6 +7,7 @@
 #include "lanewise.h"
 #include "src/base/float_mode.h"
 #include "src/base/inline.h"
+#include "src/runtime/stack.h"
 #include "src/runtime/thresholds.h"
 
 namespace lanewise {
@@ -29,9 +30,10 @@ class Threads {
   void for_each(size_t count, const Task& task) const {
     if (count > 1 && is_parallel()) {
       const auto trampoline = [](void* context, size_t index) {
-        in_default_float_mode([&] { (*static_cast<const Task*>(context))(index); });
+        task_on_large_stack([&] { in_default_float_mode([&] { (*static_cast<const Task*>(context))(index); }); });
       };
-      return executor_->parallel_for(executor_->self, count, trampoline, const_cast<Task*>(&task));
+      return on_callers_stack(
+          [&] { executor_->parallel_for(executor_->self, count, trampoline, const_cast<Task*>(&task)); });
     }
     in_default_float_mode([&] {
       for (size_t index = 0; index < count; ++index) task(index);
