@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 
-file(STRINGS src/base/version.h version_line REGEX "define LW_VERSION")
+file(STRINGS src/core/base/version.h version_line REGEX "define LW_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(lanewise VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "The operators between a model's matrix multiplications")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/base/version.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/core/base/version.h)
 
 # ExecuTorch has its own cpuinfo and pthreadpool, and two versions of either do not mix in one process.
 if(LANEWISE_EXECUTORCH_ROOT)

@@ -64,7 +64,7 @@ def per_isa_library(name, srcs, deps, overrides = None):
       name: the library of all the objects.
       srcs: the sources.
       deps: their dependencies.
-      overrides: a folder in which each extension has a subfolder of sources, to compile in place of `srcs`.
+      overrides: a pattern of folders in which each extension has a subfolder of sources, to compile in place of `srcs`.
     """
     sources = {"scalar": srcs}
     for isa, spec in _VECTOR_ISAS.items():

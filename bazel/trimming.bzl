@@ -1,4 +1,4 @@
-"""--define=lanewise_only_operators=gelu,softmax and --define=lanewise_only_types=f32,qs8, for src/base/trimming.h."""
+"""--define=lanewise_only_operators=gelu,softmax and --define=lanewise_only_types=f32,qs8, for src/core/base/trimming.h."""
 
 def _trimming(ctx):
     defines = []

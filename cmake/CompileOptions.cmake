@@ -12,7 +12,7 @@ if("i386" IN_LIST LANEWISE_CPUS)
   target_compile_options(lanewise_build_options INTERFACE -msse2 -mfpmath=sse)
 endif()
 
-# For src/base/trimming.h. An empty list stands for everything.
+# For src/core/base/trimming.h. An empty list stands for everything.
 add_library(lanewise_trimming INTERFACE)
 if(LANEWISE_ONLY_OPERATORS)
   list(JOIN LANEWISE_ONLY_OPERATORS "," operators)

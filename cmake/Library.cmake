@@ -1,6 +1,13 @@
 # lanewise::lanewise. Sources are found by pattern, here and in BUILD.bazel, so there are no lists to keep in step.
 
-file(GLOB baseline_sources CONFIGURE_DEPENDS src/base/*.cc src/runtime/*.cc src/engine/*.cc src/operators/*.cc)
+# The files in a folder called kernels are compiled once for each ISA, and all others once, for the baseline CPU.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cc)
+function(lanewise_sources_matching result mode pattern)
+  list(FILTER all_sources ${mode} REGEX ${pattern})
+  set(${result} ${all_sources} PARENT_SCOPE)
+endfunction()
+
+lanewise_sources_matching(baseline_sources EXCLUDE /kernels/)
 add_library(lanewise include/lanewise.h ${baseline_sources})
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_use_library_options(lanewise)
@@ -12,7 +19,7 @@ foreach(package IN LISTS lanewise_linked_packages)
   target_link_libraries(lanewise PRIVATE lanewise::${package})
 endforeach()
 if(LANEWISE_PREFER_NEONV7)
-  set_property(SOURCE src/runtime/isa.cc PROPERTY COMPILE_DEFINITIONS LW_PREFER_NEONV7)
+  set_property(SOURCE src/core/runtime/isa.cc PROPERTY COMPILE_DEFINITIONS LW_PREFER_NEONV7)
 endif()
 if(UNIX)
   target_link_libraries(lanewise PRIVATE m)
@@ -20,10 +27,10 @@ endif()
 set_target_properties(lanewise PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cc)
+lanewise_sources_matching(kernel_sources INCLUDE "/kernels/[^/]+$")
 lanewise_add_isa_sources(lanewise ISAS ${LANEWISE_FULL_ISAS} SOURCES ${kernel_sources})
 foreach(isa IN LISTS LANEWISE_EXTENSION_ISAS)
-  file(GLOB override_sources CONFIGURE_DEPENDS src/kernels/${isa}/*.cc)
+  lanewise_sources_matching(override_sources INCLUDE /kernels/${isa}/)
   lanewise_add_isa_sources(lanewise ISAS ${isa} SOURCES ${override_sources})
 endforeach()
 

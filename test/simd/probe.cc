@@ -1,8 +1,8 @@
 #include "test/simd/probe.h"
 
-#include "src/simd/access.h"
-#include "src/simd/exponent.h"
-#include "src/simd/transpose.h"
+#include "src/core/simd/access.h"
+#include "src/core/simd/exponent.h"
+#include "src/core/simd/transpose.h"
 
 namespace lanewise::LW_ISA {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <cstddef>
 
-#include "src/base/isa_list.h"
+#include "src/core/base/isa_list.h"
 
 namespace lanewise {
 
-// The inputs on which src/simd/vec.h promises that all backends agree.
+// The inputs on which src/core/simd/vec.h promises that all backends agree.
 enum class Domain {
   kAnything,
   kNumbers,        // No NaN.

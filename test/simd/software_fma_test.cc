@@ -1,6 +1,6 @@
 // The fused multiply-add of CPUs that lack one. Values that are worked out here come first, since some C libraries get
 // exactly those wrong; the random cases trust the C library, which is right on the platforms that CI tests.
-#include "src/base/software_fma.h"
+#include "src/core/base/software_fma.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "src/runtime/thresholds.h"
+#include "src/core/runtime/thresholds.h"
 
 namespace lanewise::test {
 namespace {

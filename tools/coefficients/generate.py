@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/math/coefficients.h. Needs NumPy.
+"""Writes src/core/math/coefficients.h. Needs NumPy.
 
 Most polynomials are fitted twice: for F32 results, and with a lower degree for 16-bit ones. A fit's tolerance is the
 error in the polynomial that costs the final result one unit, so the printed errors are in ULPs of that result, before
@@ -162,7 +162,7 @@ HEAD = """\
 // Written by tools/coefficients/generate.py; do not edit. Lowest power first.
 #pragma once
 
-#include "src/base/precision.h"
+#include "src/core/base/precision.h"
 
 namespace lanewise {
 
@@ -223,7 +223,7 @@ def main() -> None:
     """Fits everything and rewrites the header."""
     tables = table("kSingle", 0, 23) + table("kHalf", 1, 10) + wide_table()
     text = HEAD + tables + "// clang-format on\n\n}  // namespace lanewise\n"
-    (Path(__file__).parents[2] / "src/math/coefficients.h").write_text(text)
+    (Path(__file__).parents[2] / "src/core/math/coefficients.h").write_text(text)
 
 
 if __name__ == "__main__":

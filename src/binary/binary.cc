@@ -1,0 +1,250 @@
+// Binary operators: a kernel of one type, between the casts of its operands and of its result.
+#include <utility>
+
+#include "src/binary/fixed_sum.h"
+#include "src/binary/promotion.h"
+#include "src/core/engine/direct_call.h"
+#include "src/core/engine/nodes.h"
+#include "src/core/engine/planned_operator.h"
+
+namespace lanewise {
+namespace {
+
+constexpr lw_scalar kOne = {lw_s64, 0, 0, 1};
+
+lw_status check_alpha(lw_binary_kind kind, const lw_scalar* alpha, lw_datatype promoted) {
+  if (alpha == nullptr) return kOk;
+  if (kBinaryKinds[kind].of_class != BinaryClass::kScaledSum)
+    return refuse("alpha is given: must be NULL for %s", lw_binary_name(kind));
+  const lw_datatype type = alpha->datatype;
+  LW_TRY(check_datatype("alpha", type, TypeSet(lw_s64, lw_f64, lw_c128), ".datatype"));
+  constexpr const char* kUnread = "alpha.%s is not 0: it must be, as alpha.datatype is %s";
+  if (type == lw_s64 && alpha->real != 0) return refuse(kUnread, "real", info(type).name);
+  if (type != lw_c128 && alpha->imaginary != 0) return refuse(kUnread, "imaginary", info(type).name);
+  if (type != lw_s64 && alpha->integer != 0) return refuse(kUnread, "integer", info(type).name);
+  if (category_of(type) <= category_of(promoted)) return kOk;
+  return refuse("alpha.datatype is %s: it cannot be cast to %s, the type of the operands", info(type).name,
+                info(promoted).name);
+}
+
+lw_status check_output(lw_binary_kind kind, lw_datatype promoted, lw_format output) {
+  const bool gives_bool = kBinaryKinds[kind].gives_bool();
+  if (gives_bool != (output.datatype == lw_bool)) {
+    return refuse("output.datatype is %s: %s gives %s", info(output.datatype).name, lw_binary_name(kind),
+                  gives_bool ? "only bool" : "no bool");
+  }
+  if (gives_bool || category_of(output.datatype) >= category_of(promoted)) return kOk;
+  return refuse("output.datatype is %s: the operands give %s, which cannot be cast to it", info(output.datatype).name,
+                info(promoted).name);
+}
+
+// Subtract and rsub add a negated alpha.
+Params params_for(lw_binary_kind kind, lw_scalar alpha, lw_datatype computed) {
+  if (alpha.datatype == lw_s64) {
+    const bool is_double = info(computed).storage == lw_f64;
+    alpha.real = is_double ? static_cast<double>(alpha.integer) : static_cast<float>(alpha.integer);
+  }
+  const bool negates = kind != lw_binary_add;
+  Params params = {};
+  if (kIntegers.has(computed)) {
+    params.binary.integer_alpha =
+        negates ? static_cast<int64_t>(0 - static_cast<uint64_t>(alpha.integer)) : alpha.integer;
+  } else {
+    params.binary.alpha = negates ? -alpha.real : alpha.real;
+    params.binary.imaginary_alpha = negates ? -alpha.imaginary : alpha.imaginary;
+  }
+  return params;
+}
+
+// Null if the kind has no kernel for the type.
+const Forms* find_forms(Isa isa, lw_binary_kind kind, lw_datatype type, bool has_unit_alpha) {
+  const auto find = [&](auto entry) {
+    return find_kernel<BinaryKernels>(isa, [&](const BinaryKernels& table) {
+      const Forms& forms = entry(table)[type];
+      return forms.elementwise != nullptr ? &forms : nullptr;
+    });
+  };
+  if (has_unit_alpha && (kind == lw_binary_add || kind == lw_binary_subtract)) {
+    const Forms* unscaled = find([&](auto& table) { return kind == lw_binary_add ? table.sum : table.difference; });
+    if (unscaled != nullptr) return unscaled;
+  }
+  return find([&](auto& table) { return table.function[kind]; });
+}
+
+const Forms* find_mixed_forms(Isa isa, lw_binary_kind kind, lw_datatype a, lw_datatype b) {
+  if (kBinaryKinds[kind].of_class != BinaryClass::kScaledSum || !kModelFloats.has(a) || !kModelFloats.has(b))
+    return nullptr;
+  const BinaryKernels& table = kernels_of<BinaryKernels>(isa);
+  const Forms& forms = (kind == lw_binary_rsub ? table.mixed_reverse_add : table.mixed_add)[a][b];
+  return forms.elementwise != nullptr ? &forms : nullptr;
+}
+
+class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
+ public:
+  lw_status configure(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
+                      const lw_range* output_range, uint32_t flags, bool runs_once) {
+    LW_TRY(check_enum("kind", kind, kBinaryKindCount));
+    const BinaryKindInfo& about = kBinaryKinds[kind];
+    LW_TRY(check_kept(kind, about.name));
+    const TypeSet types = about.of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
+    LW_TRY(check_format("a", a, types));
+    LW_TRY(check_format("b", b, types));
+    LW_TRY(check_format("output", output, kOperandTypes));
+    LW_TRY(check_flags(flags, 0));
+    const lw_datatype promoted = promote(a.datatype, b.datatype);
+    LW_TRY(check_alpha(kind, alpha, promoted));
+    LW_TRY(check_output(kind, promoted, output));
+    Limits limits;
+    LW_TRY(find_limits(output_range, 0, output.datatype, &limits));
+    limits.is_set |= output_range != nullptr && kIntegers.has(output.datatype);  // Without limits a cast wraps.
+
+    const Isa isa = current_isa();
+    const lw_scalar factor = alpha != nullptr ? *alpha : kOne;
+    const bool has_unit_alpha = factor.integer == 1 || (factor.real == 1 && factor.imaginary == 0);
+    // A kernel of the tensors' own type widens and narrows in registers.
+    lw_datatype computed = a.datatype;
+    const bool is_one_type = b.datatype == computed && (output.datatype == computed || about.gives_bool());
+    const Forms* forms = is_one_type ? find_forms(isa, kind, computed, has_unit_alpha) : nullptr;
+    if (forms == nullptr) {
+      computed = kModelFloats.has(promoted) ? lw_f32 : promoted;
+      if (about.of_class == BinaryClass::kLogical && !kComplexes.has(promoted)) computed = lw_bool;
+      forms = find_forms(isa, kind, computed, has_unit_alpha);
+    }
+    if (forms == nullptr) {
+      return refuse("kind is %s: it does not take %s, the type of the operands a and b", about.name,
+                    info(promoted).name);
+    }
+
+    Params params = params_for(kind, factor, computed);
+    if (kQuantizeds.has(computed)) {
+      for (const auto& [index, format] : {std::pair(kOutput, output), std::pair(kA, a), std::pair(kB, b)}) {
+        params.binary.formats[index] = quantization_of(format);
+      }
+      const Forms& fixed = kernels_of<BinaryKernels>(isa).fixed_sum[computed];
+      if (about.of_class == BinaryClass::kScaledSum && fixed.elementwise != nullptr && !runs_once) {
+        const double a_factor = kind == lw_binary_rsub ? params.binary.alpha : 1;
+        const double b_factor = kind == lw_binary_rsub ? 1 : params.binary.alpha;
+        if (find_fixed_sum(fixed.elementwise, forms->elementwise, a_factor, b_factor, &params)) forms = &fixed;
+      }
+    }
+    program_.start(isa);
+    Value x = program_.load(kA, a.datatype), y = program_.load(kB, b.datatype);
+    if (const Forms* mixed = is_one_type ? nullptr : find_mixed_forms(isa, kind, a.datatype, b.datatype)) {
+      forms = mixed;
+    } else {
+      x = add_conversion(program_, x, a, plain(computed));
+      y = add_conversion(program_, y, b, plain(computed));
+    }
+    store_as(program_, kOutput, output, program_.map(*forms, params, about.gives_bool() ? lw_bool : computed, {x, y}),
+             limits);
+    program_.cost = larger(element_size(computed), element_size(promoted)) * 3 / 2 + about.cost;
+    return kOk;
+  }
+
+  lw_status plan(const lw_layout* a, const lw_layout* b, const lw_layout* output) {
+    LW_TRY(read(kA, "a", a));
+    LW_TRY(read(kB, "b", b));
+    LW_TRY(read(kOutput, "output", output));
+    Shape shape = tensors_[kA].shape;
+    LW_TRY(broadcast("a", &shape, "b", tensors_[kB].shape));
+    LW_TRY(check_broadcast_shape(tensors_[kOutput], "a and b", shape));
+    return plan_.resolve_elementwise(program_, tensors_, 3);
+  }
+
+  lw_status bind(const void* a, const void* b, void* output) { return bind_all({output, a, b}); }
+
+ private:
+  static constexpr size_t kA = 1, kB = 2;
+};
+
+// For a one-shot with no alpha, range or flags.
+bool run_if_small(lw_binary_kind kind, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
+                  const lw_executor* executor) {
+  const lw_datatype type = a.format.datatype;
+  if (static_cast<size_t>(kind) >= kBinaryKindCount || !(kArithmeticTypes | TypeSet(lw_bool)).has(type) ||
+      b.format.datatype != type || output.format.datatype != (kBinaryKinds[kind].gives_bool() ? lw_bool : type)) {
+    return false;
+  }
+  SmallCall<3> call;
+  if (!call.read({&output, &a, &b}, element_size(type) * 3 / 2 + kBinaryKinds[kind].cost, executor) ||
+      !(has_the_shape_of(a, output) || has_the_shape_of(b, output))) {
+    return false;
+  }
+  const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
+  if (forms == nullptr) return false;
+  const Params params = params_for(kind, kOne, type);
+  if (call.is_contiguous(1) && call.is_contiguous(2)) return call.run(forms->elementwise, params);
+  if (call.is_contiguous(1) && call.is_uniform(2)) return call.run(forms->rest_per_row, params);
+  return call.is_uniform(1) && call.is_contiguous(2) && call.run(forms->first_per_row, params);
+}
+
+lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
+  if (promoted_out == nullptr) return missing("promoted_out");
+  LW_TRY(check_datatype("a", a, kOperandTypes));
+  LW_TRY(check_datatype("b", b, kOperandTypes));
+  *promoted_out = promote(a, b);
+  return kOk;
+}
+
+lw_status broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_out, size_t* dims_out) {
+  Shape shape, b_shape;
+  LW_TRY(read_shape("a", a, &shape));
+  LW_TRY(read_shape("b", b, &b_shape));
+  LW_TRY(broadcast("a", &shape, "b", b_shape));
+  return write_shape(shape, rank_out, dims_out);
+}
+
+}  // namespace
+
+Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
+  const Forms& forms = *find_forms(program.isa(), kind, a.type, /*has_unit_alpha=*/true);
+  return program.map(forms, params_for(kind, kOne, lw_f32), kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, b});
+}
+
+}  // namespace lanewise
+
+using namespace lanewise;
+
+const char* lw_binary_name(lw_binary_kind kind) {
+  return static_cast<size_t>(kind) < kBinaryKindCount ? kBinaryKinds[kind].name : nullptr;
+}
+
+lw_status lw_create_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
+                              const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
+  return create<Binary>(__func__, Family::kBinary, op_out, [&](Binary& op) {
+    return op.configure(kind, alpha, a, b, output, output_range, flags, /*runs_once=*/false);
+  });
+}
+
+lw_status lw_reshape_binary_nd(lw_operator_t op, const lw_layout* a, const lw_layout* b, const lw_layout* output) {
+  return reshape<Binary>(__func__, Family::kBinary, op, [&](Binary& binary) { return binary.plan(a, b, output); });
+}
+
+lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, void* output) {
+  return setup<Binary>(__func__, Family::kBinary, op, [&](Binary& binary) { return binary.bind(a, b, output); });
+}
+
+lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
+                           const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                           const lw_executor* executor) {
+  if (alpha == nullptr && output_range == nullptr && flags == 0 && a != nullptr && b != nullptr && output != nullptr &&
+      run_if_small(kind, *a, *b, *output, executor)) {
+    return kOk;
+  }
+  return run_once<Binary>(__func__, executor, [&](Binary& op) {
+    LW_TRY(check_given("a", a));
+    LW_TRY(check_given("b", b));
+    LW_TRY(check_given("output", output));
+    LW_TRY(op.configure(kind, alpha, a->format, b->format, output->format, output_range, flags, /*runs_once=*/true));
+    LW_TRY(op.plan(&a->layout, &b->layout, &output->layout));
+    return op.bind(a->data, b->data, output->data);
+  });
+}
+
+lw_status lw_promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
+  return as_result_of(__func__, promote_types(a, b, promoted_out));
+}
+
+lw_status lw_broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_out, size_t dims_out[LW_MAX_RANK]) {
+  return as_result_of(__func__, broadcast_shapes(a, b, rank_out, dims_out));
+}

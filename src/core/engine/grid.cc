@@ -1,0 +1,114 @@
+#include "src/core/engine/grid.h"
+
+namespace lanewise {
+namespace {
+
+ptrdiff_t size_of(const Tensor& tensor) { return static_cast<ptrdiff_t>(element_size(tensor.type)); }
+
+void add_axis(LoopNest& nest, const Shape& shape, const Tensor* tensors, size_t back) {
+  nest.add_outer(shape.size_from_end(back), [&](size_t k) {
+    return tensors[k].count == 0 ? 0 : tensors[k].stride_from_end(back) * size_of(tensors[k]);
+  });
+}
+
+bool has_nibbles(const Tensor* tensors, size_t count) {
+  bool found = false;
+  for (size_t k = 0; k < count; ++k) found |= kNibbles.has(tensors[k].type);
+  return found;
+}
+
+}  // namespace
+
+void Grid::cover_elements(const Shape& shape, const Tensor* tensors, size_t count) {
+  outer.start(count);
+  for (size_t back = 0; back < shape.rank; ++back) add_axis(outer, shape, tensors, back);
+  arrange_elements(tensors);
+}
+
+void Grid::cover_rows(const Shape& shape, const Tensor* tensors, size_t count, AxisSet row_axes, size_t leader,
+                      RowOrder order) {
+  outer.start(count);
+  inner.start(count);
+  for (size_t back = 0; back < shape.rank; ++back) {
+    add_axis((row_axes >> back & 1) != 0 ? inner : outer, shape, tensors, back);
+  }
+  arrange_rows(tensors, leader, order);
+}
+
+void Grid::arrange_elements(const Tensor* tensors) {
+  has_true_rows_ = false;
+  outer.sort(0);
+  outer.merge();
+  // Threads can keep to whole bytes of a 4-bit output only if they meet its elements in order.
+  if (outer.rank() > 2 && !kNibbles.has(tensors[0].type)) {
+    lengthen_rows(1, outer[0].size);
+    // An input that is not contiguous along the rows should be so down them, to be transposed in registers.
+    for (size_t k = outer.tensor_count(); k-- > 1;) {
+      if (magnitude(outer[0].strides[k]) <= element_size(tensors[k].type)) continue;
+      for (size_t depth = 2; depth < outer.rank(); ++depth) {
+        if (outer[depth].strides[k] == size_of(tensors[k])) outer.swap(1, depth);
+      }
+    }
+  }
+  columns_ = outer[0].size;
+  place(tensors, outer[1], outer[0]);
+}
+
+void Grid::arrange_rows(const Tensor* tensors, size_t leader, RowOrder order) {
+  has_true_rows_ = true;
+  if (inner.count() == 0) {
+    inner.start(outer.tensor_count());
+    inner.add_outer(0, [](size_t) { return 0; });
+  }
+  if (order == RowOrder::kAny) inner.sort(leader);
+  inner.merge();
+  outer.sort(leader);
+  outer.merge();
+  columns_ = inner.count();
+  if (outer[0].strides[leader] != size_of(tensors[leader]) && !has_nibbles(tensors, outer.tensor_count())) {
+    lengthen_rows(0, columns_);
+  }
+  for (size_t k = 0; k < outer.tensor_count(); ++k) outer.shift(k, inner.origin(k));
+  place(tensors, outer[0], inner[0]);
+}
+
+// A tile has one stride between its rows. If the nearest loop would make it too small to repay its calls, as in
+// [8400, 4, 3] * [8400, 1, 3], the longest takes that place.
+void Grid::lengthen_rows(size_t depth, size_t columns) {
+  constexpr size_t kWorthwhileTile = 512;
+  if (columns >= kWorthwhileTile || outer[depth].size >= kWorthwhileTile / larger<size_t>(columns, 1)) return;
+  size_t longest = depth;
+  for (size_t i = depth + 1; i < outer.rank(); ++i) longest = outer[i].size > outer[longest].size ? i : longest;
+  if (longest != depth) outer.swap(depth, longest);
+}
+
+void Grid::place(const Tensor* tensors, const Loop& rows, const Loop& columns) {
+  rows_ = rows.size;
+  is_transposed_ = false;
+  bool has_broadcast = false;
+  for (size_t k = 0; k < outer.tensor_count(); ++k) {
+    const ptrdiff_t size = size_of(tensors[k]);
+    Placement& placement = placements_[k];
+    placement.row_stride = rows.strides[k];
+    // The elements of an empty row, and a lone element, count as contiguous.
+    const bool has_no_stride = has_true_rows_ ? tensors[k].count == 0 : columns_ == 1;
+    placement.column_stride = has_no_stride ? size : columns.strides[k];
+    placement.is_scattered = has_true_rows_ && !inner.is_linear(k);
+    placement.variation.by_column = placement.column_stride != 0 || placement.is_scattered;
+    placement.variation.by_row = placement.row_stride != 0 || (rows_ == 1 && placement.variation.by_column);
+    is_transposed_ |=
+        placement.row_stride == size && magnitude(placement.column_stride) > element_size(tensors[k].type);
+    has_broadcast |= placement.variation.by_row != placement.variation.by_column;
+  }
+
+  // Longer rows waste too few lanes to repay the copies. So do rows that are only strided, unless they are very short.
+  constexpr size_t kNarrowRow = 64, kVeryNarrowRow = 8, kWholeRegisters = 16;
+  const bool is_narrow = columns_ < (has_broadcast ? kNarrowRow : kVeryNarrowRow) && columns_ % kWholeRegisters != 0;
+  // Joined rows would have to be copied apart again for an output that has gaps between them.
+  const Placement& first = placements_[0];
+  const bool has_gaps = first.column_stride == size_of(tensors[0]) &&
+                        first.row_stride != first.column_stride * static_cast<ptrdiff_t>(columns_);
+  joins_rows_ = rows_ > 1 && is_narrow && !has_gaps;
+}
+
+}  // namespace lanewise

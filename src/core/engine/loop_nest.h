@@ -1,0 +1,77 @@
+// Nested loops that step through several tensors together, made as few and as long as they can be.
+#pragma once
+
+#include <cstddef>
+
+#include "src/core/engine/program.h"
+
+namespace lanewise {
+
+// Strides count bytes. A 4-bit element counts as a byte.
+struct Loop {
+  size_t size;
+  ptrdiff_t strides[kMaxTensors];
+};
+
+// Some steps of the two innermost loops, and where they begin in each tensor.
+struct Rectangle {
+  size_t rows, columns;
+  ptrdiff_t offsets[kMaxTensors];
+};
+
+// The steps are numbered in the order of the loops, and a task is a range of those numbers.
+class LoopNest {
+ public:
+  // Starts again with no loops.
+  void start(size_t tensor_count);
+
+  // Adds a loop around those so far. stride_of(k) gives tensor k's stride.
+  template <class StrideOf>
+  void add_outer(size_t size, StrideOf stride_of) {
+    count_ *= size;
+    if (size <= 1) return;
+    Loop& loop = loops_[rank_++];
+    loop.size = size;
+    for (size_t k = 0; k < tensor_count_; ++k) loop.strides[k] = stride_of(k);
+  }
+
+  // Moves a tensor's first element.
+  void shift(size_t tensor, ptrdiff_t bytes) { origin_[tensor] += bytes; }
+
+  // Puts the loops in the order of one tensor's addresses.
+  void sort(size_t leader);
+  // Merges neighbours that are contiguous in every tensor. Loops of one step then make up at least two.
+  void merge();
+  void swap(size_t i, size_t j);
+
+  size_t tensor_count() const { return tensor_count_; }
+  size_t count() const { return count_; }
+  size_t rank() const { return rank_; }                                 // Not counting loops of one step.
+  const Loop& operator[](size_t depth) const { return loops_[depth]; }  // Innermost first.
+  ptrdiff_t origin(size_t tensor) const { return origin_[tensor]; }
+
+  // Whether one stride takes a tensor through all the steps.
+  bool is_linear(size_t tensor) const;
+
+  // The start of a range, moved up so that it shares no byte of a dense 4-bit tensor with the range before it.
+  size_t byte_boundary(size_t index, size_t tensor) const;
+  bool has_even_strides(size_t tensor) const;
+
+  // The largest rectangle that starts at step `begin` and stays before `end`.
+  void find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const;
+
+  template <class Visit>
+  void for_each_rectangle(size_t begin, size_t end, Visit visit) const {
+    for (Rectangle rectangle; begin < end; begin += rectangle.rows * rectangle.columns) {
+      find_rectangle(begin, end, &rectangle);
+      visit(rectangle);
+    }
+  }
+
+ private:
+  size_t tensor_count_, rank_, count_;
+  ptrdiff_t origin_[kMaxTensors];
+  Loop loops_[LW_MAX_RANK + 1];  // Quantization groups split one axis in two.
+};
+
+}  // namespace lanewise

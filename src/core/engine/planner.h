@@ -1,0 +1,88 @@
+// Resolves a program into a plan, in two steps. planner.cc lists the calls: each node's own, and around it whatever
+// moves its operands into a form that its kernel takes. slots.cc then fits their values and a tile into the arena.
+#pragma once
+
+#include "src/core/engine/plan.h"
+
+namespace lanewise {
+
+class Planner {
+ public:
+  Planner(const Program& program, const Tensor* tensors, Plan& plan)
+      : program_(program), tensors_(tensors), plan_(plan), grid_(plan.grid) {}
+
+  lw_status resolve();
+
+ private:
+  static constexpr ViewId kNoView = UINT16_MAX;
+  static constexpr uint8_t kNoTensor = UINT8_MAX;
+
+  struct ValueState {
+    ViewId view;
+    ViewId line, tile;     // Contiguous copies, for calls that take it as one line and as a tile.
+    uint16_t last_reader;  // A node's index.
+    uint8_t destination;   // A tensor that stores it.
+    bool has_other_readers;
+  };
+
+  // The bytes of arena that a tile needs.
+  struct Footprint {
+    size_t per_element = 0, per_column = 0, per_row = 0, fixed = 0;
+
+    size_t most_rows(size_t columns) const;
+    size_t most_columns(size_t rows) const;
+  };
+
+  // ---- planner.cc ----
+  void survey();
+  void list_calls(bool in_passes);
+  void list_load(const Node& node);
+  void list_store(const Node& node);
+  void list_kernel(const Node& node, size_t index);
+  Kernel choose_kernel(const Node& node, Variation variation, uint32_t* as_they_lie) const;
+  ViewId contiguous(ValueId value, Variation call, bool is_joined);
+  ViewId place_output(const Node& node, size_t index, ValueId value, Variation variation);
+  bool may_overwrite_an_input(size_t tensor, size_t node_index) const;
+  bool is_contiguous(const View& view, Variation call, bool is_joined) const;
+  bool is_scattered(const View& view) const;
+  bool should_stream(size_t tensor) const;
+  bool is_streamed_by(const Node& node) const { return node.can_stream && grid_.rows() == 1; }
+
+  ViewId add_view(const View& view);
+  ViewId add_tensor_view(size_t tensor, bool is_output);
+  ViewId add_origin_view(size_t tensor);
+  ViewId add_slot(size_t size, Variation variation);
+  Call& add_call(Kernel kernel, const Node& node, Variation extent, Variation changes);
+  void add_operand(ViewId view);
+  void add_result(ViewId view);
+  void add_move(ViewId to, ViewId from, Variation extent, Variation changes);
+  void make_direct_if_possible();
+
+  // ---- slots.cc ----
+  Footprint share_slots();
+  bool fit_elementwise_tile(const Footprint& footprint);
+  bool fit_whole_rows(const Footprint& footprint);
+  bool fit_pieces(Footprint footprint);
+  size_t most_rows_in_tile(const Footprint& footprint, size_t columns, size_t area) const;
+  bool passes_tiles_between_calls() const;
+  void lay_out_slots();
+  void flatten_calls();
+
+  struct Slot {
+    uint16_t busy_until, offset;
+    uint8_t size;
+    Variation variation;
+  };
+
+  const Program& program_;
+  const Tensor* tensors_;
+  Plan& plan_;
+  const Grid& grid_;
+  bool in_passes_;
+  ValueId loaded_[kMaxTensors];  // kNoView for a tensor that is not read.
+  ValueState values_[kMostValues];
+  size_t slot_count_;
+  Slot slots_[2 * kMostValues];
+};
+
+}  // namespace lanewise

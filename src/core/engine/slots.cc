@@ -1,0 +1,168 @@
+// The planner's second step: which values share a slot, how large a tile may be, and where each slot lies in the arena.
+#include <algorithm>
+
+#include "src/core/engine/planner.h"
+
+namespace lanewise {
+namespace {
+
+constexpr size_t kTileBytes = 16384;    // Of slots, which leaves half of a small L1 to the tensors.
+constexpr size_t kTileElements = 2048;  // Enough that calls cost little beside their work.
+constexpr size_t kMostRowsWithSlots = 256;
+constexpr size_t kPerRowAlignment = 16;
+
+// A transposed tile needs rows enough to use whole cache lines of the tensor that it reads or writes down them.
+constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
+
+size_t area_for(size_t bytes_per_element) {
+  // Slots of up to 4 bytes an element sit between tensors that move several times as many through L1, and get half.
+  const size_t area = bytes_per_element == 0
+                          ? kTileElements
+                          : kTileBytes / (bytes_per_element <= 4 ? 2 * bytes_per_element : bytes_per_element);
+  return larger(area - area % kPieceGrain, kPieceGrain);
+}
+
+}  // namespace
+
+size_t Planner::Footprint::most_rows(size_t columns) const {
+  if (per_element + per_column != 0 && columns > kArenaBytes) return 0;
+  const size_t once = fixed + per_column * columns, each_row = per_row + per_element * columns;
+  if (once > kArenaBytes) return 0;
+  return each_row == 0 ? SIZE_MAX : (kArenaBytes - once) / each_row;
+}
+
+size_t Planner::Footprint::most_columns(size_t rows) const {
+  const size_t once = fixed + per_row * rows, each_column = per_column + per_element * rows;
+  if (once > kArenaBytes) return 0;
+  return each_column == 0 ? SIZE_MAX : (kArenaBytes - once) / each_column;
+}
+
+// A slot is free again after its last reader. A call's results never take its inputs' slots, so no kernel needs to
+// order its loads and stores for their sake. For now, a view's offset is the index of its slot.
+Planner::Footprint Planner::share_slots() {
+  Footprint footprint;
+  slot_count_ = 0;
+  for (size_t index = 0; index < plan_.calls_.size(); ++index) {
+    const Call& call = plan_.calls_[index];
+    for (size_t i = 0; i < call.output_count; ++i) {
+      View& view = plan_.views_[plan_.operands_[call.first_operand + i]];
+      if (view.base != View::kArena) continue;
+      size_t chosen = view.last_use == View::kForever ? slot_count_ : 0;
+      for (; chosen < slot_count_; ++chosen) {
+        const Slot& slot = slots_[chosen];
+        if (slot.busy_until < index && slot.size == view.size && slot.variation == view.variation) break;
+      }
+      if (chosen == slot_count_) {
+        ++slot_count_;
+        const auto [by_row, by_column] = view.variation;
+        size_t& with_columns = by_row ? footprint.per_element : footprint.per_column;
+        (by_column ? with_columns : (by_row ? footprint.per_row : footprint.fixed)) += view.size;
+        footprint.fixed += by_column ? kCacheLine : kPerRowAlignment;
+      }
+      slots_[chosen] = {view.last_use, 0, view.size, view.variation};
+      view.offset = static_cast<uint16_t>(chosen);
+    }
+  }
+  footprint.fixed += kCacheLine;
+  return footprint;
+}
+
+// Whether more than one call goes over each tile. A tile must then fit L1 even if no slot limits it, so that the later
+// calls find there what the first has read or written.
+bool Planner::passes_tiles_between_calls() const {
+  size_t count = 0;
+  for (const Call& call : plan_.calls_) count += call.changes.by_row && call.extent.by_column ? 1 : 0;
+  return count > 1;
+}
+
+size_t Planner::most_rows_in_tile(const Footprint& footprint, size_t columns, size_t area) const {
+  size_t rows = smaller(grid_.rows(), footprint.most_rows(columns));
+  if (rows <= 1) return rows;
+  if (footprint.per_row != 0 && !grid_.joins_rows()) rows = smaller(rows, kMostRowsWithSlots);
+  if (footprint.per_element != 0 || passes_tiles_between_calls()) {
+    const size_t least = grid_.is_transposed() ? kTransposedRows : 1;
+    rows = smaller(rows, larger(area / larger<size_t>(columns, 1), least));
+  }
+  // Whole registers, where the rows are joined or turned into columns.
+  return rows > kTransposedRows && rows < grid_.rows() ? rows - rows % kTransposedRows : rows;
+}
+
+bool Planner::fit_elementwise_tile(const Footprint& footprint) {
+  const size_t slot_bytes = footprint.per_element + footprint.per_column, area = area_for(slot_bytes);
+  size_t columns = grid_.columns();
+  if (slot_bytes != 0 || passes_tiles_between_calls()) {
+    if (grid_.is_transposed() && footprint.per_element != 0) columns = smaller(columns, kTransposedColumns);
+    // A row that is a little too long is better left whole than cut into a tile and a sliver.
+    if (columns > area + area / 2 || footprint.most_rows(columns) == 0) columns = smaller(columns, area);
+    if (footprint.most_rows(columns) == 0) columns = kTransposedColumns;
+  }
+  plan_.tile_columns_ = columns;
+  plan_.tile_rows_ = most_rows_in_tile(footprint, columns, area);
+  return plan_.tile_rows_ != 0;
+}
+
+bool Planner::fit_whole_rows(const Footprint& footprint) {
+  // Each band of rows pays for its per-row calls, which is worth some misses in L1.
+  constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 4 * kTileElements;
+  const size_t area =
+      footprint.per_element == 0 ? kBandWithoutSlots : kBandBytes / larger(footprint.per_element, sizeof(float));
+  plan_.tile_columns_ = grid_.columns();
+  plan_.tile_rows_ = most_rows_in_tile(footprint, grid_.columns(), area);
+  const size_t least = grid_.is_transposed() ? smaller(grid_.rows(), kTransposedRows / 2) : 1;
+  return plan_.tile_rows_ >= (grid_.columns() > kPieceGrain ? least : 1);
+}
+
+bool Planner::fit_pieces(Footprint footprint) {
+  footprint.per_row += round_up(plan_.carry_size_, sizeof(double));
+  size_t rows = grid_.is_transposed() ? smaller(grid_.rows(), kTransposedRows) : 1;
+  while (rows > 1 && footprint.most_columns(rows) < kPieceGrain) rows /= 2;
+  const size_t wanted = larger(area_for(footprint.per_element + footprint.per_column) / rows, kPieceGrain);
+  const size_t columns = smaller(wanted, footprint.most_columns(rows));
+  plan_.tile_rows_ = rows;
+  plan_.tile_columns_ = columns - columns % kPieceGrain;
+  return plan_.tile_columns_ != 0;
+}
+
+void Planner::lay_out_slots() {
+  size_t end = 0;
+  const auto lay_out = [&](bool by_column, size_t alignment) {
+    for (size_t i = 0; i < slot_count_; ++i) {
+      Slot& slot = slots_[i];
+      if (slot.variation.by_column != by_column) continue;
+      slot.offset = static_cast<uint16_t>(end);
+      const size_t elements = (slot.variation.by_row ? plan_.tile_rows_ : 1) * (by_column ? plan_.tile_columns_ : 1);
+      end += round_up(elements * slot.size, alignment);
+    }
+  };
+  lay_out(/*by_column=*/false, kPerRowAlignment);
+  plan_.per_row_bytes_ = end;
+  if (in_passes_) end += plan_.tile_rows_ * plan_.carry_size_;
+  end = round_up(end, kCacheLine);
+  lay_out(/*by_column=*/true, kCacheLine);
+
+  for (View& view : plan_.views_) {
+    if (view.base != View::kArena) continue;
+    view.offset = slots_[view.offset].offset;
+    if (view.variation.by_element()) view.row_stride = static_cast<ptrdiff_t>(plan_.tile_columns_ * view.size);
+  }
+}
+
+// A call whose operands have no gaps between their rows takes them as one long row. So does any call on values that
+// change only from row to row, which makes vectors of them.
+void Planner::flatten_calls() {
+  const auto has_no_gaps = [&](ViewId id) {
+    const View& view = plan_.views_[id];
+    return static_cast<size_t>(view.row_stride) == static_cast<size_t>(view.column_stride) * grid_.columns();
+  };
+  const bool has_rows_to_join = plan_.tile_rows_ > 1 && plan_.tile_columns_ == grid_.columns();
+  for (Call& call : plan_.calls_) {
+    const ViewId* const operands = &plan_.operands_[call.first_operand];
+    const bool needs_rows = call.node->role == Role::kRowFunction || call.node->role == Role::kReduction;
+    const bool can_join = has_rows_to_join && call.extent.by_row && !call.is_scattered() &&
+                          std::all_of(operands, operands + call.operand_count, has_no_gaps);
+    call.is_flat = !needs_rows && (can_join || !call.extent.by_column);
+    call.takes_the_tile = call.extent.by_element() && !call.is_flat && !call.is_scattered() && !call.streams;
+  }
+}
+
+}  // namespace lanewise

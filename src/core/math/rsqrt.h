@@ -1,0 +1,33 @@
+#pragma once
+
+#include "src/core/math/polynomial.h"
+#include "src/core/simd/exponent.h"
+
+namespace lanewise::LW_ISA {
+
+// For a positive normal x. A float's bits are roughly its logarithm, so halving and negating them gives a y that is
+// exact at powers of 4 and at most 9% high between them; then 1 / sqrt(x) = y (1 - e)^(-1/2), with e = 1 - x y^2.
+template <Precision kPrecision, class V>
+LW_INLINE V rsqrt_of_normal(V x) {
+  const V y = as<float>(bit_cast<int32_t>(1.0f) / 2 * 3 - (bits_of(x) >> 1));
+  const V e = fma(x * y, -y, 1);
+  return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
+}
+
+// 1 / sqrt(x), with no use of the slow divider unless a lane is subnormal.
+// Bound: 2 ULP. Worst: 1.49 ULP, at 0x1.0197fp-128.
+template <Precision kPrecision>
+struct Rsqrt {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    if (likely(all_positive_normal(x))) return rsqrt_of_normal<kPrecision>(x);
+    // The lanes of a negative x are replaced below, but from its own bits they would pass through slow subnormals.
+    const V y = rsqrt_of_normal<kPrecision>(abs(x));
+    if (unlikely(any_subnormal(abs(x)))) return select((x >= 0x1p-126f) & (x < kInfinity), y, 1 / sqrt(x));
+    // x * estimate is NaN just where the estimate is exact: for zero, infinity, NaN and negative numbers.
+    const V estimate = estimate_rsqrt(x);
+    return select(is_nan(x * estimate), estimate, y);
+  }
+};
+
+}  // namespace lanewise::LW_ISA

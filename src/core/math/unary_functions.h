@@ -1,0 +1,21 @@
+// Every function that src/unary/kinds.h names.
+#pragma once
+
+#include "src/core/math/elu.h"
+#include "src/core/math/erf.h"
+#include "src/core/math/exact.h"
+#include "src/core/math/exp.h"
+#include "src/core/math/expm1.h"
+#include "src/core/math/gelu.h"
+#include "src/core/math/gelu_tanh.h"
+#include "src/core/math/hardswish.h"
+#include "src/core/math/log.h"
+#include "src/core/math/log1p.h"
+#include "src/core/math/mish.h"
+#include "src/core/math/rsqrt.h"
+#include "src/core/math/sigmoid.h"
+#include "src/core/math/silu.h"
+#include "src/core/math/sin.h"
+#include "src/core/math/softplus.h"
+#include "src/core/math/sqrt.h"
+#include "src/core/math/tanh.h"

@@ -1,0 +1,68 @@
+#include "src/core/runtime/operator.h"
+
+namespace lanewise {
+namespace {
+
+// In the order of Family.
+constexpr const char* kFamilyNames[] = {
+    "unary_nc",   "binary_nd", "quantize_nd", "dynamic_quantize_nd", "dequantize_nd", "precision_compare_nd",
+    "softmax_nc", "norm_nc",   "select_nd",   "reduce_nd",           "fused_nd"};
+
+const char* name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
+
+lw_status out_of_order(const lw_operator& op) {
+  const bool needs_reshape = op.stage == Stage::kCreated;
+  return fail(lw_status_invalid_state, "op is not %s: lw_%s_%s must succeed first",
+              needs_reshape ? "reshaped" : "set up", needs_reshape ? "reshape" : "setup", name_of(op.family));
+}
+
+lw_status run(const lw_operator* op, const Threads& threads) {
+  LW_TRY(threads.check());
+  if (op == nullptr) return missing("op");
+  if (op->stage != Stage::kSetUp) return out_of_order(*op);
+  return call_on_large_stack([&] {
+    op->run(*op, threads);
+    return kOk;
+  });
+}
+
+}  // namespace
+
+lw_status begin_step(lw_operator* op, Family family, Stage stage) {
+  if (op == nullptr) return missing("op");
+  const bool is_early = op->stage < stage;
+  if (!is_early) op->stage = stage;
+  if (op->family != family) {
+    return refuse("op is an operator from lw_create_%s: must be from lw_create_%s", name_of(op->family),
+                  name_of(family));
+  }
+  return is_early ? out_of_order(*op) : kOk;
+}
+
+lw_status reserve_scratch(lw_operator& op, size_t size) {
+  if (size <= op.scratch_size) return kOk;
+  void* grown = std::malloc(size);
+  if (grown == nullptr) return fail(lw_status_out_of_memory, "out of memory for %zu bytes of scratch", size);
+  std::free(op.scratch);
+  op.scratch = grown;
+  op.scratch_size = size;
+  return kOk;
+}
+
+}  // namespace lanewise
+
+using namespace lanewise;
+
+lw_status lw_run_operator(lw_operator_t op, struct pthreadpool* threadpool) {
+  return as_result_of(__func__, run(op, Threads(PoolExecutor(threadpool).get())));
+}
+
+lw_status lw_run_operator_on(lw_operator_t op, const lw_executor* executor) {
+  return as_result_of(__func__, run(op, Threads(executor)));
+}
+
+void lw_delete_operator(lw_operator_t op) {
+  if (op == nullptr) return;
+  std::free(op->scratch);
+  std::free(op);
+}

@@ -1,0 +1,94 @@
+// From the sums over a row to the statistics of a norm, for any finite row.
+//
+// A pass sums d = x * prescale - center, and d^2, in F32 lanes. The variance is then E[d^2] - E[d]^2, which is accurate
+// only if the squares stay within F32's range and the center is near the mean. The first pass has prescale 1 and center
+// 0, which suits nearly every row. The sums tell when it did not, and the row is then measured again.
+#pragma once
+
+#include <cfloat>
+
+#include "src/core/base/tables.h"
+#include "src/core/loops/sum.h"
+#include "src/core/simd/access.h"
+
+namespace lanewise::LW_ISA {
+
+struct Moments {
+  float prescale = 1, center = 0;
+  double sum = 0, sum_of_squares = 0;  // RMS norm leaves `sum` at 0.
+  int passes = 1;
+
+  // Whether the sums can be used. `share` is 1 / the row's length.
+  LW_INLINE bool are_accurate(double share, float epsilon) const {
+    return !overflowed() && !underflowed(share, epsilon) && !is_off_center(share);
+  }
+
+  // If another pass would be more accurate, prepares for it and returns true.
+  LW_INLINE bool prepare_another_pass(double share, float epsilon) {
+    constexpr int kMostPasses = 6;  // One for the scale, and each other gains the center some 20 bits.
+    // The largest float shrinks to 2^58, whose squares a lane can sum. The least grows to 2^-59, with a normal square.
+    constexpr float kShrink = 0x1p-70f, kGrow = 0x1p90f;
+    Moments next = {prescale, center, 0, 0, passes + 1};
+    if (prescale == 1 && (overflowed() || underflowed(share, epsilon))) {
+      next.prescale = overflowed() ? kShrink : kGrow;
+      next.center *= next.prescale;
+    } else if (!overflowed() && is_off_center(share)) {
+      next.center = static_cast<float>(center + sum * share);
+    }
+    if (passes == kMostPasses || (next.prescale == prescale && next.center == center)) return false;
+    *this = next;
+    return true;
+  }
+
+ private:
+  // Also true of a row that is not finite, which a second pass then leaves as it is.
+  LW_INLINE bool overflowed() const { return !(sum_of_squares < kInfinity); }
+
+  // Around a center of 2^-20 or more, floats lie too far apart for the square of a deviation to underflow. Squares that
+  // epsilon dwarfs are no loss, but the mean of a tiny row must still be found, unless its results will be tiny too.
+  LW_INLINE bool underflowed(double share, float epsilon) const {
+    if (likely(sum_of_squares * share >= 0x1p-100) || __builtin_fabsf(center) >= 0x1p-20f) return false;
+    return epsilon < (sum == 0 ? 0x1p-70f : 0x1p20f);
+  }
+
+  // Whether E[d]^2 would cancel more than an eighth of E[d^2].
+  LW_INLINE bool is_off_center(double share) const { return 8 * sum * sum * share > sum_of_squares; }
+};
+
+// The moments of a few rows side by side, so that their roots and quotients take one vector.
+class MomentsOfRows {
+ public:
+  LW_INLINE void set(size_t row, const Moments& moments) {
+    prescales_[row] = moments.prescale, centers_[row] = moments.center;
+    sums_[row] = moments.sum, squares_[row] = moments.sum_of_squares;
+  }
+
+  // To `count` rows of the results, from `first` on. Each result's rows are neighbours.
+  LW_INLINE void write_statistics(const Operand* results, size_t first, size_t count, double share, float epsilon,
+                                  bool writes_all) const {
+    const auto to = [&](NormStatistic which) LW_INLINE_LAMBDA { return results[which].row<float>(first); };
+    float residuals[kMostBandRows], scales[kMostBandRows];
+    for_each_step<double, 1>(count, [&](auto step) LW_INLINE_LAMBDA {
+      const auto prescale = load_as_double(prescales_, step), residual = load(sums_, step) * share;
+      const auto variance = at_least(load(squares_, step) * share - residual * residual, 0);
+      const auto inverse_deviation = 1 / sqrt(variance + prescale * prescale * epsilon);
+      store_as_float(residuals, residual, step);
+      // Only a shrunken row with no variance gets a finite scale beyond F32, and it must still give zeros.
+      store_as_float(scales, at_most(inverse_deviation, epsilon > 0 ? FLT_MAX : kInfinity), step);
+      if (!writes_all) return;
+      store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
+      store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);
+    });
+    LW_KEEP_LOOP
+    for (size_t i = 0; i < count; ++i) {
+      to(kPrescale)[i] = prescales_[i], to(kOffset)[i] = -centers_[i];
+      to(kScale)[i] = scales[i], to(kShift)[i] = -residuals[i] * scales[i];
+    }
+  }
+
+ private:
+  float prescales_[kMostBandRows], centers_[kMostBandRows];
+  double sums_[kMostBandRows], squares_[kMostBandRows];
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,183 @@
+// The two passes of layer norm and RMS norm.
+#include "src/core/base/tables.h"
+#include "src/core/loops/codec.h"
+#include "src/core/loops/stored_type.h"
+#include "src/core/loops/sum.h"
+#include "src/norm/kernels/moments.h"
+
+namespace lanewise::LW_ISA {
+namespace {
+
+struct Carry {
+  Progress progress;
+  Moments moments;
+  SavedSum saved[2];
+};
+
+// Any pass, over any piece of a row.
+template <class T>
+[[gnu::noinline]] void add_piece(const Tile& tile, const T* x, bool is_layer, Carry& carry) {
+  Moments& moments = carry.moments;
+  const float prescale = moments.prescale, offset = -moments.center;
+  sum_piece(
+      tile, carry.saved,
+      [&](auto step, RunningSum& values, RunningSum& squares) LW_INLINE_LAMBDA {
+        const auto deviations = fill_unused(fma(Codec<T>().read(x, step), prescale, offset), 0, step);
+        values.add(deviations);
+        squares.add_squares(deviations);
+      },
+      [&](double values, double squares) LW_INLINE_LAMBDA {
+        moments.sum += is_layer ? values : 0;
+        moments.sum_of_squares += squares;
+      });
+}
+
+// The first pass over a whole row, with the same result.
+template <class T, bool kIsLayer>
+LW_INLINE Moments first_pass(size_t size, const T* x) {
+  Moments moments;
+  sum_row(
+      size,
+      [&](auto step, RunningSum& values, RunningSum& squares) LW_INLINE_LAMBDA {
+        const auto elements = Codec<T>().read(x, step);
+        if constexpr (kIsLayer) values.add(elements);
+        squares.add_squares(elements);
+      },
+      [&](double values, double squares) LW_INLINE_LAMBDA {
+        if constexpr (kIsLayer) moments.sum += values;
+        moments.sum_of_squares += squares;
+      });
+  return moments;
+}
+
+// The passes after the first, over a whole row.
+template <class T>
+[[gnu::noinline]] Moments measure_again(Moments moments, size_t size, const T* x, bool is_layer, float epsilon) {
+  Carry carry;
+  carry.moments = moments;
+  while (carry.moments.prepare_another_pass(1 / static_cast<double>(size), epsilon))
+    add_piece({1, size}, x, is_layer, carry);
+  return carry.moments;
+}
+
+// A row keeps its last moments, so that they can be written while its neighbours still take passes.
+template <class T>
+LW_INLINE Moments measure_piece(const Tile& tile, const T* x, bool is_layer, float epsilon, Carry& carry) {
+  if (carry.progress == Progress::kFresh && tile.is_first) carry.moments = {};
+  if (carry.progress != Progress::kSettled) {
+    add_piece(tile, x, is_layer, carry);
+    if (tile.is_last) {
+      const bool repeats = carry.moments.prepare_another_pass(1 / static_cast<double>(tile.row_length), epsilon);
+      carry.progress = repeats ? Progress::kRepeat : Progress::kSettled;
+    }
+  }
+  return carry.moments;
+}
+
+template <class T, bool kIsLayer>
+[[gnu::noinline]] void measure(const Tile& tile, const Operand* operands, const Params& params) {
+  const float epsilon = params.norm.epsilon;
+  const bool writes_all = params.norm.reports_statistics, is_whole = tile.is_first && tile.is_last;
+  const Operand* const others = operands + (writes_all ? kNormStatistics : kScalingStatistics);
+  const Operand carries = others[0], source = others[1];
+  const size_t size = tile.columns;
+  const double share = 1 / static_cast<double>(tile.row_length);
+  for (size_t top = 0; top < tile.rows; top += kMostBandRows) {
+    const size_t count = smaller(kMostBandRows, tile.rows - top);
+    MomentsOfRows rows;
+    for (size_t i = 0; i < count; ++i) {
+      const T* x = source.row<T>(top + i);
+      if (likely(is_whole)) {
+        const Moments moments = first_pass<T, kIsLayer>(size, x);
+        rows.set(i, moments);
+        if (unlikely(!moments.are_accurate(share, epsilon)))
+          rows.set(i, measure_again(moments, size, x, kIsLayer, epsilon));
+      } else {
+        rows.set(i, measure_piece(tile, x, kIsLayer, epsilon, *carries.row<Carry>(top + i)));
+      }
+    }
+    if (tile.is_last) rows.write_statistics(operands, top, count, share, epsilon, writes_all);
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
+  const Operand* const statistics = operands + 2;
+  const bool has_weight = params.norm.has_weight, has_bias = params.norm.has_bias;
+  const Operand weights = has_weight ? statistics[kScalingStatistics] : Operand{};
+  const Operand biases = has_bias ? statistics[kScalingStatistics + (has_weight ? 1 : 0)] : Operand{};
+  const size_t rows = tile.rows, columns = tile.columns;
+  const Operand target = operands[0], source = operands[1];
+  for (size_t row = 0; row < rows; ++row) {
+    T* y = target.row<T>(row);
+    const T* x = source.row<T>(row);
+    const float *weight = weights.row<float>(row), *bias = biases.row<float>(row);
+    const float prescale = *statistics[kPrescale].row<float>(row), offset = *statistics[kOffset].row<float>(row);
+    const float scale = *statistics[kScale].row<float>(row), shift = *statistics[kShift].row<float>(row);
+    const bool is_prescaled = bit_cast<uint32_t>(prescale) != bit_cast<uint32_t>(1.0f);
+    for_each_step<float>(columns, [&](auto step) LW_INLINE_LAMBDA {
+      auto values = Codec<T>().read(x, step);
+      if (unlikely(is_prescaled)) values = values * prescale;
+      values = fma(values + offset, scale, shift);
+      if (has_weight && has_bias) {
+        values = fma(values, load(weight, step), load(bias, step));
+      } else if (has_weight) {
+        values = values * load(weight, step);
+      } else if (has_bias) {
+        values = values + load(bias, step);
+      }
+      Codec<T>().write(y, values, step);
+    });
+  }
+}
+
+// The two passes on one band after another, with the statistics on the stack.
+template <class T, bool kIsLayer>
+void whole_rows(const Tile& tile, const Operand* operands, const Params& params) {
+  float statistics[kScalingStatistics][kMostBandRows];
+  const size_t affine_count = (params.norm.has_weight ? 1 : 0) + (params.norm.has_bias ? 1 : 0);
+  const size_t band = band_height(tile.rows, tile.columns);
+  Operand measuring[kScalingStatistics + 2] = {}, normalizing[2 + kScalingStatistics + 2];
+  for (size_t i = 0; i < kScalingStatistics; ++i)
+    measuring[i] = normalizing[2 + i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
+  for (size_t top = 0; top < tile.rows; top += band) {
+    const auto from_top = [top](const Operand& operand) {
+      return Operand{operand.row<char>(top), operand.row_stride, 0};
+    };
+    normalizing[0] = from_top(operands[0]);
+    normalizing[1] = measuring[kScalingStatistics + 1] = from_top(operands[1]);
+    for (size_t i = 0; i < affine_count; ++i) normalizing[2 + kScalingStatistics + i] = from_top(operands[2 + i]);
+    const Tile rows = {smaller(band, tile.rows - top), tile.columns};
+    measure<T, kIsLayer>(rows, measuring, params);
+    normalize<T>(rows, normalizing, params);
+  }
+}
+
+template <lw_norm_kind kKind>
+constexpr void add_kind(NormKernels& table) {
+  for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
+    using T = Stored<type>;
+    if constexpr (keeps(kKind) && (kIsVector || type == lw_f32)) {
+      table.measure[kKind][type] = {measure < T, kKind == lw_norm_layer >, nullptr, nullptr, sizeof(Carry), true};
+      table.whole_rows[kKind][type] = whole_rows < T, kKind == lw_norm_layer > ;
+      table.normalize[type] = normalize<T>;
+    }
+  });
+}
+
+constexpr NormKernels make_table() {
+  NormKernels table{};
+  add_kind<lw_norm_layer>(table);
+  add_kind<lw_norm_rms>(table);
+  return table;
+}
+
+}  // namespace
+
+template <>
+const NormKernels& kernels() {
+  static constexpr NormKernels kTable = make_table();
+  return kTable;
+}
+
+}  // namespace lanewise::LW_ISA

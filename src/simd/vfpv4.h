@@ -1,4 +1,0 @@
-// 32-bit Arm with VFPv4: the scalar backend, compiled for a CPU that has a fused multiply-add.
-#pragma once
-
-#include "src/simd/scalar.h"

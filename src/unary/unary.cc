@@ -1,0 +1,225 @@
+// Unary operators and casts. With strides and broadcasting, a cast is also a copy, a transpose or a fill.
+#include <cmath>
+
+#include "src/core/engine/direct_call.h"
+#include "src/core/engine/nodes.h"
+#include "src/core/engine/planned_operator.h"
+#include "src/unary/code_table.h"
+
+namespace lanewise {
+
+bool takes_params(lw_unary_kind kind) {
+  return kind == lw_unary_clamp || kind == lw_unary_leaky_relu || kind == lw_unary_hardsigmoid || kind == lw_unary_elu;
+}
+
+lw_status check_unary_params(const char* name, lw_unary_kind kind, const lw_unary_params* params) {
+  if (!takes_params(kind)) {
+    return params == nullptr ? kOk : refuse("%s is given: must be NULL for %s", name, lw_unary_name(kind));
+  }
+  if (params == nullptr) return fail(lw_status_null_pointer, "%s is NULL: %s requires it", name, lw_unary_name(kind));
+  const auto check_finite = [name](const char* field, float value) {
+    return std::isfinite(value) ? kOk : refuse("%s.%s is %g: must be finite, not NaN or infinite", name, field, value);
+  };
+  switch (kind) {
+    case lw_unary_clamp:
+      if (params->clamp.min <= params->clamp.max) return kOk;
+      return refuse("%s.clamp is [%g, %g]: min must not be above max, and neither may be NaN", name, params->clamp.min,
+                    params->clamp.max);
+    case lw_unary_leaky_relu:
+      return check_finite("leaky_relu.negative_slope", params->leaky_relu.negative_slope);
+    case lw_unary_hardsigmoid:
+      LW_TRY(check_finite("hardsigmoid.alpha", params->hardsigmoid.alpha));
+      return check_finite("hardsigmoid.beta", params->hardsigmoid.beta);
+    default:
+      return check_finite("elu.alpha", params->elu.alpha);
+  }
+}
+
+Value add_unary(Program& program, lw_unary_kind kind, const lw_unary_params& params, Value x, bool is_fast) {
+  kind = kernel_kind(kind, params);
+  const Isa isa = program.isa();
+  Kernel kernel = nullptr;
+  if (is_fast) kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][x.type]; });
+  if (kernel == nullptr)
+    kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][x.type]; });
+  const Value y = program.map(kernel, {params}, x.type, x);
+  program.last_node().can_stream = x.type == lw_f32;
+  return y;
+}
+
+namespace {
+
+constexpr TypeSet kCastTypes = kUnpackedReals | kComplexes;
+
+class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
+ public:
+  lw_status configure(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
+                      const lw_range* output_range, uint32_t flags) {
+    LW_TRY(check_enum("kind", kind, kUnaryKindCount));
+    LW_TRY(check_kept(kind, kUnaryKinds[kind].name));
+    LW_TRY(check_unary_params("params", kind, params));
+    const bool is_cast = kind == lw_unary_convert;
+    LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
+    LW_TRY(check_format("output", output, is_cast ? kCastTypes : kActivationTypes));
+    if (kComplexes.has(input.datatype) && !(kComplexes | TypeSet(lw_bool)).has(output.datatype)) {
+      return refuse("output.datatype is %s: a complex input, %s, cannot be cast to a real type",
+                    info(output.datatype).name, info(input.datatype).name);
+    }
+    LW_TRY(check_flags(flags, LW_FLAG_FAST_MATH | (is_cast ? LW_FLAG_SATURATE : 0)));
+    Limits limits;
+    LW_TRY(find_limits(output_range, flags, output.datatype, &limits));
+    // Between integers even the type's own limits matter, as a cast without them wraps.
+    limits.is_set |= kIntegers.has(input.datatype) && kIntegers.has(output.datatype) &&
+                     (output_range != nullptr || (flags & LW_FLAG_SATURATE) != 0);
+
+    program_.start(current_isa());
+    Value x = program_.load(kInput, input.datatype);
+    if (is_cast) {
+      program_.store(kOutput, output.datatype, add_cast(program_, x, input, output, limits));
+    } else {
+      // A kernel of the tensors' own type widens and narrows in registers.
+      const bool is_one_float_type = input.datatype == output.datatype && kModelFloats.has(input.datatype);
+      if (!is_one_float_type) x = add_conversion(program_, x, input, plain(lw_f32));
+      x = add_unary(program_, kind, params != nullptr ? *params : lw_unary_params{}, x,
+                    (flags & LW_FLAG_FAST_MATH) != 0);
+      store_as(program_, kOutput, output, x, limits);
+    }
+    program_.cost = kUnaryKinds[kind].cost + widest_element();
+    const bool is_between_codes = kQuantizeds.has(input.datatype) && kQuantizeds.has(output.datatype);
+    return is_between_codes ? table_.replace(program_, plan_, input, output) : kOk;
+  }
+
+  lw_status plan(size_t batch_size, size_t channels, size_t input_stride, size_t output_stride) {
+    LW_TRY(read_row_tensors(program_.tensor_types[kInput], program_.tensor_types[kOutput], batch_size, channels,
+                            input_stride, output_stride, &tensors_[kInput], &tensors_[kOutput]));
+    return plan_.resolve_elementwise(program_, tensors_, 2);
+  }
+
+  lw_status plan(const lw_layout* input, const lw_layout* output) {
+    LW_TRY(read(kInput, "input", input));
+    LW_TRY(read(kOutput, "output", output));
+    const Shape &from = tensors_[kInput].shape, &to = tensors_[kOutput].shape;
+    bool broadcasts = from.rank <= to.rank;
+    for (size_t back = 0; back < from.rank; ++back) {
+      broadcasts &= from.size_from_end(back) == 1 || from.size_from_end(back) == to.size_from_end(back);
+    }
+    if (!broadcasts) {
+      return refuse("input has shape %s: must broadcast to the shape of output, %s", from.text().c_str(),
+                    to.text().c_str());
+    }
+    return plan_.resolve_elementwise(program_, tensors_, 2);
+  }
+
+  lw_status bind(const void* input, void* output) { return bind_all({output, input}); }
+
+ private:
+  static constexpr size_t kInput = 1;
+
+  size_t widest_element() const {
+    size_t widest = 1;
+    for (const size_t size : program_.sizes) widest = larger(widest, size);
+    return widest;
+  }
+
+  CodeTable table_;
+};
+
+// For a one-shot with no parameters, range or flags.
+bool run_if_small(lw_unary_kind kind, const lw_tensor& input, const lw_tensor& output, const lw_executor* executor) {
+  const lw_datatype type = input.format.datatype;
+  const bool is_copy = kind == lw_unary_convert;
+  if (static_cast<size_t>(kind) >= kUnaryKindCount || !keeps(kind) || takes_params(kind) ||
+      output.format.datatype != type || !(is_copy ? kFloats | kIntegers : kModelFloats).has(type)) {
+    return false;
+  }
+  SmallCall<2> call;
+  if (!call.read({&output, &input}, kUnaryKinds[kind].cost + element_size(type), executor)) return false;
+  const Isa isa = current_isa();
+  if (is_copy) return call.run(kernels_of<CastKernels>(isa).move[size_class(element_size(type))], {});
+  return call.is_contiguous(1) &&
+         call.run(find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; }), {});
+}
+
+lw_status create_unary(const char* call, lw_unary_kind kind, const lw_unary_params* params, lw_format input,
+                       lw_format output, const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
+  return create<Unary>(call, Family::kUnary, op_out,
+                       [&](Unary& op) { return op.configure(kind, params, input, output, output_range, flags); });
+}
+
+lw_status setup_unary(const char* call, lw_operator_t op, const void* input, void* output) {
+  return setup<Unary>(call, Family::kUnary, op, [&](Unary& unary) { return unary.bind(input, output); });
+}
+
+}  // namespace
+}  // namespace lanewise
+
+using namespace lanewise;
+
+const char* lw_unary_name(lw_unary_kind kind) {
+  return static_cast<size_t>(kind) < kUnaryKindCount ? kUnaryKinds[kind].name : nullptr;
+}
+
+lw_status lw_create_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
+                             const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
+  return create_unary(__func__, kind, params, input, output, output_range, flags, op_out);
+}
+
+lw_status lw_create_unary_nd(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
+                             const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
+  return create_unary(__func__, kind, params, input, output, output_range, flags, op_out);
+}
+
+lw_status lw_reshape_unary_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
+                              size_t output_stride) {
+  return reshape<Unary>(__func__, Family::kUnary, op,
+                        [&](Unary& unary) { return unary.plan(batch_size, channels, input_stride, output_stride); });
+}
+
+lw_status lw_reshape_unary_nd(lw_operator_t op, const lw_layout* input, const lw_layout* output) {
+  return reshape<Unary>(__func__, Family::kUnary, op, [&](Unary& unary) { return unary.plan(input, output); });
+}
+
+lw_status lw_setup_unary_nc(lw_operator_t op, const void* input, void* output) {
+  return setup_unary(__func__, op, input, output);
+}
+
+lw_status lw_setup_unary_nd(lw_operator_t op, const void* input, void* output) {
+  return setup_unary(__func__, op, input, output);
+}
+
+lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
+                          const lw_range* output_range, uint32_t flags, size_t batch_size, size_t channels,
+                          size_t input_stride, size_t output_stride, const void* input_data, void* output_data,
+                          struct pthreadpool* threadpool) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input_stride >= channels &&
+      output_stride >= channels) {
+    const size_t dims[] = {batch_size, channels};
+    const ptrdiff_t strides[][2] = {{static_cast<ptrdiff_t>(input_stride), 1},
+                                    {static_cast<ptrdiff_t>(output_stride), 1}};
+    if (run_if_small(kind, {input, {2, dims, strides[0]}, const_cast<void*>(input_data)},
+                     {output, {2, dims, strides[1]}, output_data}, PoolExecutor(threadpool).get())) {
+      return kOk;
+    }
+  }
+  return run_once<Unary>(__func__, PoolExecutor(threadpool).get(), [&](Unary& op) {
+    LW_TRY(op.configure(kind, params, input, output, output_range, flags));
+    LW_TRY(op.plan(batch_size, channels, input_stride, output_stride));
+    return op.bind(input_data, output_data);
+  });
+}
+
+lw_status lw_run_unary_nd(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor* input,
+                          const lw_tensor* output, const lw_range* output_range, uint32_t flags,
+                          const lw_executor* executor) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input != nullptr && output != nullptr &&
+      run_if_small(kind, *input, *output, executor)) {
+    return kOk;
+  }
+  return run_once<Unary>(__func__, executor, [&](Unary& op) {
+    LW_TRY(check_given("input", input));
+    LW_TRY(check_given("output", output));
+    LW_TRY(op.configure(kind, params, input->format, output->format, output_range, flags));
+    LW_TRY(op.plan(&input->layout, &output->layout));
+    return op.bind(input->data, output->data);
+  });
+}
