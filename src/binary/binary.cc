@@ -1,10 +1,10 @@
 // Binary operators: a kernel of one type, between the casts of its operands and of its result.
 #include <utility>
 
+#include "src/binary/exports.h"
 #include "src/binary/fixed_sum.h"
 #include "src/binary/promotion.h"
-#include "src/core/engine/direct_call.h"
-#include "src/core/engine/nodes.h"
+#include "src/core/engine/one_shot.h"
 #include "src/core/engine/planned_operator.h"
 
 namespace lanewise {
@@ -13,7 +13,6 @@ namespace {
 constexpr lw_scalar kOne = {lw_s64, 0, 0, 1};
 
 lw_status check_alpha(lw_binary_kind kind, const lw_scalar* alpha, lw_datatype promoted) {
-  if (alpha == nullptr) return kOk;
   if (kBinaryKinds[kind].of_class != BinaryClass::kScaledSum)
     return refuse("alpha is given: must be NULL for %s", lw_binary_name(kind));
   const lw_datatype type = alpha->datatype;
@@ -27,31 +26,46 @@ lw_status check_alpha(lw_binary_kind kind, const lw_scalar* alpha, lw_datatype p
                 info(promoted).name);
 }
 
-lw_status check_output(lw_binary_kind kind, lw_datatype promoted, lw_format output) {
+LW_INLINE lw_status check_output(lw_binary_kind kind, lw_datatype promoted, lw_format output) {
   const bool gives_bool = kBinaryKinds[kind].gives_bool();
   if (gives_bool != (output.datatype == lw_bool)) {
     return refuse("output.datatype is %s: %s gives %s", info(output.datatype).name, lw_binary_name(kind),
                   gives_bool ? "only bool" : "no bool");
   }
-  if (gives_bool || category_of(output.datatype) >= category_of(promoted)) return kOk;
+  if (gives_bool || output.datatype == promoted || category_of(output.datatype) >= category_of(promoted)) return kOk;
   return refuse("output.datatype is %s: the operands give %s, which cannot be cast to it", info(output.datatype).name,
                 info(promoted).name);
 }
 
+LW_INLINE lw_status check_arguments(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b,
+                                    lw_format output, uint32_t flags) {
+  LW_TRY(check_enum("kind", kind, kBinaryKindCount));
+  LW_TRY(check_kept(kBinaryKinds[kind].name));
+  const TypeSet types = kBinaryKinds[kind].of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
+  LW_TRY(check_format("a", a, types));
+  LW_TRY(check_format("b", b, types));
+  LW_TRY(check_format("output", output, kOperandTypes));
+  LW_TRY(check_flags(flags, 0));
+  const lw_datatype promoted = promote(a.datatype, b.datatype);
+  if (alpha != nullptr) LW_TRY(check_alpha(kind, alpha, promoted));
+  return check_output(kind, promoted, output);
+}
+
+size_t cost_of(lw_binary_kind kind, size_t widest_element) { return widest_element * 3 / 2 + kBinaryKinds[kind].cost; }
+
 // Subtract and rsub add a negated alpha.
-Params params_for(lw_binary_kind kind, lw_scalar alpha, lw_datatype computed) {
+BinaryParams params_for(lw_binary_kind kind, lw_scalar alpha, lw_datatype computed) {
   if (alpha.datatype == lw_s64) {
     const bool is_double = info(computed).storage == lw_f64;
     alpha.real = is_double ? static_cast<double>(alpha.integer) : static_cast<float>(alpha.integer);
   }
   const bool negates = kind != lw_binary_add;
-  Params params = {};
+  BinaryParams params = {};
   if (kIntegers.has(computed)) {
-    params.binary.integer_alpha =
-        negates ? static_cast<int64_t>(0 - static_cast<uint64_t>(alpha.integer)) : alpha.integer;
+    params.integer_alpha = negates ? static_cast<int64_t>(0 - static_cast<uint64_t>(alpha.integer)) : alpha.integer;
   } else {
-    params.binary.alpha = negates ? -alpha.real : alpha.real;
-    params.binary.imaginary_alpha = negates ? -alpha.imaginary : alpha.imaginary;
+    params.alpha = negates ? -alpha.real : alpha.real;
+    params.imaginary_alpha = negates ? -alpha.imaginary : alpha.imaginary;
   }
   return params;
 }
@@ -83,17 +97,9 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
  public:
   lw_status configure(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
                       const lw_range* output_range, uint32_t flags, bool runs_once) {
-    LW_TRY(check_enum("kind", kind, kBinaryKindCount));
+    LW_TRY(check_arguments(kind, alpha, a, b, output, flags));
     const BinaryKindInfo& about = kBinaryKinds[kind];
-    LW_TRY(check_kept(kind, about.name));
-    const TypeSet types = about.of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
-    LW_TRY(check_format("a", a, types));
-    LW_TRY(check_format("b", b, types));
-    LW_TRY(check_format("output", output, kOperandTypes));
-    LW_TRY(check_flags(flags, 0));
     const lw_datatype promoted = promote(a.datatype, b.datatype);
-    LW_TRY(check_alpha(kind, alpha, promoted));
-    LW_TRY(check_output(kind, promoted, output));
     Limits limits;
     LW_TRY(find_limits(output_range, 0, output.datatype, &limits));
     limits.is_set |= output_range != nullptr && kIntegers.has(output.datatype);  // Without limits a cast wraps.
@@ -111,20 +117,25 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
       forms = find_forms(isa, kind, computed, has_unit_alpha);
     }
     if (forms == nullptr) {
-      return refuse("kind is %s: it does not take %s, the type of the operands a and b", about.name,
+      return refuse("kind is %s: it does not take %s, the type of the operands a and b", about.name.text,
                     info(promoted).name);
     }
 
-    Params params = params_for(kind, factor, computed);
+    BinaryParams exact = params_for(kind, factor, computed);
     if (kQuantizeds.has(computed)) {
       for (const auto& [index, format] : {std::pair(kOutput, output), std::pair(kA, a), std::pair(kB, b)}) {
-        params.binary.formats[index] = quantization_of(format);
+        exact.formats[index] = quantization_of(format);
       }
+    }
+    Params params = exact;
+    if (kQuantizeds.has(computed) && about.of_class == BinaryClass::kScaledSum && !runs_once) {
       const Forms& fixed = kernels_of<BinaryKernels>(isa).fixed_sum[computed];
-      if (about.of_class == BinaryClass::kScaledSum && fixed.elementwise != nullptr && !runs_once) {
-        const double a_factor = kind == lw_binary_rsub ? params.binary.alpha : 1;
-        const double b_factor = kind == lw_binary_rsub ? 1 : params.binary.alpha;
-        if (find_fixed_sum(fixed.elementwise, forms->elementwise, a_factor, b_factor, &params)) forms = &fixed;
+      const double a_factor = kind == lw_binary_rsub ? exact.alpha : 1;
+      const double b_factor = kind == lw_binary_rsub ? 1 : exact.alpha;
+      FixedSum sum;
+      if (fixed.elementwise != nullptr &&
+          find_fixed_sum(fixed.elementwise, forms->elementwise, exact, a_factor, b_factor, &sum)) {
+        forms = &fixed, params = sum;
       }
     }
     program_.start(isa);
@@ -135,9 +146,10 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
       x = add_conversion(program_, x, a, plain(computed));
       y = add_conversion(program_, y, b, plain(computed));
     }
-    store_as(program_, kOutput, output, program_.map(*forms, params, about.gives_bool() ? lw_bool : computed, {x, y}),
+    store_as(program_, kOutput, output,
+             program_.apply(Operation::elementwise(*forms, params), about.gives_bool() ? lw_bool : computed, {x, y}),
              limits);
-    program_.cost = larger(element_size(computed), element_size(promoted)) * 3 / 2 + about.cost;
+    program_.cost = cost_of(kind, larger(element_size(computed), element_size(promoted)));
     return kOk;
   }
 
@@ -157,25 +169,22 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
   static constexpr size_t kA = 1, kB = 2;
 };
 
-// For a one-shot with no alpha, range or flags.
-bool run_if_small(lw_binary_kind kind, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
-                  const lw_executor* executor) {
-  const lw_datatype type = a.format.datatype;
-  if (static_cast<size_t>(kind) >= kBinaryKindCount || !(kArithmeticTypes | TypeSet(lw_bool)).has(type) ||
-      b.format.datatype != type || output.format.datatype != (kBinaryKinds[kind].gives_bool() ? lw_bool : type)) {
-    return false;
-  }
-  SmallCall<3> call;
-  if (!call.read({&output, &a, &b}, element_size(type) * 3 / 2 + kBinaryKinds[kind].cost, executor) ||
-      !(has_the_shape_of(a, output) || has_the_shape_of(b, output))) {
-    return false;
-  }
-  const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
-  if (forms == nullptr) return false;
-  const Params params = params_for(kind, kOne, type);
-  if (call.is_contiguous(1) && call.is_contiguous(2)) return call.run(forms->elementwise, params);
-  if (call.is_contiguous(1) && call.is_uniform(2)) return call.run(forms->rest_per_row, params);
-  return call.is_uniform(1) && call.is_contiguous(2) && call.run(forms->first_per_row, params);
+// For a one-shot with no alpha or range.
+bool run_binary_directly(lw_binary_kind kind, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
+                         uint32_t flags, const lw_executor* executor) {
+  return run_directly({&output, &a, &b}, executor, [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
+    const lw_datatype type = a.format.datatype;
+    if (!(kArithmeticTypes | TypeSet(lw_bool)).has(type) || b.format.datatype != type ||
+        (output.format.datatype != type && output.format.datatype != lw_bool) ||
+        check_arguments(kind, nullptr, a.format, b.format, output.format, flags) != kOk) {
+      return false;
+    }
+    const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
+    if (forms == nullptr) return false;
+    *operation = Operation::elementwise(*forms, params_for(kind, kOne, type));
+    *cost = cost_of(kind, element_size(type));
+    return true;
+  });
 }
 
 lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
@@ -196,9 +205,8 @@ lw_status broadcast_shapes(const lw_layout* a, const lw_layout* b, size_t* rank_
 
 }  // namespace
 
-Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
-  const Forms& forms = *find_forms(program.isa(), kind, a.type, /*has_unit_alpha=*/true);
-  return program.map(forms, params_for(kind, kOne, lw_f32), kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, b});
+Operation binary_operation(Isa isa, lw_binary_kind kind, lw_datatype type) {
+  return Operation::elementwise(*find_forms(isa, kind, type, /*has_unit_alpha=*/true), params_for(kind, kOne, lw_f32));
 }
 
 }  // namespace lanewise
@@ -206,29 +214,29 @@ Value add_binary(Program& program, lw_binary_kind kind, Value a, Value b) {
 using namespace lanewise;
 
 const char* lw_binary_name(lw_binary_kind kind) {
-  return static_cast<size_t>(kind) < kBinaryKindCount ? kBinaryKinds[kind].name : nullptr;
+  return static_cast<size_t>(kind) < kBinaryKindCount ? kBinaryKinds[kind].name.text : nullptr;
 }
 
 lw_status lw_create_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
                               const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
-  return create<Binary>(__func__, Family::kBinary, op_out, [&](Binary& op) {
+  return create<Binary>(__func__, op_out, [&](Binary& op) {
     return op.configure(kind, alpha, a, b, output, output_range, flags, /*runs_once=*/false);
   });
 }
 
 lw_status lw_reshape_binary_nd(lw_operator_t op, const lw_layout* a, const lw_layout* b, const lw_layout* output) {
-  return reshape<Binary>(__func__, Family::kBinary, op, [&](Binary& binary) { return binary.plan(a, b, output); });
+  return reshape<Binary>(__func__, op, [&](Binary& binary) { return binary.plan(a, b, output); });
 }
 
 lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, void* output) {
-  return setup<Binary>(__func__, Family::kBinary, op, [&](Binary& binary) { return binary.bind(a, b, output); });
+  return setup<Binary>(__func__, op, [&](Binary& binary) { return binary.bind(a, b, output); });
 }
 
 lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
                            const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                            const lw_executor* executor) {
-  if (alpha == nullptr && output_range == nullptr && flags == 0 && a != nullptr && b != nullptr && output != nullptr &&
-      run_if_small(kind, *a, *b, *output, executor)) {
+  if (alpha == nullptr && output_range == nullptr && a != nullptr && b != nullptr && output != nullptr &&
+      run_binary_directly(kind, *a, *b, *output, flags, executor)) {
     return kOk;
   }
   return run_once<Binary>(__func__, executor, [&](Binary& op) {

@@ -24,8 +24,9 @@ bool agree_on_every_pair(Kernel one, const Params& its_params, Kernel other, con
 
 }  // namespace
 
-bool find_fixed_sum(Kernel fixed, Kernel exact, double a_factor, double b_factor, Params* params) {
-  const auto [output, a, b] = params->binary.formats;
+bool find_fixed_sum(Kernel fixed, Kernel exact, const BinaryParams& params, double a_factor, double b_factor,
+                    FixedSum* found) {
+  const auto [output, a, b] = params.formats;
   const double a_slope = a_factor * a.scale / output.scale, b_slope = b_factor * b.scale / output.scale;
   // The products may wrap, so long as their sum fits. With fewer bits of fraction than this, no search would succeed.
   const double reach = (std::fabs(a_slope) + std::fabs(b_slope)) * 255 + 1;
@@ -39,13 +40,9 @@ bool find_fixed_sum(Kernel fixed, Kernel exact, double a_factor, double b_factor
   // F32 rounds a few sums that are very near a half to the wrong side, and a bias slightly off a half may do the same.
   for (const double nudge : {0.0, -0x1p-17, 0x1p-17}) {
     const int64_t bias = in_fixed_point(0.5 + nudge) - a_multiplier * a.zero_point - b_multiplier * b.zero_point;
-    Params trial;
-    trial.fixed_sum = {static_cast<int32_t>(a_multiplier), static_cast<int32_t>(b_multiplier),
-                       static_cast<int32_t>(bias), shift, output.zero_point};
-    if (agree_on_every_pair(fixed, trial, exact, *params)) {
-      *params = trial;
-      return true;
-    }
+    *found = {static_cast<int32_t>(a_multiplier), static_cast<int32_t>(b_multiplier), static_cast<int32_t>(bias), shift,
+              output.zero_point};
+    if (agree_on_every_pair(fixed, *found, exact, params)) return true;
   }
   return false;
 }

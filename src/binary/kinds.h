@@ -5,10 +5,10 @@
 
 #include "lanewise.h"
 #include "src/core/base/datatype.h"
+#include "src/core/base/trimming.h"
 
-// X(name after lw_binary_, function in src/core/math/, BinaryClass, types that get a vector kernel, cost of its
-// arithmetic as
-//   in src/core/runtime/thresholds.h)
+// X(name after lw_binary_, function in src/core/math/arithmetic.h, BinaryClass, types that get a vector kernel, cost of
+//   its arithmetic as in src/core/runtime/thresholds.h, and for a gated kind only, its activation)
 #define LW_BINARY_KINDS(X)                                                                 \
   X(add, Add, kScaledSum, kArithmeticTypes | kQuantizeds, 0)                               \
   X(subtract, Add, kScaledSum, kArithmeticTypes | kQuantizeds, 0)                          \
@@ -20,9 +20,9 @@
   X(squared_difference, SquaredDifference, kArithmetic, kArithmeticTypes, 0)               \
   X(copysign, Copysign, kArithmetic, kArithmeticFloats, 0)                                 \
   X(prelu, Prelu, kArithmetic, kArithmeticFloats | kQuantizeds, 0)                         \
-  X(swiglu, Gated<Silu>, kGated, kModelFloats, 10)                                         \
-  X(geglu, Gated<Gelu>, kGated, kModelFloats, 10)                                          \
-  X(geglu_tanh, Gated<GeluTanh>, kGated, kModelFloats, 10)                                 \
+  X(swiglu, Gated<Silu>, kGated, kModelFloats, 10, lw_unary_silu)                          \
+  X(geglu, Gated<Gelu>, kGated, kModelFloats, 10, lw_unary_gelu)                           \
+  X(geglu_tanh, Gated<GeluTanh>, kGated, kModelFloats, 10, lw_unary_gelu_tanh)             \
   X(pow, Power, kArithmetic, TypeSet(lw_f32), 100)                                         \
   X(equal, Equal, kComparison, kArithmeticTypes | TypeSet(lw_bool), 0)                     \
   X(not_equal, NotEqual, kComparison, kArithmeticTypes | TypeSet(lw_bool), 0)              \
@@ -48,20 +48,23 @@ enum class BinaryClass {
 };
 
 struct BinaryKindInfo {
-  const char* name;
+  OperatorName name;
   BinaryClass of_class;
   TypeSet vector_types;
-  size_t cost;
+  uint32_t cost;
+  lw_unary_kind activation = lw_unary_convert;
 
   constexpr bool gives_bool() const {
     return of_class == BinaryClass::kComparison || of_class == BinaryClass::kLogical;
   }
 };
 
-#define LW_DESCRIBE(name, Function, of_class, types, cost) {#name, BinaryClass::of_class, types, cost},
+#define LW_DESCRIBE(name, Function, of_class, ...) {OperatorName(#name), BinaryClass::of_class, __VA_ARGS__},
 inline constexpr BinaryKindInfo kBinaryKinds[] = {LW_BINARY_KINDS(LW_DESCRIBE)};
 #undef LW_DESCRIBE
 
 inline constexpr size_t kBinaryKindCount = sizeof(kBinaryKinds) / sizeof(kBinaryKinds[0]);
+
+constexpr bool keeps(lw_binary_kind kind) { return kBinaryKinds[kind].name.is_kept; }
 
 }  // namespace lanewise

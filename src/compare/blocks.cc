@@ -49,11 +49,11 @@ Statistics measure_each(size_t count, const MatchRule& rule, ValueAt value_at) {
   return statistics;
 }
 
-template <class Part>
+template <class Real>
 Statistics measure_complex(size_t count, const void* const* sides, const MatchRule& rule) {
   return measure_each(count, rule, [&](size_t side, size_t index) LW_INLINE_LAMBDA {
-    const Part* parts = static_cast<const Part*>(sides[side]) + 2 * index;
-    return Number{read_unaligned<Part>(parts), read_unaligned<Part>(parts + 1), 0};
+    const Real* parts = static_cast<const Real*>(sides[side]) + 2 * index;
+    return Number{read_unaligned<Real>(parts), read_unaligned<Real>(parts + 1), 0};
   });
 }
 
@@ -94,7 +94,7 @@ lw_status BlockComparer::plan_widening(size_t side, lw_format format) {
   LW_TRY(read_rows("widened", widened_, 1, block_size_, block_size_, &blocks[0]));
   LW_TRY(read_rows("stored", format.datatype, 1, block_size_, block_size_, &blocks[1]));
   plan.grid.cover_elements(blocks[0].shape, blocks, 2);
-  return plan.resolve(program, blocks);
+  return plan.resolve_for_ranges(program, blocks);
 }
 
 void BlockComparer::plan(const Tensor& golden, const Tensor& actual) {
@@ -205,7 +205,7 @@ Statistics BlockComparer::measure(size_t begin, size_t count, const Statistics& 
     pairs.widened[side] = pairs.stored[side] = fetch(side, begin, count, stored_buffers[side]);
     if (!widenings_[side].is_needed) continue;
     const void* const data[] = {widened_buffers[side].bytes, pairs.stored[side]};
-    widenings_[side].plan.run_steps(data, 0, count);
+    widenings_[side].plan.run_range(data, 0, count);
     pairs.widened[side] = widened_buffers[side].bytes;
   }
 

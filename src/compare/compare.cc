@@ -42,7 +42,7 @@ lw_status check_same_format(lw_format golden, lw_format actual) {
 class Compare : public lw_operator {
  public:
   lw_status configure(lw_format golden, lw_format actual, const lw_tolerance* tolerance, uint32_t flags) {
-    LW_TRY(check_kept(OperatorName::compare, "compare"));
+    LW_TRY(check_kept(kCompare));
     const TypeSet types = kUnpackedReals | kNibbles | (tolerance == nullptr ? kComplexes : TypeSet());
     LW_TRY(check_format("golden", golden, types));
     LW_TRY(check_format("actual", actual, types));
@@ -94,9 +94,10 @@ class Compare : public lw_operator {
     return check_overlap(verdict_bytes, verdict, report_bytes, report, /*may_coincide=*/false);
   }
 
-  void compute(const Threads& threads) const {
+  lw_status compute(const Threads& threads) const {
     const bool differs = report_ == nullptr && blocks_.is_bitwise() ? compare_bits(threads) : compare_values(threads);
     *verdict_ = differs ? LW_COMPARE_MISMATCH : LW_COMPARE_MATCH;
+    return kOk;
   }
 
  private:
@@ -172,16 +173,15 @@ using namespace lanewise;
 
 lw_status lw_create_precision_compare_nd(lw_format golden, lw_format actual, const lw_tolerance* tolerance,
                                          uint32_t flags, lw_operator_t* op_out) {
-  return create<Compare>(__func__, Family::kCompare, op_out,
-                         [&](Compare& op) { return op.configure(golden, actual, tolerance, flags); });
+  return create<Compare>(__func__, op_out, [&](Compare& op) { return op.configure(golden, actual, tolerance, flags); });
 }
 
 lw_status lw_reshape_precision_compare_nd(lw_operator_t op, const lw_layout* golden, const lw_layout* actual) {
-  return reshape<Compare>(__func__, Family::kCompare, op, [&](Compare& self) { return self.plan(golden, actual); });
+  return reshape<Compare>(__func__, op, [&](Compare& self) { return self.plan(golden, actual); });
 }
 
 lw_status lw_setup_precision_compare_nd(lw_operator_t op, const void* golden, const void* actual, uint32_t* verdict_out,
                                         lw_compare_report* report_out) {
-  return setup<Compare>(__func__, Family::kCompare, op,
+  return setup<Compare>(__func__, op,
                         [&](Compare& self) { return self.bind(golden, actual, verdict_out, report_out); });
 }

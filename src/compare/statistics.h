@@ -1,8 +1,8 @@
 // The sums behind a comparison's report, and how a pair of values adds to them.
 #pragma once
 
+#include "src/compare/table.h"
 #include "src/compare/unbounded.h"
-#include "src/core/base/tables.h"
 
 namespace lanewise {
 

@@ -1,16 +1,17 @@
-// Collects a chain of elementwise operations, and turns it into one node for the interpreter of
-// src/fused/instructions.h.
+// Collects a chain of elementwise functions, its links, and turns it into one node for the interpreter of
+// instructions.h.
 #pragma once
 
 #include <initializer_list>
 
 #include "src/core/engine/program.h"
+#include "src/fused/table.h"
 
 namespace lanewise {
 
 class Assembler {
  public:
-  // One of the chain's inputs, or the result of one of its operations.
+  // One of the chain's inputs, or the result of one of its links.
   struct Argument {
     uint8_t index;
     bool is_result;
@@ -23,19 +24,19 @@ class Assembler {
   bool can_load(lw_datatype type) const { return handles(opcodes::load(type)); }
   bool can_store(lw_datatype type) const { return handles(opcodes::store(type)); }
 
-  // Whether that many more operations and operands still fit the interpreter.
-  bool has_room_for(size_t operations, size_t operands) const {
-    return operation_count_ + operations <= kMostOperations && input_count_ + operands <= kMostOperands;
+  // Whether that many more links and operands still fit the interpreter.
+  bool has_room_for(size_t links, size_t operands) const {
+    return link_count_ + links <= kMostLinks && input_count_ + operands <= kMostOperands;
   }
-  bool is_empty() const { return operation_count_ == 0; }
+  bool is_empty() const { return link_count_ == 0; }
 
   Argument add_input(Value value, bool is_uniform, bool prefetches = false);
 
   // `function` is the kind of function, the type to round to, or the Ternary. A unary one may have its parameters as a
   // second argument.
-  Argument add_operation(Kind kind, int function, std::initializer_list<Argument> arguments);
+  Argument add_link(Kind kind, int function, std::initializer_list<Argument> arguments);
 
-  // Asks for an operation's result as a value of the program, which finish() writes to `*value`.
+  // Asks for a link's result as a value of the program, which finish() writes to `*value`.
   void add_output(Argument result, lw_datatype type, Value* value, bool prefetches = false);
 
   // Adds the node, and starts again.
@@ -43,7 +44,7 @@ class Assembler {
 
  private:
   // Two temporaries are for arguments that must be widened first.
-  static constexpr size_t kMostOperations = kMostTemporaries - 2;
+  static constexpr size_t kMostLinks = kMostTemporaries - 2;
 
   struct Input {
     Value value;
@@ -51,7 +52,7 @@ class Assembler {
     bool prefetches;
   };
 
-  struct Operation {
+  struct Link {
     Kind kind;
     uint8_t function, argument_count;
     Argument arguments[3];
@@ -65,7 +66,7 @@ class Assembler {
   };
 
   struct Output {
-    uint8_t operation;
+    uint8_t link;
     lw_datatype type;
     Value* value;
     bool prefetches;
@@ -74,7 +75,7 @@ class Assembler {
   bool handles(size_t opcode) const { return kernels_of<InterpreterKernels>(program_.isa()).handles[opcode]; }
   void absorb_products();
   size_t choose_positions();
-  void emit_operation(const Operation& operation);
+  void emit_link(const Link& link);
   void emit_load(Argument argument);
   void emit_store(lw_datatype type, uint8_t source);
   void emit(size_t opcode, uint8_t first = 0, uint8_t second = 0);
@@ -84,11 +85,11 @@ class Assembler {
 
   Program& program_;
   List<Instruction>& code_;
-  size_t input_count_ = 0, operation_count_ = 0, output_count_ = 0, temporary_count_ = 0;
+  size_t input_count_ = 0, link_count_ = 0, output_count_ = 0, temporary_count_ = 0;
   uint8_t next_load_ = kNoSource;  // For the next instruction to begin with.
   uint8_t spares_[2];              // The temporaries for widened arguments.
   Input inputs_[kMostOperands];
-  Operation operations_[kMostOperations];
+  Link links_[kMostLinks];
   Output outputs_[kMostOperands];
 };
 

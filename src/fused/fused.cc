@@ -10,23 +10,26 @@ namespace {
 
 // All that a run needs.
 struct FusedPlan {
-  // Room for the worst graphs. A softmax takes three nodes and calls; a norm five values, seven inputs and twelve
-  // operands; an output two casts and a store.
+  // Room for the worst graphs. With its cast, a graph's node may take three nodes and four values. In passes, a softmax
+  // takes three calls, and a norm six views and fourteen operands. An output takes two casts and a store.
   static constexpr size_t kNodes = LW_MAX_GRAPH_NODES, kStoring = 3 * kMaxTensors;
 
   Instruction instructions[8 * kNodes];
-  ProgramOf<3 * kNodes + kStoring, 5 * kNodes + kStoring, 7 * kNodes + kStoring> program;
-  PlanOf<3 * kNodes + kStoring, 6 * kNodes + kStoring, 12 * kNodes + 2 * kStoring> plan;
+  ProgramOf<3 * kNodes + kStoring, 4 * kNodes + kStoring, 5 * kNodes + kStoring> program;
+  PlanOf<3 * kNodes + kStoring, 6 * kNodes + kStoring, 14 * kNodes + 2 * kStoring> plan;
 
-  void compute(const Threads& threads) const { plan.run(threads); }
+  lw_status compute(const Threads& threads) const {
+    plan.run(threads);
+    return kOk;
+  }
 };
 
-// What only the steps before a run need. A one-shot drops it before it runs, to stay within its bound on the stack.
-class FusedSteps {
+// What only create, reshape and setup need. A one-shot drops it before it runs, to stay within its bound on the stack.
+class FusedBuilder {
  public:
-  explicit FusedSteps(FusedPlan& result) : result_(result) {}
+  explicit FusedBuilder(FusedPlan& result) : result_(result) {}
 
-  // Each of the three steps gets a function that gives tensor k's argument; see FusedGraph for their order.
+  // Each of the three gets a function that gives tensor k's argument; see FusedGraph for their order.
   template <class FormatOf>
   lw_status configure(const lw_graph* graph, FormatOf format_of, uint32_t flags) {
     LW_TRY(graph_.read(graph, format_of));
@@ -140,9 +143,9 @@ class FusedSteps {
 
 struct Fused : lw_operator {
   FusedPlan result;
-  FusedSteps steps{result};
+  FusedBuilder builder{result};
 
-  void compute(const Threads& threads) const { result.compute(threads); }
+  lw_status compute(const Threads& threads) const { return result.compute(threads); }
 };
 
 template <class Input, class Output>
@@ -158,30 +161,30 @@ using namespace lanewise;
 
 lw_status lw_create_fused_nd(const lw_graph* graph, const lw_format* inputs, const lw_format* outputs, uint32_t flags,
                              lw_operator_t* op_out) {
-  return create<Fused>(__func__, Family::kFused, op_out, [&](Fused& op) {
+  return create<Fused>(__func__, op_out, [&](Fused& op) {
     LW_TRY(check_arrays(inputs, outputs));
-    return op.steps.configure(graph, [&](size_t k) { return *op.steps.among(outputs, inputs, k); }, flags);
+    return op.builder.configure(graph, [&](size_t k) { return *op.builder.among(outputs, inputs, k); }, flags);
   });
 }
 
 lw_status lw_reshape_fused_nd(lw_operator_t op, const lw_layout* inputs, const lw_layout* outputs) {
-  return reshape<Fused>(__func__, Family::kFused, op, [&](Fused& self) {
+  return reshape<Fused>(__func__, op, [&](Fused& self) {
     LW_TRY(check_arrays(inputs, outputs));
-    return self.steps.plan([&](size_t k) { return self.steps.among(outputs, inputs, k); });
+    return self.builder.plan([&](size_t k) { return self.builder.among(outputs, inputs, k); });
   });
 }
 
 lw_status lw_setup_fused_nd(lw_operator_t op, const void* const* inputs, void* const* outputs) {
-  return setup<Fused>(__func__, Family::kFused, op, [&](Fused& self) {
+  return setup<Fused>(__func__, op, [&](Fused& self) {
     LW_TRY(check_arrays(inputs, outputs));
-    return self.steps.bind([&](size_t k) { return *self.steps.among(outputs, inputs, k); });
+    return self.builder.bind([&](size_t k) { return *self.builder.among(outputs, inputs, k); });
   });
 }
 
 lw_status lw_run_fused_nd(const lw_graph* graph, const lw_tensor* inputs, const lw_tensor* outputs, uint32_t flags,
                           const lw_executor* executor) {
   return run_once<FusedPlan>(__func__, executor, [&](FusedPlan& result) {
-    FusedSteps op(result);
+    FusedBuilder op(result);
     LW_TRY(check_arrays(inputs, outputs));
     LW_TRY(op.configure(graph, [&](size_t k) { return op.among(outputs, inputs, k)->format; }, flags));
     LW_TRY(op.plan([&](size_t k) { return &op.among(outputs, inputs, k)->layout; }));

@@ -3,9 +3,14 @@
 #include <cstring>
 #include <iterator>
 
-#include "src/core/engine/nodes.h"
+#include "src/binary/exports.h"
 #include "src/core/runtime/arguments.h"
 #include "src/fused/narrowing.h"
+#include "src/fused/table.h"
+#include "src/norm/exports.h"
+#include "src/reduce/exports.h"
+#include "src/softmax/exports.h"
+#include "src/unary/exports.h"
 
 namespace lanewise {
 namespace {
@@ -46,16 +51,15 @@ struct IndexedNames {
 constexpr IndexedNames kInputNames("inputs"), kOutputNames("outputs");
 
 lw_status check_node_kept(const lw_node& node) {
-  const auto check = [](auto kind, auto name_of) { return keeps(kind) ? kOk : left_out(name_of(kind)); };
   switch (node.kind) {
     case lw_node_unary:
-      return check(static_cast<lw_unary_kind>(node.function), lw_unary_name);
+      return check_kept(kUnaryKinds[node.function].name);
     case lw_node_binary:
-      return check(static_cast<lw_binary_kind>(node.function), lw_binary_name);
+      return check_kept(kBinaryKinds[node.function].name);
     case lw_node_reduce:
-      return check(static_cast<lw_reduce_kind>(node.function), lw_reduce_name);
+      return check_kept(kReduceKinds[node.function].name);
     case lw_node_softmax:
-      return check_kept(OperatorName::softmax, "softmax");
+      return check_softmax_kept();
     case lw_node_norm:
       return check_norm_kept(static_cast<lw_norm_kind>(node.function));
     default:
@@ -104,7 +108,7 @@ const char* FusedGraph::name_of(size_t tensor) const {
 }
 
 lw_status FusedGraph::read_counts(const lw_graph* graph) {
-  LW_TRY(check_kept(OperatorName::fused, "fused"));
+  LW_TRY(check_kept(kFused));
   if (graph == nullptr) return missing("graph");
   input_count = graph->input_count, node_count = graph->node_count, output_count = graph->output_count;
   if (input_count == 0) return refuse("graph.input_count is 0: a graph needs an input");

@@ -1,4 +1,4 @@
-// The instruction set of the interpreter in interpreter.cc: a machine with one accumulator, which holds a block of F32
+// The instruction set of the interpreter in kernels/: a machine with one accumulator, which holds a block of F32
 // elements. An instruction takes its other values from sources, which are the kernel's operands and a few temporaries.
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "src/binary/kinds.h"
+#include "src/core/base/kernel.h"
 #include "src/unary/kinds.h"
 
 namespace lanewise {
@@ -22,7 +23,7 @@ struct Instruction {
   bool is_last;
 };
 
-inline constexpr size_t kMostOperands = 24, kMostTemporaries = 14;
+inline constexpr size_t kMostTemporaries = 14;
 
 // An opcode names the type of each source. This one stands for an F32 that is the same all along its row.
 inline constexpr lw_datatype kUniform = lw_datatype_undefined;

@@ -1,9 +1,14 @@
 #include "src/fused/lowering.h"
 
+#include "src/binary/exports.h"
 #include "src/core/engine/casts.h"
-#include "src/core/engine/nodes.h"
 #include "src/fused/assembler.h"
 #include "src/fused/narrowing.h"
+#include "src/fused/rows_of_one.h"
+#include "src/norm/exports.h"
+#include "src/reduce/exports.h"
+#include "src/softmax/exports.h"
+#include "src/unary/exports.h"
 
 namespace lanewise {
 namespace {
@@ -70,11 +75,7 @@ class Lowering {
     is_row_node(node.kind) ? add_row_node(node, *operands[0], term) : add_elementwise(node, operands, term);
   }
 
-  Value add_constant(const lw_node& node) {
-    Params params;
-    params.constant = node.params.constant;
-    return program_.constant(params, lw_f32);
-  }
+  Value add_constant(const lw_node& node) { return program_.constant(node.params.constant, lw_f32); }
 
   // A tensor's values in its own type.
   Value load(size_t tensor) {
@@ -91,7 +92,8 @@ class Lowering {
       return add_conversion(program_, load(tensor), type);
     };
     const Value a = widen(graph_.nodes[node.a]), b = widen(graph_.nodes[node.b]);
-    term.value = add_binary(program_, static_cast<lw_binary_kind>(node.function), a, b);
+    const auto kind = static_cast<lw_binary_kind>(node.function);
+    term.value = program_.apply(binary_operation(program_.isa(), kind, type), lw_bool, {a, b});
   }
 
   void add_input(const lw_node& node, Term& term) {
@@ -103,7 +105,7 @@ class Lowering {
       const bool stays = variation.by_element() && chain_.can_load(format.datatype);
       const Value stored = load(tensor);
       inputs_[tensor] = {stays ? stored : add_conversion(program_, stored, format, plain(lw_f32)), variation, stays};
-      if (variation.by_element() && streamed_input_.type == lw_datatype_undefined) streamed_input_ = stored;
+      if (variation.by_element() && prefetched_input_.type == lw_datatype_undefined) prefetched_input_ = stored;
     }
     if (graph_.uses[index_].outputs == 0) {
       term = inputs_[tensor];
@@ -121,9 +123,14 @@ class Lowering {
     if (add_weighted_norm(node, operands, term)) return;
     if (has_own_kernel(node, operands, term)) {
       const Value a = as_f32(*operands[0]);
-      term.value = node.kind == lw_node_unary
-                       ? add_unary(program_, static_cast<lw_unary_kind>(node.function), node.params.unary, a)
-                       : add_binary(program_, static_cast<lw_binary_kind>(node.function), a, as_f32(*operands[1]));
+      if (node.kind == lw_node_unary) {
+        const auto kind = static_cast<lw_unary_kind>(node.function);
+        term.value = program_.apply(unary_operation(program_.isa(), kind, node.params.unary), lw_f32, {a});
+      } else {
+        const auto kind = static_cast<lw_binary_kind>(node.function);
+        term.value = program_.apply(binary_operation(program_.isa(), kind),
+                                    kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, as_f32(*operands[1])});
+      }
     } else if (term.variation.by_element()) {
       term.result = assemble(chain_, node, operands, term.variation);
       term.is_in_chain = true;
@@ -157,28 +164,26 @@ class Lowering {
     for (size_t i = 0; i < arity_of(node.kind); ++i) x[i] = argument(assembler, *operands[i], variation);
     const auto with_parameters = [&](Kind kind, int function, const Params& params) {
       const Value bytes = program_.constant(params, lw_u64);
-      return assembler.add_operation(kind, function, {x[0], assembler.add_input(bytes, /*is_uniform=*/true)});
+      return assembler.add_link(kind, function, {x[0], assembler.add_input(bytes, /*is_uniform=*/true)});
     };
     switch (node.kind) {
       case lw_node_unary:
         if (takes_params(static_cast<lw_unary_kind>(node.function))) {
-          return with_parameters(Kind::kUnary, node.function, {node.params.unary});
+          return with_parameters(Kind::kUnary, node.function, node.params.unary);
         }
-        return assembler.add_operation(Kind::kUnary, node.function, {x[0]});
+        return assembler.add_link(Kind::kUnary, node.function, {x[0]});
       case lw_node_round_to: {
         const lw_datatype type = node.params.format.datatype;
-        if (type == lw_f32) return assembler.add_operation(Kind::kUnary, lw_unary_convert, {x[0]});
-        if (!kQuantizeds.has(type)) return assembler.add_operation(Kind::kRoundTo, type, {x[0]});
-        Params params;
-        params.quantization = quantization_of(node.params.format);
-        return with_parameters(Kind::kRoundTo, type, params);
+        if (type == lw_f32) return assembler.add_link(Kind::kUnary, lw_unary_convert, {x[0]});
+        if (!kQuantizeds.has(type)) return assembler.add_link(Kind::kRoundTo, type, {x[0]});
+        return with_parameters(Kind::kRoundTo, type, quantization_of(node.params.format));
       }
       case lw_node_binary:
         return assemble_binary(assembler, static_cast<lw_binary_kind>(node.function), x[0], x[1], node.a == node.b,
                                graph_.nodes[node.b]);
       default:
         const Ternary kind = node.kind == lw_node_fma ? Ternary::kFma : Ternary::kSelect;
-        return assembler.add_operation(Kind::kTernary, static_cast<int>(kind), {x[0], x[1], x[2]});
+        return assembler.add_link(Kind::kTernary, static_cast<int>(kind), {x[0], x[1], x[2]});
     }
   }
 
@@ -188,15 +193,13 @@ class Lowering {
     const bool has_exponent_two =
         kind == lw_binary_pow && b_node.kind == lw_node_constant && b_node.params.constant == 2;
     if (has_exponent_two || (kind == lw_binary_multiply && is_a_twice)) {
-      return assembler.add_operation(Kind::kUnary, lw_unary_square, {a});
+      return assembler.add_link(Kind::kUnary, lw_unary_square, {a});
     }
     if (kBinaryKinds[kind].of_class == BinaryClass::kGated) {
-      const lw_unary_kind activation =
-          kind == lw_binary_swiglu ? lw_unary_silu : (kind == lw_binary_geglu ? lw_unary_gelu : lw_unary_gelu_tanh);
-      a = assembler.add_operation(Kind::kUnary, activation, {a});
+      a = assembler.add_link(Kind::kUnary, kBinaryKinds[kind].activation, {a});
       kind = lw_binary_multiply;
     }
-    return assembler.add_operation(Kind::kBinary, kind, {a, b});
+    return assembler.add_link(Kind::kBinary, kind, {a, b});
   }
 
   Argument argument(Assembler& assembler, Term& term, Variation call) {
@@ -219,17 +222,23 @@ class Lowering {
         add_pending_norm(term, term);
       return;
     }
-    const Value rows =
-        node.kind == lw_node_reduce && kModelFloats.has(x.value.type) && spans_rows ? x.value : as_f32(x);
-    const size_t first = program_.nodes.size();
+    Value rows = node.kind == lw_node_reduce && kModelFloats.has(x.value.type) && spans_rows ? x.value : as_f32(x);
     if (node.kind == lw_node_reduce) {
-      term.value = add_reduce(program_, static_cast<lw_reduce_kind>(node.function), rows);
+      lw_datatype type;
+      const Operation reduction = reduce_operation(program_, static_cast<lw_reduce_kind>(node.function), &rows, &type);
+      term.value = apply_along_rows(node, reduction, type, {rows});
     } else {
-      const bool has_source = x.variation.by_element() && streamed_input_.type != lw_datatype_undefined;
-      term.value = add_softmax(program_, node.params.input_multiplier, static_cast<uint32_t>(node.function), rows,
-                               has_source ? streamed_input_ : rows);
+      const bool has_source = x.variation.by_element() && prefetched_input_.type != lw_datatype_undefined;
+      const Operation softmax =
+          softmax_operation(program_.isa(), node.params.input_multiplier, static_cast<uint32_t>(node.function));
+      term.value = apply_along_rows(node, softmax, lw_f32, {rows, has_source ? prefetched_input_ : rows});
     }
-    if (!spans_rows) program_.set_rows_of_one(first);
+  }
+
+  Value apply_along_rows(const lw_node& node, const Operation& operation, lw_datatype type,
+                         std::initializer_list<Value> inputs) {
+    if ((spans_rows_ >> node.a & 1) == 0) return apply_to_rows_of_one(program_, operation, *inputs.begin());
+    return program_.apply(operation, type, inputs);
   }
 
   // A norm's kernel applies a weight and a bias with the bits of a multiply or fma node, so it can do that node's work.
@@ -262,14 +271,16 @@ class Lowering {
     // The kernel of a 16-bit type rounds its result to that type, which only outputs of that type may see.
     const FusedGraph::Uses& uses = graph_.uses[&result - terms_];
     const lw_datatype type = norm.value.type;
-    bool keeps_type = uses.readers == 0 && has_norm_kernels(program_.isa(), type);
+    const auto kind = static_cast<lw_norm_kind>(node.function);
+    bool keeps_type =
+        uses.readers == 0 && (spans_rows_ >> node.a & 1) != 0 && has_norm_kernel(program_.isa(), kind, type);
     for (size_t k = 0; k < graph_.output_count; ++k)
       keeps_type &= (uses.outputs >> k & 1) == 0 || graph_.formats[k].datatype == type;
     const Value x = keeps_type ? norm.value : as_f32(norm);
-    const size_t first = program_.nodes.size();
+    const Operation operation =
+        norm_operation(program_.isa(), kind, x.type, node.params.epsilon, weight != nullptr, bias != nullptr);
     result.value =
-        add_norm(program_, {static_cast<lw_norm_kind>(node.function), node.params.epsilon, weight, bias, nullptr}, x);
-    if ((spans_rows_ >> node.a & 1) == 0) program_.set_rows_of_one(first);
+        apply_along_rows(node, operation, x.type, {x, weight != nullptr ? *weight : x, bias != nullptr ? *bias : x});
   }
 
   // ---- The chain ----
@@ -283,7 +294,7 @@ class Lowering {
     return lw_datatype_undefined;
   }
 
-  // A node adds at most two operations, or three inputs. Each result that leaves the chain may do so in two types.
+  // A node adds at most two links, or three inputs. Each result that leaves the chain may do so in two types.
   bool has_room_for_a_node() const {
     size_t results = 2;
     for (size_t node = chain_start_; node < index_; ++node) {
@@ -330,8 +341,9 @@ class Lowering {
   size_t index_ = 0, chain_start_ = 0;  // The present node, and the first that may be in the chain.
   uint32_t loaded_ = 0, has_term_ = 0;  // The tensors that have an entry in loads_, and in inputs_.
   Value loads_[kMaxTensors];
-  Value streamed_input_ = {0, lw_datatype_undefined};  // The first that has an element of its own for each.
-  union {                                              // So that no term is initialised before its node is reached.
+  // The first input that is not broadcast, which softmax prefetches.
+  Value prefetched_input_ = {0, lw_datatype_undefined};
+  union {  // So that no term is initialised before its node is reached.
     Term terms_[LW_MAX_GRAPH_NODES];
   };
   union {

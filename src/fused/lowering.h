@@ -7,6 +7,7 @@
 
 #include "src/core/engine/grid.h"
 #include "src/fused/graph.h"
+#include "src/fused/instructions.h"
 
 namespace lanewise {
 

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/engine/nodes.h"
 #include "src/core/engine/planned_operator.h"
+#include "src/norm/exports.h"
+#include "src/norm/table.h"
 
 namespace lanewise {
 
@@ -12,72 +13,75 @@ lw_status check_epsilon(const char* name, float epsilon) {
                                                 : refuse("%s is %g: must be finite and not negative", name, epsilon);
 }
 
-lw_status check_norm_kept(lw_norm_kind kind) {
-  return check_kept(kind, kind == lw_norm_layer ? "layer_norm" : "rms_norm");
+lw_status check_norm_kept(lw_norm_kind kind) { return check_kept(kNormNames[kind]); }
+
+bool has_norm_kernel(Isa isa, lw_norm_kind kind, lw_datatype type) {
+  return kModelFloats.has(type) && kernels_of<NormKernels>(isa).norm[kind][type].whole_rows != nullptr;
 }
 
-bool has_norm_kernels(Isa isa, lw_datatype type) {
-  return kModelFloats.has(type) && kernels_of<NormKernels>(isa).normalize[type] != nullptr;
-}
-
-Value add_norm(Program& program, const NormNodes& norm, Value x) {
-  const NormKernels& kernels = kernels_of<NormKernels>(program.isa());
-  const bool reports = norm.statistics != nullptr;
-  Params params;
-  params.norm = {norm.epsilon, reports, norm.weight != nullptr, norm.bias != nullptr};
-  const Value statistics = program.reduce(kernels.measure[norm.kind][x.type], params, lw_f32, {x},
-                                          reports ? kNormStatistics : kScalingStatistics);
-  program.last_node().is_for_pieces = !reports;
-  if (reports) *norm.statistics = statistics;
-
-  Node& node = program.add_node(Role::kRowFunction, params);
-  node.kernel = kernels.normalize[x.type];
-  node.whole_rows = reports ? nullptr : kernels.whole_rows[norm.kind][x.type];
-  node.any_stride_count = kScalingStatistics;
-  program.add_input(x);
-  for (size_t i = 0; i < kScalingStatistics; ++i) program.add_input(statistics[i]);
-  for (const Value* affine : {norm.weight, norm.bias}) {
-    if (affine != nullptr) program.add_input(*affine);
-  }
-  return program.add_output(x.type);
+Operation norm_operation(Isa isa, lw_norm_kind kind, lw_datatype type, float epsilon, bool uses_weight,
+                         bool uses_bias) {
+  return Operation::along_rows(kernels_of<NormKernels>(isa).norm[kind][type],
+                               NormParams{epsilon, false, uses_weight, uses_bias, false, false});
 }
 
 namespace {
 
-// Which tensors there are is known only at setup, so the program is built and planned there, when that changes.
+// Which of the optional tensors to plan for.
+struct Expected {
+  bool weight, bias, statistics;
+};
+
+// Only setup tells which optional tensors there are, so an operator plans for all of them, and leaves out the absent
+// ones when it runs. A one-shot knows beforehand, and plans for no more than it has.
+constexpr Expected kEverything = {true, true, true};
+
 class Norm : public PlannedOperator<6, 12> {
  public:
   lw_status configure(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output, float epsilon,
-                      uint32_t flags) {
-    LW_TRY(check_enum("kind", kind, lw_norm_rms + 1));
+                      uint32_t flags, Expected expected) {
+    LW_TRY(check_enum("kind", kind, kNormKindCount));
     LW_TRY(check_norm_kept(kind));
     LW_TRY(check_format("input", input, kActivationTypes));
     LW_TRY(check_format("output", output, kActivationTypes));
     LW_TRY(check_datatype("weight_type", weight_type, kModelFloats));
     LW_TRY(check_epsilon("epsilon", epsilon));
-    isa_ = current_isa();
+    LW_TRY(check_flags(flags, 0));
     kind_ = kind;
-    input_ = input, output_ = output, weight_type_ = weight_type;
-    epsilon_ = epsilon;
-    return check_flags(flags, 0);
+    tensor_count_ = 2;
+    const bool is_expected[kOptionals] = {expected.weight, expected.bias, expected.statistics, expected.statistics};
+    for (size_t i = 0; i < kOptionals; ++i) index_of_[i] = is_expected[i] ? tensor_count_++ : kAbsent;
+
+    program_.start(current_isa());
+    program_.cost = 8;
+    // A kernel of the tensors' own type widens and narrows in registers.
+    const bool is_one_type = input.datatype == output.datatype && has_norm_kernel(program_.isa(), kind, input.datatype);
+    const Value x = load_as(program_, kInput, input, is_one_type ? input.datatype : lw_f32);
+    const Value weight = expected.weight ? load_as(program_, index_of_[kWeight], plain(weight_type), lw_f32) : x;
+    const Value bias = expected.bias ? load_as(program_, index_of_[kBias], plain(weight_type), lw_f32) : x;
+    const Value y =
+        program_.apply(norm_operation(program_.isa(), kind, x.type, epsilon, false, false), x.type, {x, weight, bias});
+    params_ = &program_.last_node().params;
+    Value statistics[2];
+    for (size_t i = 0; expected.statistics && i < 2; ++i) statistics[i] = program_.add_output(lw_f32);
+    store_as(program_, kOutput, output, y);
+    for (size_t i = 0; expected.statistics && i < 2; ++i) program_.store(index_of_[kMean + i], lw_f32, statistics[i]);
+    return kOk;
   }
 
   lw_status plan(size_t batch_size, size_t channels, size_t input_stride, size_t output_stride) {
-    planned_for_ = kNotPlanned;
-    last_axes_ = 1;
-    return read_row_tensors(input_.datatype, output_.datatype, batch_size, channels, input_stride, output_stride,
-                            &tensors_[kInput], &tensors_[kOutput]);
+    LW_TRY(read_row_tensors(program_.tensor_types[kInput], program_.tensor_types[kOutput], batch_size, channels,
+                            input_stride, output_stride, &tensors_[kInput], &tensors_[kOutput]));
+    return plan_over(1);
   }
 
   lw_status plan(const lw_layout* input, int axis, const lw_layout* output) {
-    planned_for_ = kNotPlanned;
-    LW_TRY(read_layout("input", input, input_.datatype, Access::kRead, &tensors_[kInput]));
-    LW_TRY(read_layout("output", output, output_.datatype, Access::kWrite, &tensors_[kOutput]));
+    LW_TRY(read(kInput, "input", input));
+    LW_TRY(read(kOutput, "output", output));
     LW_TRY(check_same_shape(tensors_[kOutput], tensors_[kInput]));
     size_t back;
     LW_TRY(read_axis(axis, tensors_[kInput].shape, &back));
-    last_axes_ = smaller(back + 1, tensors_[kInput].shape.rank);
-    return kOk;
+    return plan_over(smaller(back + 1, tensors_[kInput].shape.rank));
   }
 
   lw_status bind(const void* input, const void* weight, const void* bias, void* output, float* mean,
@@ -85,102 +89,78 @@ class Norm : public PlannedOperator<6, 12> {
     if (mean != nullptr && kind_ == lw_norm_rms) return refuse("mean_out is given: must be NULL for RMS norm");
     const void* const optional[kOptionals] = {weight, bias, mean, inverse_deviation};
     const void* data[2 + kOptionals] = {output, input};
-    size_t count = 2;
-    unsigned given = 0;
+    LW_TRY(check_bindings(tensors_, data, 2));
+    uint32_t absent = 0;
     for (size_t i = 0; i < kOptionals; ++i) {
-      if (optional[i] == nullptr) continue;
-      data[count++] = optional[i];
-      given |= 1U << i;
+      const size_t k = index_of_[i];
+      if (k == kAbsent) continue;
+      // The walker adds offsets even to a pointer that no kernel follows, which is undefined for NULL.
+      data[k] = optional[i] != nullptr ? optional[i] : this;
+      absent |= (optional[i] == nullptr ? 1U : 0U) << k;
+      if (optional[i] != nullptr) LW_TRY(check_optional(k, i >= kMean, data, absent));
     }
-    if (given != planned_for_) LW_TRY(plan_for(given));
-
-    const size_t first_statistic = count - (mean != nullptr ? 1 : 0) - (inverse_deviation != nullptr ? 1 : 0);
-    LW_TRY(check_bindings(tensors_, data, first_statistic));
-    for (size_t k = first_statistic; k < count; ++k) {
-      LW_TRY(check_data(tensors_[k], data[k]));
-      for (size_t other = 0; other < k; ++other) {
-        LW_TRY(check_overlap(tensors_[k], data[k], tensors_[other], data[other], /*may_coincide=*/false));
-      }
-    }
+    *params_ = NormParams{params_->as<NormParams>().epsilon,
+                          index_of_[kMean] != kAbsent,
+                          weight != nullptr,
+                          bias != nullptr,
+                          mean != nullptr,
+                          inverse_deviation != nullptr};
+    has_work_ = tensors_[kInput].count != 0 || mean != nullptr || inverse_deviation != nullptr;
     plan_.bind(data);
+    plan_.leave_out(absent);
     return kOk;
   }
+
+  lw_status compute(const Threads& threads) const { return has_work_ ? PlannedOperator::compute(threads) : kOk; }
 
  private:
   static constexpr size_t kInput = 1;
-  enum Optional : size_t { kWeight, kBias, kMeanOut, kInverseDeviationOut, kOptionals };
-  static constexpr unsigned kNotPlanned = 1U << kOptionals;
+  enum Optional : size_t { kWeight, kBias, kMean, kInverseDeviation, kOptionals };
+  static constexpr uint8_t kAbsent = 0;
 
-  // Bit i of `given` says whether optional tensor i is there. Those that are follow the input in tensors_.
-  lw_status plan_for(unsigned given) {
+  // A row is this many of the last axes.
+  lw_status plan_over(size_t axes) {
     static constexpr const char* kNames[kOptionals] = {"weight", "bias", "mean_out", "inverse_deviation_out"};
-    planned_for_ = kNotPlanned;
     const Shape& shape = tensors_[kInput].shape;
     Shape per_row = shape;
-    std::fill_n(per_row.dims + shape.rank - last_axes_, last_axes_, 1);
-    const lw_layout of_a_row = {last_axes_, shape.dims + shape.rank - last_axes_, nullptr};
+    std::fill_n(per_row.dims + shape.rank - axes, axes, 1);
+    const lw_layout of_a_row = {axes, shape.dims + shape.rank - axes, nullptr};
     const lw_layout of_statistics = {shape.rank, per_row.dims, nullptr};
-    size_t count = 2, index_of[kOptionals] = {};
     for (size_t i = 0; i < kOptionals; ++i) {
-      if ((given >> i & 1) == 0) continue;
-      index_of[i] = count++;
-      const bool is_statistic = i >= kMeanOut;
-      LW_TRY(read_layout(kNames[i], is_statistic ? &of_statistics : &of_a_row, is_statistic ? lw_f32 : weight_type_,
-                         Access::kRead, &tensors_[index_of[i]]));
+      if (index_of_[i] != kAbsent) LW_TRY(read(index_of_[i], kNames[i], i >= kMean ? &of_statistics : &of_a_row));
     }
+    plan_.grid.cover_rows(shape, tensors_, tensor_count_, (AxisSet{1} << axes) - 1, kOutput);
+    return plan_.resolve(program_, tensors_);
+  }
 
-    build(index_of);
-    if (tensors_[kInput].count == 0 && (given >> kMeanOut) == 0) {
-      plan_.resolve_nothing();
-    } else {
-      plan_.grid.cover_rows(shape, tensors_, count, (AxisSet{1} << last_axes_) - 1, kOutput);
-      LW_TRY(plan_.resolve(program_, tensors_));
+  // The output may be the weight or the bias itself. A statistic must be apart from all the tensors before it.
+  lw_status check_optional(size_t k, bool is_statistic, const void* const* data, uint32_t absent) const {
+    LW_TRY(check_data(tensors_[k], data[k]));
+    if (!is_statistic) return check_overlap(tensors_[kOutput], data[kOutput], tensors_[k], data[k]);
+    for (size_t other = 0; other < k; ++other) {
+      if ((absent >> other & 1) != 0) continue;
+      LW_TRY(check_overlap(tensors_[k], data[k], tensors_[other], data[other], /*may_coincide=*/false));
     }
-    planned_for_ = given;
     return kOk;
   }
 
-  // An index of 0 stands for a tensor that is not there.
-  void build(const size_t (&index_of)[kOptionals]) {
-    program_.start(isa_);
-    program_.cost = 8;
-    // A kernel of the tensors' own type widens and narrows in registers.
-    const bool is_one_type = input_.datatype == output_.datatype && has_norm_kernels(isa_, input_.datatype);
-    const Value x = load_as(program_, kInput, input_, is_one_type ? input_.datatype : lw_f32);
-    Value affine[2];
-    for (const size_t i : {kWeight, kBias}) {
-      if (index_of[i] != 0) affine[i] = load_as(program_, index_of[i], plain(weight_type_), lw_f32);
-    }
-    const size_t mean = index_of[kMeanOut], inverse_deviation = index_of[kInverseDeviationOut];
-    Value statistics = x;
-    const NormNodes norm = {kind_, epsilon_, index_of[kWeight] != 0 ? &affine[kWeight] : nullptr,
-                            index_of[kBias] != 0 ? &affine[kBias] : nullptr,
-                            mean != 0 || inverse_deviation != 0 ? &statistics : nullptr};
-    store_as(program_, kOutput, output_, add_norm(program_, norm, x));
-    if (mean != 0) program_.store(mean, lw_f32, statistics[kMean]);
-    if (inverse_deviation != 0) program_.store(inverse_deviation, lw_f32, statistics[kInverseDeviation]);
-  }
-
-  Isa isa_;
   lw_norm_kind kind_;
-  lw_format input_, output_;
-  lw_datatype weight_type_;
-  float epsilon_;
-  size_t last_axes_;  // How many make up a row.
-  unsigned planned_for_;
+  uint8_t tensor_count_, index_of_[kOptionals];
+  Params* params_;  // The norm's, in its node.
+  bool has_work_;
 };
 
 lw_status create_norm(const char* call, lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
                       float epsilon, uint32_t flags, lw_operator_t* op_out) {
-  return create<Norm>(call, Family::kNorm, op_out,
-                      [&](Norm& op) { return op.configure(kind, input, weight_type, output, epsilon, flags); });
+  return create<Norm>(call, op_out, [&](Norm& op) {
+    return op.configure(kind, input, weight_type, output, epsilon, flags, kEverything);
+  });
 }
 
 lw_status setup_norm(const char* call, lw_operator_t op, const void* input, const void* weight, const void* bias,
                      void* output, float* mean_out, float* inverse_deviation_out) {
-  return setup<Norm>(call, Family::kNorm, op, [&](Norm& self) {
-    return self.bind(input, weight, bias, output, mean_out, inverse_deviation_out);
-  });
+  return setup<Norm>(
+      call, op, [&](Norm& self) { return self.bind(input, weight, bias, output, mean_out, inverse_deviation_out); });
 }
 
 }  // namespace
@@ -200,12 +180,12 @@ lw_status lw_create_norm_nd(lw_norm_kind kind, lw_format input, lw_datatype weig
 
 lw_status lw_reshape_norm_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
                              size_t output_stride) {
-  return reshape<Norm>(__func__, Family::kNorm, op,
+  return reshape<Norm>(__func__, op,
                        [&](Norm& self) { return self.plan(batch_size, channels, input_stride, output_stride); });
 }
 
 lw_status lw_reshape_norm_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output) {
-  return reshape<Norm>(__func__, Family::kNorm, op, [&](Norm& self) { return self.plan(input, axis, output); });
+  return reshape<Norm>(__func__, op, [&](Norm& self) { return self.plan(input, axis, output); });
 }
 
 lw_status lw_setup_norm_nc(lw_operator_t op, const void* input, const void* weight, const void* bias, void* output) {
@@ -223,7 +203,9 @@ lw_status lw_run_norm_nd(lw_norm_kind kind, const lw_tensor* input, int axis, lw
   return run_once<Norm>(__func__, executor, [&](Norm& op) {
     LW_TRY(check_given("input", input));
     LW_TRY(check_given("output", output));
-    LW_TRY(op.configure(kind, input->format, weight_type, output->format, epsilon, flags));
+    const Expected expected = {weight != nullptr, bias != nullptr,
+                               mean_out != nullptr || inverse_deviation_out != nullptr};
+    LW_TRY(op.configure(kind, input->format, weight_type, output->format, epsilon, flags, expected));
     LW_TRY(op.plan(&input->layout, axis, &output->layout));
     return op.bind(input->data, weight, bias, output->data, mean_out, inverse_deviation_out);
   });

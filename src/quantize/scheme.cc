@@ -102,7 +102,7 @@ lw_status ScaledTensors::match_scales(const Shape& expected, const Shape& groups
                 given.text().c_str(), expected.text().c_str(), tensors_[kInput].shape.text().c_str());
 }
 
-void ScaledTensors::find_loops(Part part, LoopNest& between, LoopNest& within) const {
+void ScaledTensors::find_loops(Groups groups, LoopNest& between, LoopNest& within) const {
   between.start(count_);
   within.start(count_);
   const Shape& shape = tensors_[kInput].shape;
@@ -116,7 +116,7 @@ void ScaledTensors::find_loops(Part part, LoopNest& between, LoopNest& within) c
     const bool is_grouped = group_sizes_[axis] != kWholeAxis;
     const size_t length = is_grouped ? smaller(group_sizes_[axis], larger<size_t>(size, 1)) : size;
     const auto group_stride = [&](size_t k) { return stride(k) * (k >= kScales ? 1 : static_cast<ptrdiff_t>(length)); };
-    const bool is_last_group = is_grouped && part == Part::kLastGroup && size % length != 0;
+    const bool is_last_group = is_grouped && groups == Groups::kShortLast && size % length != 0;
     within.add_outer(is_last_group ? size % length : length, [&](size_t k) { return k >= kScales ? 0 : stride(k); });
     if (is_last_group) {
       for (size_t k = 0; k < count_; ++k) between.shift(k, group_stride(k) * static_cast<ptrdiff_t>(size / length));

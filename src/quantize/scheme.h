@@ -12,9 +12,9 @@ enum ScaledTensor : size_t { kOutput, kInput, kScales, kZeroPoints, kScaledTenso
 // All but the zero point type, which depends on the codes.
 lw_status check_scheme(const lw_scheme* scheme);
 
-// A short last group has loops of its own.
-enum class Part { kWholeGroups, kLastGroup };
-inline constexpr Part kParts[] = {Part::kWholeGroups, Part::kLastGroup};
+// Where the group size does not divide the axis, the short last groups need loops, and a plan, of their own.
+enum class Groups { kWhole, kShortLast };
+inline constexpr Groups kBothGroups[] = {Groups::kWhole, Groups::kShortLast};
 
 class ScaledTensors {
  public:
@@ -29,11 +29,11 @@ class ScaledTensors {
   const Tensor* all() const { return tensors_; }
   size_t count() const { return count_; }
 
-  bool has(Part part) const { return part == Part::kWholeGroups || has_last_group_; }
+  bool has(Groups groups) const { return groups == Groups::kWhole || has_last_group_; }
 
   // Gives `between` the loops that go from one scale to another, and `within` those over the elements of one scale.
   // They may be one nest. Neither is arranged yet.
-  void find_loops(Part part, LoopNest& between, LoopNest& within) const;
+  void find_loops(Groups groups, LoopNest& between, LoopNest& within) const;
 
  private:
   lw_status match_scales(const Shape& expected, const Shape& groups);

@@ -36,20 +36,19 @@ Value CodeTable::add_kernel(Program& program, Value x, lw_format input, lw_forma
   for (int code = first; is_clamp && code < first + 256; ++code) is_clamp = result(code) == std::clamp(code, low, high);
   if (is_clamp) return add_clamp(program, x, {static_cast<double>(low), static_cast<double>(high), true});
 
-  Params params;
   const bool has_fast_tables = program.isa() == Isa::kAvx512Vbmi;
   const Kernel follow_line = kernels_of<UnaryKernels>(program.isa()).follow_line;
   if (follow_line != nullptr && !has_fast_tables && low <= high) {
     line_ = line_between(input, output, low, high);
-    params.line = &line_;
+    const Line* const params = &line_;
     if (gives_the_table(follow_line, params)) return program.map(follow_line, params, output.datatype, x);
   }
   if (const Kernel follow_bend = kernels_of<UnaryKernels>(program.isa()).follow_bend; follow_bend && !has_fast_tables) {
-    params = bend_through(table_, input, output);
+    const Bend params = bend_through(table_, input, output);
     if (gives_the_table(follow_bend, params)) return program.map(follow_bend, params, output.datatype, x);
   }
   if (!has_fast_tables) program.cost = kLookupCost;
-  params.table = table_;
+  const uint8_t* const params = table_;
   const Kernel lookup = find_kernel<UnaryKernels>(program.isa(), [](auto& table) { return table.lookup; });
   return program.map(lookup, params, output.datatype, x);
 }

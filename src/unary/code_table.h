@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/engine/plan.h"
+#include "src/unary/table.h"
 
 namespace lanewise {
 

@@ -4,6 +4,28 @@
 #include <cstddef>
 
 #include "lanewise.h"
+#include "src/core/base/trimming.h"
+
+#ifdef LW_ISA  // Only kernels need the functions themselves.
+#include "src/core/math/elu.h"
+#include "src/core/math/erf.h"
+#include "src/core/math/exact.h"
+#include "src/core/math/exp.h"
+#include "src/core/math/expm1.h"
+#include "src/core/math/gelu.h"
+#include "src/core/math/gelu_tanh.h"
+#include "src/core/math/hardswish.h"
+#include "src/core/math/log.h"
+#include "src/core/math/log1p.h"
+#include "src/core/math/mish.h"
+#include "src/core/math/rsqrt.h"
+#include "src/core/math/sigmoid.h"
+#include "src/core/math/silu.h"
+#include "src/core/math/sin.h"
+#include "src/core/math/softplus.h"
+#include "src/core/math/sqrt.h"
+#include "src/core/math/tanh.h"
+#endif
 
 // X(name after lw_unary_, function in src/core/math/, cost of its arithmetic as in src/core/runtime/thresholds.h)
 #define LW_UNARY_KINDS(X)        \
@@ -43,14 +65,22 @@
 namespace lanewise {
 
 struct UnaryKindInfo {
-  const char* name;
+  OperatorName name;
   size_t cost;
 };
 
-#define LW_DESCRIBE(name, Function, cost) {#name, cost},
+#define LW_DESCRIBE(name, Function, cost) {OperatorName(#name), cost},
 inline constexpr UnaryKindInfo kUnaryKinds[] = {LW_UNARY_KINDS(LW_DESCRIBE)};
 #undef LW_DESCRIBE
 
 inline constexpr size_t kUnaryKindCount = sizeof(kUnaryKinds) / sizeof(kUnaryKinds[0]);
+
+constexpr bool keeps(lw_unary_kind kind) { return kUnaryKinds[kind].name.is_kept; }
+
+// Whether a trimmed build has the kind's kernel, for the kind itself or because another operator is computed with it.
+constexpr bool needs_kernel(lw_unary_kind kind) {
+  if (kind == lw_unary_convert || kind == lw_unary_square) return keeps(kind) || keeps_any("fused");
+  return keeps(kind) || (kind == lw_unary_relu && keeps(lw_unary_leaky_relu));
+}
 
 }  // namespace lanewise

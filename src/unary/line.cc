@@ -32,7 +32,7 @@ Line line_between(lw_format input, lw_format output, int least, int greatest) {
   return line;
 }
 
-Params bend_through(const uint8_t* table, lw_format input, lw_format output) {
+Bend bend_through(const uint8_t* table, lw_format input, lw_format output) {
   const auto flip_of = [](lw_format format) { return static_cast<uint8_t>(format.datatype == lw_qs8 ? 0x80 : 0); };
   const uint8_t input_flip = flip_of(input), output_flip = flip_of(output);
   const auto input_zero = static_cast<int16_t>(input.zero_point + input_flip);
@@ -63,9 +63,7 @@ Params bend_through(const uint8_t* table, lw_format input, lw_format output) {
   const auto multiplier = [&](int side) {
     return static_cast<int16_t>(std::floor(std::ldexp(slopes[side], 15 - shift) + 0.5f));
   };
-  Params params;
-  params.bend = {{multiplier(0), multiplier(1)}, input_zero, output_zero, shift, input_flip, output_flip};
-  return params;
+  return {{multiplier(0), multiplier(1)}, input_zero, output_zero, shift, input_flip, output_flip};
 }
 
 }  // namespace lanewise

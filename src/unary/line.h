@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lanewise.h"
-#include "src/core/base/tables.h"
+#include "src/unary/table.h"
 
 namespace lanewise {
 
@@ -11,8 +11,8 @@ namespace lanewise {
 // numbers, so at a tie it may differ from F32 arithmetic, and its slope stops at 16: check it before use.
 Line line_between(lw_format input, lw_format output, int least, int greatest);
 
-// The two slopes from the input's zero point that best fit a table of results, such as that of leaky_relu, as the
-// parameters of UnaryKernels::follow_bend. Check them before use.
-Params bend_through(const uint8_t* table, lw_format input, lw_format output);
+// The two slopes from the input's zero point that best fit a table of results, such as that of leaky_relu.
+// Check them before use.
+Bend bend_through(const uint8_t* table, lw_format input, lw_format output);
 
 }  // namespace lanewise

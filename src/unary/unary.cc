@@ -1,16 +1,12 @@
 // Unary operators and casts. With strides and broadcasting, a cast is also a copy, a transpose or a fill.
 #include <cmath>
 
-#include "src/core/engine/direct_call.h"
-#include "src/core/engine/nodes.h"
+#include "src/core/engine/one_shot.h"
 #include "src/core/engine/planned_operator.h"
 #include "src/unary/code_table.h"
+#include "src/unary/exports.h"
 
 namespace lanewise {
-
-bool takes_params(lw_unary_kind kind) {
-  return kind == lw_unary_clamp || kind == lw_unary_leaky_relu || kind == lw_unary_hardsigmoid || kind == lw_unary_elu;
-}
 
 lw_status check_unary_params(const char* name, lw_unary_kind kind, const lw_unary_params* params) {
   if (!takes_params(kind)) {
@@ -35,37 +31,47 @@ lw_status check_unary_params(const char* name, lw_unary_kind kind, const lw_unar
   }
 }
 
-Value add_unary(Program& program, lw_unary_kind kind, const lw_unary_params& params, Value x, bool is_fast) {
-  kind = kernel_kind(kind, params);
-  const Isa isa = program.isa();
-  Kernel kernel = nullptr;
-  if (is_fast) kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][x.type]; });
-  if (kernel == nullptr)
-    kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][x.type]; });
-  const Value y = program.map(kernel, {params}, x.type, x);
-  program.last_node().can_stream = x.type == lw_f32;
-  return y;
-}
-
 namespace {
 
 constexpr TypeSet kCastTypes = kUnpackedReals | kComplexes;
+
+// From a type of kModelFloats to itself.
+LW_INLINE Operation find_operation(Isa isa, lw_unary_kind kind, const lw_unary_params* given, lw_datatype type,
+                                   uint32_t flags) {
+  const lw_unary_params params = given != nullptr ? *given : lw_unary_params{};
+  kind = kernel_kind(kind, params);
+  const Kernel fast = (flags & LW_FLAG_FAST_MATH) == 0
+                          ? nullptr
+                          : find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][type]; });
+  Operation operation = Operation::elementwise(
+      fast != nullptr ? fast : find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; }),
+      params);
+  operation.can_stream = type == lw_f32;
+  return operation;
+}
+
+LW_INLINE lw_status check_arguments(lw_unary_kind kind, const lw_unary_params* params, lw_format input,
+                                    lw_format output, uint32_t flags) {
+  LW_TRY(check_enum("kind", kind, kUnaryKindCount));
+  LW_TRY(check_kept(kUnaryKinds[kind].name));
+  if (params != nullptr || takes_params(kind)) LW_TRY(check_unary_params("params", kind, params));
+  const bool is_cast = kind == lw_unary_convert;
+  LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
+  LW_TRY(check_format("output", output, is_cast ? kCastTypes : kActivationTypes));
+  if (kComplexes.has(input.datatype) && !(kComplexes | TypeSet(lw_bool)).has(output.datatype)) {
+    return refuse("output.datatype is %s: a complex input, %s, cannot be cast to a real type",
+                  info(output.datatype).name, info(input.datatype).name);
+  }
+  return check_flags(flags, LW_FLAG_FAST_MATH | (is_cast ? LW_FLAG_SATURATE : 0));
+}
+
+size_t cost_of(lw_unary_kind kind, size_t widest_element) { return kUnaryKinds[kind].cost + widest_element; }
 
 class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
  public:
   lw_status configure(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
                       const lw_range* output_range, uint32_t flags) {
-    LW_TRY(check_enum("kind", kind, kUnaryKindCount));
-    LW_TRY(check_kept(kind, kUnaryKinds[kind].name));
-    LW_TRY(check_unary_params("params", kind, params));
-    const bool is_cast = kind == lw_unary_convert;
-    LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
-    LW_TRY(check_format("output", output, is_cast ? kCastTypes : kActivationTypes));
-    if (kComplexes.has(input.datatype) && !(kComplexes | TypeSet(lw_bool)).has(output.datatype)) {
-      return refuse("output.datatype is %s: a complex input, %s, cannot be cast to a real type",
-                    info(output.datatype).name, info(input.datatype).name);
-    }
-    LW_TRY(check_flags(flags, LW_FLAG_FAST_MATH | (is_cast ? LW_FLAG_SATURATE : 0)));
+    LW_TRY(check_arguments(kind, params, input, output, flags));
     Limits limits;
     LW_TRY(find_limits(output_range, flags, output.datatype, &limits));
     // Between integers even the type's own limits matter, as a cast without them wraps.
@@ -74,17 +80,16 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
 
     program_.start(current_isa());
     Value x = program_.load(kInput, input.datatype);
-    if (is_cast) {
+    if (kind == lw_unary_convert) {
       program_.store(kOutput, output.datatype, add_cast(program_, x, input, output, limits));
     } else {
       // A kernel of the tensors' own type widens and narrows in registers.
       const bool is_one_float_type = input.datatype == output.datatype && kModelFloats.has(input.datatype);
       if (!is_one_float_type) x = add_conversion(program_, x, input, plain(lw_f32));
-      x = add_unary(program_, kind, params != nullptr ? *params : lw_unary_params{}, x,
-                    (flags & LW_FLAG_FAST_MATH) != 0);
+      x = program_.apply(find_operation(program_.isa(), kind, params, x.type, flags), x.type, {x});
       store_as(program_, kOutput, output, x, limits);
     }
-    program_.cost = kUnaryKinds[kind].cost + widest_element();
+    program_.cost = cost_of(kind, widest_element());
     const bool is_between_codes = kQuantizeds.has(input.datatype) && kQuantizeds.has(output.datatype);
     return is_between_codes ? table_.replace(program_, plan_, input, output) : kOk;
   }
@@ -124,39 +129,46 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
   CodeTable table_;
 };
 
-// For a one-shot with no parameters, range or flags.
-bool run_if_small(lw_unary_kind kind, const lw_tensor& input, const lw_tensor& output, const lw_executor* executor) {
-  const lw_datatype type = input.format.datatype;
-  const bool is_copy = kind == lw_unary_convert;
-  if (static_cast<size_t>(kind) >= kUnaryKindCount || !keeps(kind) || takes_params(kind) ||
-      output.format.datatype != type || !(is_copy ? kFloats | kIntegers : kModelFloats).has(type)) {
-    return false;
-  }
-  SmallCall<2> call;
-  if (!call.read({&output, &input}, kUnaryKinds[kind].cost + element_size(type), executor)) return false;
-  const Isa isa = current_isa();
-  if (is_copy) return call.run(kernels_of<CastKernels>(isa).move[size_class(element_size(type))], {});
-  return call.is_contiguous(1) &&
-         call.run(find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; }), {});
+// For a one-shot with no range.
+bool run_unary_directly(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor& input,
+                        const lw_tensor& output, uint32_t flags, const lw_executor* executor) {
+  return run_directly({&output, &input}, executor, [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
+    const lw_datatype type = input.format.datatype;
+    const bool is_copy = kind == lw_unary_convert;
+    if (output.format.datatype != type || !(is_copy ? kFloats | kIntegers : kModelFloats).has(type) ||
+        (flags & LW_FLAG_SATURATE) != 0 || check_arguments(kind, params, input.format, output.format, flags) != kOk) {
+      return false;
+    }
+    const Isa isa = current_isa();
+    *operation = is_copy ? Operation::store(kernels_of<CastKernels>(isa).move[size_class(element_size(type))])
+                         : find_operation(isa, kind, params, type, flags);
+    *cost = cost_of(kind, element_size(type));
+    return true;
+  });
 }
 
 lw_status create_unary(const char* call, lw_unary_kind kind, const lw_unary_params* params, lw_format input,
                        lw_format output, const lw_range* output_range, uint32_t flags, lw_operator_t* op_out) {
-  return create<Unary>(call, Family::kUnary, op_out,
+  return create<Unary>(call, op_out,
                        [&](Unary& op) { return op.configure(kind, params, input, output, output_range, flags); });
 }
 
 lw_status setup_unary(const char* call, lw_operator_t op, const void* input, void* output) {
-  return setup<Unary>(call, Family::kUnary, op, [&](Unary& unary) { return unary.bind(input, output); });
+  return setup<Unary>(call, op, [&](Unary& unary) { return unary.bind(input, output); });
 }
 
 }  // namespace
+
+Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params) {
+  return find_operation(isa, kind, &params, lw_f32, 0);
+}
+
 }  // namespace lanewise
 
 using namespace lanewise;
 
 const char* lw_unary_name(lw_unary_kind kind) {
-  return static_cast<size_t>(kind) < kUnaryKindCount ? kUnaryKinds[kind].name : nullptr;
+  return static_cast<size_t>(kind) < kUnaryKindCount ? kUnaryKinds[kind].name.text : nullptr;
 }
 
 lw_status lw_create_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
@@ -171,12 +183,12 @@ lw_status lw_create_unary_nd(lw_unary_kind kind, const lw_unary_params* params, 
 
 lw_status lw_reshape_unary_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
                               size_t output_stride) {
-  return reshape<Unary>(__func__, Family::kUnary, op,
+  return reshape<Unary>(__func__, op,
                         [&](Unary& unary) { return unary.plan(batch_size, channels, input_stride, output_stride); });
 }
 
 lw_status lw_reshape_unary_nd(lw_operator_t op, const lw_layout* input, const lw_layout* output) {
-  return reshape<Unary>(__func__, Family::kUnary, op, [&](Unary& unary) { return unary.plan(input, output); });
+  return reshape<Unary>(__func__, op, [&](Unary& unary) { return unary.plan(input, output); });
 }
 
 lw_status lw_setup_unary_nc(lw_operator_t op, const void* input, void* output) {
@@ -191,13 +203,15 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
                           const lw_range* output_range, uint32_t flags, size_t batch_size, size_t channels,
                           size_t input_stride, size_t output_stride, const void* input_data, void* output_data,
                           struct pthreadpool* threadpool) {
-  if (params == nullptr && output_range == nullptr && flags == 0 && input_stride >= channels &&
-      output_stride >= channels) {
+  if (output_range == nullptr && input_stride >= channels && output_stride >= channels) {
     const size_t dims[] = {batch_size, channels};
     const ptrdiff_t strides[][2] = {{static_cast<ptrdiff_t>(input_stride), 1},
                                     {static_cast<ptrdiff_t>(output_stride), 1}};
-    if (run_if_small(kind, {input, {2, dims, strides[0]}, const_cast<void*>(input_data)},
-                     {output, {2, dims, strides[1]}, output_data}, PoolExecutor(threadpool).get())) {
+    if (run_unary_directly(
+            kind, params,
+            {input, {2, dims, input_stride == channels ? nullptr : strides[0]}, const_cast<void*>(input_data)},
+            {output, {2, dims, output_stride == channels ? nullptr : strides[1]}, output_data}, flags,
+            PoolExecutor(threadpool).get())) {
       return kOk;
     }
   }
@@ -211,8 +225,8 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
 lw_status lw_run_unary_nd(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor* input,
                           const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                           const lw_executor* executor) {
-  if (params == nullptr && output_range == nullptr && flags == 0 && input != nullptr && output != nullptr &&
-      run_if_small(kind, *input, *output, executor)) {
+  if (output_range == nullptr && input != nullptr && output != nullptr &&
+      run_unary_directly(kind, params, *input, *output, flags, executor)) {
     return kOk;
   }
   return run_once<Unary>(__func__, executor, [&](Unary& op) {

@@ -55,6 +55,26 @@ TEST_P(Lifecycle, StepsMustComeInOrder) {
   expect_run(op);
 }
 
+TEST(OutOfOrder, TheMessageNamesTheFormThatTheCallerUses) {
+  const lw_format f32 = plain(lw_f32);
+  const lw_layout scalar = {};
+  float x = 0;
+  Operator op;
+  ASSERT_TRUE(succeeds(lw_create_unary_nd(lw_unary_abs, nullptr, f32, f32, nullptr, 0, op.out())));
+  EXPECT_TRUE(out_of_order(lw_run_operator(op, nullptr), {"lw_reshape_unary_nd"}));
+  EXPECT_TRUE(out_of_order(lw_setup_unary_nc(op, &x, &x), {"lw_reshape_unary_nc"}));
+  EXPECT_TRUE(out_of_order(lw_setup_unary_nd(op, &x, &x), {"lw_reshape_unary_nd"}));
+  ASSERT_TRUE(succeeds(lw_reshape_unary_nd(op, &scalar, &scalar)));
+  EXPECT_TRUE(out_of_order(lw_run_operator(op, nullptr), {"lw_setup_unary_nd"}));
+  EXPECT_TRUE(invalid(lw_reshape_softmax_nd(op, &scalar, 0, &scalar), {"lw_create_unary_nd", "lw_create_softmax_nd"}));
+
+  Operator norm;
+  ASSERT_TRUE(succeeds(lw_create_norm_nd(lw_norm_rms, f32, lw_f32, f32, 0, 0, norm.out())));
+  EXPECT_TRUE(out_of_order(lw_run_operator(norm, nullptr), {"lw_reshape_norm_nd"}));
+  ASSERT_TRUE(succeeds(lw_reshape_norm_nc(norm, 1, 1, 1, 1)));
+  EXPECT_TRUE(out_of_order(lw_run_operator(norm, nullptr), {"lw_setup_norm_nc"}));
+}
+
 TEST_P(Lifecycle, AReshapeNeedsANewSetup) {
   const Operator op = job_.prepare(tensors_);
   ASSERT_TRUE(succeeds(reshape(op)));

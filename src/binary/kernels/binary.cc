@@ -1,10 +1,10 @@
 // The binary kernels. Nearly all have one type for both inputs; the engine casts the rest.
 #include "src/binary/kernels/complex.h"
 #include "src/binary/kernels/zip.h"
+#include "src/core/loops/float_bits.h"
 #include "src/core/loops/map.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/exact.h"
-#include "src/unary/kernels/on_bits.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -14,8 +14,9 @@ template <class T, auto kFunction>
 void element_kernel(const Tile& tile, const Operand* operands, [[maybe_unused]] const Params& params) {
   T alpha{};
   if constexpr (!std::is_integral_v<T>) {
-    using Part = decltype(T::re);
-    alpha = {static_cast<Part>(params.binary.alpha), static_cast<Part>(params.binary.imaginary_alpha)};
+    using Real = decltype(T::re);
+    const auto given = params.as<BinaryParams>();
+    alpha = {static_cast<Real>(given.alpha), static_cast<Real>(given.imaginary_alpha)};
   }
   for (size_t row = 0; row < tile.rows; ++row) {
     auto* y = operands[0].row<decltype(kFunction(alpha, alpha, alpha))>(row);
@@ -68,7 +69,7 @@ void batched_test_kernel(const Tile& tile, const Operand* operands, const Params
 template <class Code>
 void fixed_sum_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   const Operand target = operands[0], a_rows = operands[1], b_rows = operands[2];
-  const auto sum = params.fixed_sum;
+  const auto sum = params.as<FixedSum>();
   const bool may_repeat = target.data != a_rows.data && target.data != b_rows.data;
   for_each_row_step<int32_t, kShortChainUnroll>(tile.rows, tile.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
     return [&, y = target.row<Code>(row), a = a_rows.row<Code>(row), b = b_rows.row<Code>(row)](auto step)
@@ -95,6 +96,17 @@ void fixed_sum_kernel(const Tile& tile, const Operand* operands, const Params& p
     kernel({1, tile.columns}, line, params);
   }
 }
+
+// The minimum or maximum of 16-bit floats, on their bits.
+// As integers, floats are in order unless both are negative, and then in reverse order.
+template <class T, bool kIsMaximum>
+struct ExtremeOfBits : Commutative {
+  template <class V>
+  LW_INLINE V operator()(V a, V b, V) const {
+    const V extreme = (kIsMaximum ? maximum(a, b) : minimum(a, b)) ^ ((a ^ b) & ((a & b) >> 15));
+    return extreme | nans_among<T>(maximum(a & INT16_MAX, b & INT16_MAX));
+  }
+};
 
 // Wrapping arithmetic has no sign, so U8 shares S8's kernels for these.
 template <class Function>
@@ -171,7 +183,7 @@ constexpr BinaryKernels make_table() {
     if (is_built(lw_binary_subtract, type))
       table.difference[type] = kElementwiseOnly<Difference, std::make_signed_t<T>>;
   });
-  if constexpr (kIsVector && keeps(OperatorName::add, OperatorName::subtract, OperatorName::rsub)) {
+  if constexpr (kIsVector && (keeps(lw_binary_add) || keeps(lw_binary_subtract) || keeps(lw_binary_rsub))) {
     for_types<lw_f16, lw_bf16>([&](auto type) {
       add_mixed<type, lw_f32>(table);
       add_mixed<lw_f32, type>(table);
@@ -181,12 +193,12 @@ constexpr BinaryKernels make_table() {
   }
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;
-    using Part = decltype(T::re);
-    set(lw_binary_add, type, element_kernel<T, complex_add<Part>>);
-    set(lw_binary_subtract, type, element_kernel<T, complex_add<Part>>);
-    set(lw_binary_rsub, type, with_inputs_swapped<element_kernel<T, complex_add<Part>>>);
-    set(lw_binary_multiply, type, element_kernel<T, complex_multiply<Part>>);
-    set(lw_binary_divide, type, element_kernel<T, complex_divide<Part>>);
+    using Real = decltype(T::re);
+    set(lw_binary_add, type, element_kernel<T, complex_add<Real>>);
+    set(lw_binary_subtract, type, element_kernel<T, complex_add<Real>>);
+    set(lw_binary_rsub, type, with_inputs_swapped<element_kernel<T, complex_add<Real>>>);
+    set(lw_binary_multiply, type, element_kernel<T, complex_multiply<Real>>);
+    set(lw_binary_divide, type, element_kernel<T, complex_divide<Real>>);
     set(lw_binary_equal, type, element_kernel<T, complex_equality_is<T, true>>);
     set(lw_binary_not_equal, type, element_kernel<T, complex_equality_is<T, false>>);
   });

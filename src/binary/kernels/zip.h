@@ -1,7 +1,7 @@
 // The loop of the binary kernels.
 #pragma once
 
-#include "src/core/base/tables.h"
+#include "src/binary/table.h"
 #include "src/core/loops/codec.h"
 #include "src/core/math/arithmetic.h"
 
@@ -11,12 +11,12 @@ namespace lanewise::LW_ISA {
 template <class Function, bool kPerRow, class A, class B = A, class Y = A>
 void binary_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   using Lane = typename Codec<A>::Lane;
-  const Codec<Y> y_codec(params.binary.formats[0]);
-  const Codec<A> a_codec(params.binary.formats[1]);
-  const Codec<B> b_codec(params.binary.formats[2]);
+  const auto given = params.as<BinaryParams>();
+  const Codec<Y> y_codec(given.formats[0]);
+  const Codec<A> a_codec(given.formats[1]);
+  const Codec<B> b_codec(given.formats[2]);
   const Operand target = operands[0], a_rows = operands[1], b_rows = operands[2];
-  const Lane alpha = std::is_integral_v<Lane> ? static_cast<Lane>(params.binary.integer_alpha)
-                                              : static_cast<Lane>(params.binary.alpha);
+  const Lane alpha = std::is_integral_v<Lane> ? static_cast<Lane>(given.integer_alpha) : static_cast<Lane>(given.alpha);
   const bool may_repeat = target.data != a_rows.data && target.data != b_rows.data;
   for_each_row_step<Lane>(tile.rows, tile.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
     const A* a = a_rows.row<A>(row);
@@ -38,10 +38,11 @@ void binary_kernel(const Tile& tile, const Operand* operands, const Params& para
 template <Kernel kKernel>
 void with_inputs_swapped(const Tile& tile, const Operand* operands, const Params& params) {
   const Operand swapped[] = {operands[0], operands[2], operands[1]};
-  Params turned = params;
+  auto turned = params.as<BinaryParams>();
   // The imaginary part of alpha shares its bytes with the output's format, which stays in place.
-  turned.binary.formats[1] = params.binary.formats[2];
-  turned.binary.formats[2] = params.binary.formats[1];
+  const Quantization first = turned.formats[1];
+  turned.formats[1] = turned.formats[2];
+  turned.formats[2] = first;
   kKernel(tile, swapped, turned);
 }
 

@@ -1,6 +1,6 @@
 // The kernels of precision compare.
 #include "src/compare/kernels/float_pairs.h"
-#include "src/core/base/tables.h"
+#include "src/compare/table.h"
 #include "src/core/simd/access.h"
 
 namespace lanewise::LW_ISA {
@@ -136,7 +136,7 @@ constexpr CompareKernels make_table() {
 
 template <>
 const CompareKernels& kernels() {
-  static constexpr CompareKernels kTable = keeps(OperatorName::compare) ? make_table() : CompareKernels{};
+  static constexpr CompareKernels kTable = kCompare.is_kept ? make_table() : CompareKernels{};
   return kTable;
 }
 

@@ -3,7 +3,7 @@
 // and errors at the very edge of the tolerance.
 #pragma once
 
-#include "src/core/base/tables.h"
+#include "src/compare/table.h"
 #include "src/core/loops/sum.h"
 
 namespace lanewise::LW_ISA {

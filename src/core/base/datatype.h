@@ -27,6 +27,11 @@ class TypeSet {
     return other;
   }
 
+  constexpr TypeSet operator-(TypeSet other) const {
+    other.bits_ = bits_ & ~other.bits_;
+    return other;
+  }
+
  private:
   uint32_t bits_;
 };
@@ -56,10 +61,14 @@ extern const DatatypeInfo kDatatypes[kDatatypeCount];
 
 inline const DatatypeInfo& info(lw_datatype type) { return kDatatypes[type]; }
 
+// An array of one of these lengths is indexed by an lw_datatype, up to the one that it names.
+inline constexpr size_t kUpToBf16 = lw_bf16 + 1, kUpToU16 = lw_u16 + 1, kUpToS64 = lw_s64 + 1, kUpToQu8 = lw_qu8 + 1;
+
 // Bytes in one element, with 4-bit codes unpacked.
 inline size_t element_size(lw_datatype type) { return (info(type).bits + 7u) / 8; }
 
-// log2 of that.
+// log2 of that, which indexes the kernels that depend only on an element's size.
+inline constexpr size_t kSizeClasses = 5;
 inline size_t size_class(size_t size) { return static_cast<size_t>(__builtin_ctz(static_cast<unsigned>(size))); }
 
 constexpr lw_format plain(lw_datatype type) { return {type, 0, 0}; }

@@ -23,6 +23,11 @@ struct AsFloat {
   Integer value;
 };
 
+struct Quantization {
+  float scale;
+  int32_t zero_point;
+};
+
 // Stands for (code - zero_point) * scale.
 template <class Code>
 struct Quantized {

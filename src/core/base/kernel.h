@@ -1,10 +1,11 @@
-// The one signature of a microkernel, and what a planner needs to know about its variants.
+// The one signature of a microkernel, and the descriptions that tell the engine what a set of kernels computes.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
-#include "lanewise.h"
 #include "src/core/base/inline.h"
 
 namespace lanewise {
@@ -23,104 +24,59 @@ struct Operand {
   }
 };
 
-// The rectangle that one call covers. It has several rows, so that narrow rows do not pay for a call each.
+inline constexpr size_t kMostOperands = 24;
+
+// The rows and columns that one kernel call covers. It has several rows, so that narrow rows share the cost of a call.
 struct Tile {
   size_t rows, columns;
 
-  // A long row reaches a reduction in pieces, from left to right. Each but the last has a multiple of kPieceGrain
-  // columns, so the order of a sum can be the same however the row is cut.
+  // A row that is too long for the arena reaches a kernel in pieces, from left to right, and these fields say which
+  // piece this is. Each but the last has a multiple of kPieceGrain columns, so that a sum can keep one order of
+  // additions however the row is cut.
   size_t start = 0, row_length = columns;
   bool is_first = true, is_last = true;
 
-  // For an F32 function on one row: its output is aligned to a cache line, and should bypass the cache.
+  // Asks for non-temporal stores. It is set only for one row of F32 output that starts on a cache line.
   bool streams = false;
 };
 
 inline constexpr size_t kPieceGrain = 128;
 inline constexpr size_t kCacheLine = 64;
 
-// Threads may share one long reduction, a part each. The parts depend on its length alone, and one thread by itself
-// keeps to them too, so the thread count changes no bit.
+// Threads share a long reduction by taking one part of the row each. The parts depend only on the row's length, and a
+// single thread adds them up in the same way, so the number of threads changes no bit.
 inline constexpr size_t kShortestPart = size_t{1} << 14, kPartGrain = 2048, kMostParts = 32;
 LW_INLINE size_t part_length(size_t row_length) {
   return larger(kShortestPart, round_up(divide_round_up(row_length, kMostParts), kPartGrain));
 }
 
-struct Quantization {
-  float scale;
-  int32_t zero_point;
-};
+// A kernel's parameters: the bytes of a small struct that the kernel's family defines. The engine only copies them.
+class Params {
+ public:
+  Params() = default;
 
-union Params;
-struct Line;
-struct Instruction;
-class CodeRange;
+  template <class T>
+  LW_INLINE Params(const T& value) : bytes_{} {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(bytes_));
+    std::memcpy(bytes_, &value, sizeof(T));
+  }
+
+  template <class T>
+  LW_INLINE T as() const {
+    static_assert(sizeof(T) <= sizeof(bytes_));
+    return read_unaligned<T>(bytes_);
+  }
+
+ private:
+  alignas(8) char bytes_[32];
+};
 
 // The operands are the outputs, then the inputs. Unless a kernel says otherwise, their columns are contiguous. A kernel
 // reads a stretch of its inputs before it writes that stretch, so it may work in place.
 using Kernel = void (*)(const Tile&, const Operand* operands, const Params&);
 
-// Each kernel reads one member, or none.
-union Params {
-  lw_unary_params unary;
-  Quantization quantization;  // Of whichever side of a cast is quantized.
-  struct {
-    double low, high;
-  } real_limits;
-  struct {
-    uint64_t low, high;  // Cut to the kernel's type.
-  } integer_limits;
-  const uint8_t* table;
-  const Line* line;
-  struct {
-    int16_t multipliers[2];  // Below the input's zero point, and from there up.
-    int16_t input_zero, output_zero, shift;
-    uint8_t input_flip, output_flip;  // 0x80 turns a signed code into an unsigned one of the same order, and back.
-  } bend;
-  struct {
-    int32_t a_multiplier, b_multiplier, bias, shift, zero_point;
-  } fixed_sum;
-  struct {
-    union {
-      double alpha;
-      int64_t integer_alpha;
-    };
-    union {
-      double imaginary_alpha;
-      Quantization formats[3];  // In the order of the operands.
-    };
-  } binary;
-  struct {
-    Kernel kernel, split_inverse;  // The second may be null.
-    lw_datatype zero_point_type;
-    bool inverts_scale, wants_real_zero_point;
-  } per_tensor;
-  const CodeRange* code_range;
-  struct {
-    bool is_mean;
-    Quantization codes;
-  } sum;
-  struct {
-    uint64_t zero, mask;  // An element is false if its bits under the mask are these.
-  } truth;
-  struct {
-    float multiplier;
-    bool zeroes_masked_rows;
-  } softmax;
-  struct {
-    float epsilon;
-    bool reports_statistics, has_weight, has_bias;
-  } norm;
-  struct {
-    const Instruction* instructions;
-    uint8_t output_count, operand_count, temporary_count;
-    uint32_t prefetched;  // Bit i says whether operand i is worth fetching ahead.
-  } code;
-  float constant;
-};
-
-// The kernels of an elementwise function. Those for broadcast inputs may be null, and the planner then repeats the
-// values into a slot.
+// An elementwise function's kernel, and its variants for inputs that broadcast along the rows. A variant may be null,
+// and the planner then expands the broadcast input into a slot.
 struct Forms {
   Kernel elementwise;
   Kernel first_per_row;  // The first input holds one value for each row.
@@ -128,17 +84,42 @@ struct Forms {
 };
 
 // The kernels of a function that takes each row to a few values. Their operands are those values, a carry, the rows,
-// and any values that earlier reductions found. The carry holds a row's progress from one piece to the next; a tile of
-// whole rows has none.
+// and any values that earlier reductions found. The carry is the reduction's state between two pieces of a row, so a
+// tile of whole rows has none.
 struct Reduction {
   Kernel along_rows;
-  Kernel across_rows;  // For an input in which neighbouring rows are contiguous, and columns are not. May be null.
+  Kernel across_rows;  // Vectorises over neighbouring rows, for an input that is contiguous that way. May be null.
   Kernel merge_parts;  // Finishes a row from the carries of its parts, which are the tile's columns. May be null.
   uint16_t carry_size;
-  bool may_repeat;  // Whether each carry starts with a Progress.
+  bool may_repeat;  // Whether it may ask to see a row again. Each carry then starts with a Progress.
 };
 
-// The engine sets kFresh, and goes over the pieces again for as long as some row asks for it.
+// The engine sets kFresh, and goes over the pieces again for as long as some row is left at kRepeat.
 enum class Progress : uint8_t { kFresh, kRepeat, kSettled };
+
+// A function whose every result depends on the whole row, such as a softmax. It first reduces the row, in one pass or
+// two, and a last pass then computes the outputs. Only its first input is reduced. Besides its main output it may have
+// further ones, of one F32 for each row.
+struct RowFunction {
+  static constexpr size_t kMostPasses = 2;
+
+  struct Pass {
+    Reduction reduction;   // The last one also writes the further outputs, which follow its results.
+    uint8_t result_count;  // F32 values for each row. 0 for a pass that does not exist.
+  };
+
+  // Makes all the passes in one call. The engine prefers it, but cannot use it on a row that comes in pieces or that
+  // threads share. Its operands are the outputs and the inputs.
+  Kernel whole_rows;
+
+  Pass passes[kMostPasses];
+  Kernel last_pass;  // Its operands are the main output, the inputs, and the results of the passes.
+
+  // The same function with the main output as its scratch: the last reduction gets that as one more result, and leaves
+  // its terms there for the last pass. May be null.
+  const RowFunction* with_scratch;
+
+  bool prefetches_last_input;  // Whether that input is only prefetched, and so may have any strides.
+};
 
 }  // namespace lanewise

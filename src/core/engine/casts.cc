@@ -22,9 +22,7 @@ Value add_plain_cast(Program& program, Value x, lw_datatype to) {
 }
 
 Value add_quantized_cast(Program& program, Value x, lw_datatype to, lw_format quantized) {
-  Params params;
-  params.quantization = quantization_of(quantized);
-  return x.type == to ? x : program.map(program.casts().cast[x.type][to], params, to, x);
+  return x.type == to ? x : program.map(program.casts().cast[x.type][to], quantization_of(quantized), to, x);
 }
 
 Value add_wrap(Program& program, Value x, lw_datatype to) {
@@ -38,7 +36,7 @@ Value add_wrap(Program& program, Value x, lw_datatype to) {
   return {x.id, to};
 }
 
-// Limits come first: afterwards, a value may have wrapped into them.
+// The clamp comes before the cast, since a cast wraps, and could bring a value from outside the limits into them.
 Value add_integer_cast(Program& program, Value x, lw_datatype to, const Limits& limits) {
   if (x.type == lw_bool) x = add_plain_cast(program, x, element_size(to) == 1 ? lw_u8 : lw_s32);
   if (!limits.is_set) return add_wrap(program, x, to);
@@ -50,9 +48,8 @@ Value add_integer_cast(Program& program, Value x, lw_datatype to, const Limits& 
     const double only = are_all_below ? limits.low : limits.high;
     return add_clamp(program, add_wrap(program, x, to), {only, only, true});
   }
-  Params params;
-  params.integer_limits = {bits_of(larger(limits.low, from.lowest), x.type),
-                           limits.high < from.highest ? bits_of(limits.high, to) : bits_of(from.highest, x.type)};
+  const IntegerLimits params = {bits_of(larger(limits.low, from.lowest), x.type),
+                                limits.high < from.highest ? bits_of(limits.high, to) : bits_of(from.highest, x.type)};
   return add_wrap(program, program.map(program.casts().clamp[x.type], params, x.type, x), to);
 }
 
@@ -61,12 +58,9 @@ Value add_integer_cast(Program& program, Value x, lw_datatype to, const Limits& 
 Value add_clamp(Program& program, Value x, const Limits& limits) {
   if (!limits.is_set) return x;
   const lw_datatype type = kComplexes.has(x.type) ? x.type : info(x.type).storage;
-  Params params;
-  if (kIntegers.has(type)) {
-    params.integer_limits = {bits_of(limits.low, type), bits_of(limits.high, type)};
-  } else {
-    params.real_limits = {limits.low, limits.high};
-  }
+  const Params params = kIntegers.has(type)
+                            ? Params(IntegerLimits{bits_of(limits.low, type), bits_of(limits.high, type)})
+                            : Params(RealLimits{limits.low, limits.high});
   return program.map(program.casts().clamp[type], params, x.type, x);
 }
 
@@ -89,9 +83,9 @@ Value add_cast(Program& program, Value x, lw_format from, lw_format to, const Li
     return add_clamp(program, add_quantized_cast(program, x, target, target == lw_f16 ? from : to), limits);
   }
 
-  const lw_datatype part = kComplexes.has(target) ? info(target).storage : target;
+  const lw_datatype real = kComplexes.has(target) ? info(target).storage : target;
   const bool is_narrow_float = kFloats.has(target) && element_size(target) < 4;
-  const bool needs_f64 = part == lw_f64 || (x.type == lw_f64 && (kIntegers.has(target) || target == lw_bool));
+  const bool needs_f64 = real == lw_f64 || (x.type == lw_f64 && (kIntegers.has(target) || target == lw_bool));
   if (kWiderThanF32.has(x.type) && needs_f64) {
     x = add_plain_cast(program, x, lw_f64);
   } else if (kWiderThanF32.has(x.type) && is_narrow_float) {

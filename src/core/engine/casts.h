@@ -1,4 +1,4 @@
-// The nodes of lw_unary_convert, which every family puts around its own kernel.
+// Adds casts and clamps to a program. Every family puts them around its own kernel.
 #pragma once
 
 #include "src/core/engine/program.h"
@@ -15,7 +15,7 @@ inline Quantization quantization_of(lw_format format) { return {format.scale, fo
 Value add_cast(Program& program, Value x, lw_format from, lw_format to, const Limits& limits = {});
 Value add_clamp(Program& program, Value x, const Limits& limits);
 
-// As add_cast, but a value that has the type already stays as it is, whether or not that type needs a format.
+// As add_cast, but a value that already has the type is only clamped, even if it is quantized with another scale.
 inline Value add_conversion(Program& program, Value x, lw_format from, lw_format to, const Limits& limits = {}) {
   if (x.type != to.datatype) return add_cast(program, x, from, to, limits);
   return limits.is_set ? add_clamp(program, x, limits) : x;

@@ -39,10 +39,11 @@ void Grid::arrange_elements(const Tensor* tensors) {
   has_true_rows_ = false;
   outer.sort(0);
   outer.merge();
-  // Threads can keep to whole bytes of a 4-bit output only if they meet its elements in order.
+  // A 4-bit output keeps the order of its addresses, since tasks can be cut at whole bytes only then.
   if (outer.rank() > 2 && !kNibbles.has(tensors[0].type)) {
     lengthen_rows(1, outer[0].size);
-    // An input that is not contiguous along the rows should be so down them, to be transposed in registers.
+    // If an input is strided along the columns, its contiguous axis becomes the rows, so that a tile of it can be
+    // transposed in registers.
     for (size_t k = outer.tensor_count(); k-- > 1;) {
       if (magnitude(outer[0].strides[k]) <= element_size(tensors[k].type)) continue;
       for (size_t depth = 2; depth < outer.rank(); ++depth) {
@@ -72,8 +73,8 @@ void Grid::arrange_rows(const Tensor* tensors, size_t leader, RowOrder order) {
   place(tensors, outer[0], inner[0]);
 }
 
-// A tile has one stride between its rows. If the nearest loop would make it too small to repay its calls, as in
-// [8400, 4, 3] * [8400, 1, 3], the longest takes that place.
+// A tile's rows come from a single loop. If the loop at `depth` would make the tile too small to repay its calls, as in
+// [8400, 4, 3] * [8400, 1, 3], the longest loop takes its place.
 void Grid::lengthen_rows(size_t depth, size_t columns) {
   constexpr size_t kWorthwhileTile = 512;
   if (columns >= kWorthwhileTile || outer[depth].size >= kWorthwhileTile / larger<size_t>(columns, 1)) return;
@@ -101,14 +102,11 @@ void Grid::place(const Tensor* tensors, const Loop& rows, const Loop& columns) {
     has_broadcast |= placement.variation.by_row != placement.variation.by_column;
   }
 
-  // Longer rows waste too few lanes to repay the copies. So do rows that are only strided, unless they are very short.
-  constexpr size_t kNarrowRow = 64, kVeryNarrowRow = 8, kWholeRegisters = 16;
-  const bool is_narrow = columns_ < (has_broadcast ? kNarrowRow : kVeryNarrowRow) && columns_ % kWholeRegisters != 0;
   // Joined rows would have to be copied apart again for an output that has gaps between them.
   const Placement& first = placements_[0];
   const bool has_gaps = first.column_stride == size_of(tensors[0]) &&
                         first.row_stride != first.column_stride * static_cast<ptrdiff_t>(columns_);
-  joins_rows_ = rows_ > 1 && is_narrow && !has_gaps;
+  joins_rows_ = rows_ > 1 && is_narrow(columns_, has_broadcast) && !has_gaps;
 }
 
 }  // namespace lanewise

@@ -1,7 +1,7 @@
-// The elements of an operator's tensors, seen as the rows and columns that kernels take.
+// The iteration space of an operator, arranged as the rows and columns that kernels take.
 //
-// For an elementwise program any two loops will do, and the grid picks those that make the best tiles. A program with
-// reductions has true rows: the axes that it reduces are the columns, and the others count the rows.
+// For an elementwise program any two loops can serve as rows and columns, and the grid picks those that make the best
+// tiles. A program with reductions has true rows: the columns are the axes that it reduces, and the rows all others.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace lanewise {
 
-// In which directions of a tile a value changes. It is computed only as often as that requires.
+// The axes of a tile along which a value changes. It is computed only as often as that requires.
 struct Variation {
   bool by_row, by_column;
 
@@ -20,23 +20,23 @@ struct Variation {
   bool by_element() const { return by_row && by_column; }
 };
 
-// Bit i stands for the axis that is i from the last.
+// Bit 0 stands for the last axis, bit 1 for the one before, and so on.
 using AxisSet = uint32_t;
 
 // How one tensor lies in the grid.
 struct Placement {
   ptrdiff_t row_stride, column_stride;
   Variation variation;
-  bool is_scattered;  // Whether a row takes more than one loop, so that no column stride describes it.
+  bool is_scattered;  // Whether a true row spans several loops, so that no single column stride describes it.
 };
 
 class Grid {
  public:
-  // All the tensors broadcast to `shape`. The first is the one whose addresses the loops follow.
+  // All the tensors broadcast to `shape`. The loops visit the first in the order of its addresses.
   void cover_elements(const Shape& shape, const Tensor* tensors, size_t count);
 
-  // The loops over the rows follow the addresses of tensor `leader`. Within a row, they follow them only if its
-  // elements may come in any order.
+  // `row_axes` make up a row. The rows are visited in the order of their addresses in tensor `leader`, and so are the
+  // elements of a row if any order will do.
   enum class RowOrder { kRowMajor, kAny };
   void cover_rows(const Shape& shape, const Tensor* tensors, size_t count, AxisSet row_axes, size_t leader,
                   RowOrder order = RowOrder::kRowMajor);
@@ -46,19 +46,28 @@ class Grid {
   void arrange_rows(const Tensor* tensors, size_t leader, RowOrder order);
 
   bool has_true_rows() const { return has_true_rows_; }
-  size_t rows() const { return rows_; }  // Of one run that a single stride covers.
+  size_t rows() const { return rows_; }  // The size of the innermost loop over rows. There may be loops around it.
   size_t columns() const { return columns_; }
   const Placement& operator[](size_t tensor) const { return placements_[tensor]; }
 
-  // Whether some tensor is contiguous down the rows, and not along them.
+  // Whether rows() by columns() is all that there is, with no loop around it.
+  bool is_one_rectangle() const { return outer.rank() <= (has_true_rows_ ? 1U : 2U); }
+
+  // Whether some tensor is contiguous from row to row, and not along its rows.
   bool is_transposed() const { return is_transposed_; }
 
-  // Rows that would leave most lanes idle, as in [H, W, 3] - [3], are joined into one long row. Whatever broadcasts
-  // must then be repeated in a slot.
+  // Narrow rows, as in [H, W, 3] - [3], would leave most lanes idle. They are joined into one long row, for which any
+  // broadcast input is first expanded into a slot.
   bool joins_rows() const { return joins_rows_; }
+  static bool is_narrow(size_t columns, bool has_broadcast) {
+    // Longer rows waste too few lanes to repay the copies. So do rows that are only strided, unless they are very
+    // short.
+    constexpr size_t kNarrowRow = 64, kVeryNarrowRow = 8, kWholeRegisters = 16;
+    return columns < (has_broadcast ? kNarrowRow : kVeryNarrowRow) && columns % kWholeRegisters != 0;
+  }
 
-  // Whether an input that varies so is one value along each line of a call that varies so. A call on values that
-  // change only from row to row takes them as one line.
+  // Whether a kernel sees an input as one value for each of its rows, given the axes along which the input changes and
+  // those that the call iterates over. A call on per-row values takes them all as a single row.
   bool is_uniform(Variation input, Variation call) const {
     if (!call.by_column) return !input.by_row;
     return !input.by_column && !(joins_rows_ && input.by_row);

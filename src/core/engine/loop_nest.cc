@@ -17,7 +17,7 @@ void LoopNest::swap(size_t i, size_t j) {
 }
 
 void LoopNest::sort(size_t leader) {
-  // A loop along which the leader stands still says nothing of its order, and goes outside.
+  // A stride of 0 wraps to the largest key, so a loop along which the leader broadcasts goes outermost.
   const auto key = [&](size_t i) { return static_cast<size_t>(loops_[i].strides[leader]) - 1; };
   for (size_t i = 0; i < rank_; ++i) {
     Loop& loop = loops_[i];

@@ -1,4 +1,4 @@
-// Nested loops that step through several tensors together, made as few and as long as they can be.
+// Nested loops over several tensors at once, which can be sorted and merged until they are few and long.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +13,13 @@ struct Loop {
   ptrdiff_t strides[kMaxTensors];
 };
 
-// Some steps of the two innermost loops, and where they begin in each tensor.
+// A range of iterations of the two innermost loops, and the byte offset of its start in each tensor.
 struct Rectangle {
   size_t rows, columns;
   ptrdiff_t offsets[kMaxTensors];
 };
 
-// The steps are numbered in the order of the loops, and a task is a range of those numbers.
+// The iterations are numbered in the order in which the loops run, and a task is a range of those numbers.
 class LoopNest {
  public:
   // Starts again with no loops.
@@ -40,24 +40,24 @@ class LoopNest {
 
   // Puts the loops in the order of one tensor's addresses.
   void sort(size_t leader);
-  // Merges neighbours that are contiguous in every tensor. Loops of one step then make up at least two.
+  // Merges neighbours that are contiguous in every tensor. It pads the nest to two loops, with loops of size 1.
   void merge();
   void swap(size_t i, size_t j);
 
   size_t tensor_count() const { return tensor_count_; }
   size_t count() const { return count_; }
-  size_t rank() const { return rank_; }                                 // Not counting loops of one step.
+  size_t rank() const { return rank_; }                                 // Not counting loops of size 1.
   const Loop& operator[](size_t depth) const { return loops_[depth]; }  // Innermost first.
   ptrdiff_t origin(size_t tensor) const { return origin_[tensor]; }
 
-  // Whether one stride takes a tensor through all the steps.
+  // Whether one stride takes a tensor through all the iterations.
   bool is_linear(size_t tensor) const;
 
   // The start of a range, moved up so that it shares no byte of a dense 4-bit tensor with the range before it.
   size_t byte_boundary(size_t index, size_t tensor) const;
   bool has_even_strides(size_t tensor) const;
 
-  // The largest rectangle that starts at step `begin` and stays before `end`.
+  // The largest rectangle that starts at iteration `begin` and stays before `end`.
   void find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const;
 
   template <class Visit>

@@ -7,19 +7,15 @@
 
 namespace lanewise {
 
-// Checks the data of an output, which comes first, and of the inputs that it is computed from.
-inline lw_status check_bindings(const Tensor* tensors, const void* const* data, size_t count) {
-  for (size_t k = 1; k < count; ++k) LW_TRY(check_data(tensors[k], data[k]));
-  LW_TRY(check_data(tensors[0], data[0]));
-  for (size_t k = 1; k < count; ++k) LW_TRY(check_overlap(tensors[0], data[0], tensors[k], data[k]));
-  return kOk;
-}
-
-// Beside a call for each node, a plan may need two moves for each tensor: one to gather it, and one to repeat it.
+// kNodes is the most that the program has, with a row function counted once for each of its passes. Beside a call for
+// each, a plan may need two moves for each tensor: one to gather it, and one to expand it where it broadcasts.
 template <size_t kTensors, size_t kNodes>
 class PlannedOperator : public lw_operator {
  public:
-  void compute(const Threads& threads) const { plan_.run(threads); }
+  lw_status compute(const Threads& threads) const {
+    plan_.run(threads);
+    return kOk;
+  }
 
  protected:
   static constexpr size_t kOutput = 0;

@@ -2,54 +2,6 @@
 
 namespace lanewise {
 
-// ---- The two ways in ----
-
-lw_status Plan::resolve(const Program& program, const Tensor* tensors) {
-  program_ = &program;
-  tensor_count_ = grid.outer.tensor_count();
-  way_ = Way::kNothing;
-  return grid.outer.count() == 0 ? kOk : Planner(program, tensors, *this).resolve();
-}
-
-// One kernel on small row-major tensors and scalars needs no loops or slots. Hosts that keep no state plan on every
-// call, and for such a job the full planner would take several times as long as the kernel.
-bool Plan::resolve_dense(const Program& program, const Tensor* tensors, size_t count) {
-  const size_t elements = tensors[0].count, input_count = count - 1;
-  const bool is_copy = program.nodes.size() == count;
-  if (program.nodes.size() > count + 1 || count > Direct::kMostOperands) return false;
-  const size_t size = element_size(tensors[0].type);
-  if (elements == 0 || !Threads::is_small(elements, program.cost) || elements * size >= thresholds.streamed_bytes) {
-    return false;
-  }
-
-  // The loads come first, so an input's value has the index of its node.
-  const Node& node = program.nodes[input_count];
-  if (node.input_count != input_count || node.role == Role::kConstant) return false;
-  uint32_t scalars = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const size_t k = i == 0 ? 0 : program.nodes[program.inputs[node.first_input + i - 1]].tensor;
-    const bool is_scalar = tensors[k].count != elements;
-    if (!tensors[k].is_row_major || (is_scalar && tensors[k].count != 1) || kNibbles.has(tensors[k].type)) return false;
-    scalars |= (is_scalar ? 1U : 0U) << i;
-    direct_.operands[i] = {nullptr, 0, is_scalar ? 0 : static_cast<ptrdiff_t>(element_size(tensors[k].type))};
-    direct_.tensors[i] = static_cast<uint8_t>(k);
-    direct_.offsets[i] = 0;
-  }
-  Kernel kernel = is_copy ? program.casts().move[size_class(size)] : node.kernel;
-  if (scalars != 0 && node.role == Role::kElementwise) {
-    constexpr uint32_t kFirst = 1 << 1;
-    if (node.forms == nullptr || (scalars != kFirst && scalars != (1U << count) - 2 * kFirst)) return false;
-    kernel = scalars == kFirst ? node.forms->first_per_row : node.forms->rest_per_row;
-    if (kernel == nullptr) return false;
-  }
-  direct_.kernel = kernel;
-  direct_.params = &node.params;
-  direct_.tile = {1, elements};
-  direct_.operand_count = count;
-  way_ = Way::kDirect;
-  return true;
-}
-
 lw_status Planner::resolve() {
   const auto is_complete = [&] {
     return !plan_.calls_.has_overflowed() && !plan_.operands_.has_overflowed() && !plan_.views_.has_overflowed();
@@ -69,8 +21,6 @@ lw_status Planner::resolve() {
   lay_out_slots();
   flatten_calls();
   plan_.way_ = in_passes_ ? Plan::Way::kPasses : Plan::Way::kTiles;
-  plan_.is_one_rectangle_ = !in_passes_ && grid_.outer.rank() <= (grid_.has_true_rows() ? 1U : 2U);
-  make_direct_if_possible();
   return kOk;
 }
 
@@ -108,7 +58,7 @@ void Planner::list_calls(bool in_passes) {
   for (size_t index = 0; index < program_.nodes.size(); ++index) {
     const Node& node = program_.nodes[index];
     for (size_t i = 0; i < node.output_count; ++i) {
-      values_[node.first_output + i].line = values_[node.first_output + i].tile = kNoView;
+      values_[node.first_output + i].per_row_copy = values_[node.first_output + i].tile_copy = kNoView;
     }
     if (node.role == Role::kLoad) {
       list_load(node);
@@ -119,7 +69,9 @@ void Planner::list_calls(bool in_passes) {
           add_view({0, 0, offset, 0, View::kNodes, program_.sizes[node.first_output], {}});
     } else if (node.role == Role::kStore) {
       list_store(node);
-    } else if (!node.is_for_pieces || (in_passes && !node.has_rows_of_one)) {
+    } else if (node.role == Role::kRowFunction) {
+      list_row_function(node, index);
+    } else {
       list_kernel(node, index);
     }
   }
@@ -159,104 +111,115 @@ void Planner::list_store(const Node& node) {
   plan_.streams_ |= streams;
   if (!is_packed) return;
   add_operand(add_origin_view(node.tensor));
-  // With true rows, a task ends where a row does, so only the per-row tensor can still share a byte.
+  // Two tasks must not write the two halves of one byte. With true rows a task ends where a row does, which the family
+  // keeps to whole bytes, so only a tensor of per-row values needs watching.
   if (!grid_.has_true_rows() || !extent.by_column) plan_.packed_output_ = node.tensor;
 }
 
+// An elementwise node or a reduction.
 void Planner::list_kernel(const Node& node, size_t index) {
   const ValueId* const inputs = &program_.inputs[node.first_input];
-  const bool is_row_node = node.role == Role::kRowFunction || node.role == Role::kReduction;
-  // When rows are whole, the reductions that serve only pieces have not been listed, and their values have no view.
-  const auto is_listed = [&](size_t i) { return values_[inputs[i]].view != kNoView; };
-  Variation variation = {false, is_row_node && !node.has_rows_of_one};
-  for (size_t i = 0; i < node.input_count; ++i) {
-    if (is_listed(i)) variation = variation | plan_.views_[values_[inputs[i]].view].variation;
-  }
-
-  // The inputs in this set are used as they lie. The others must be contiguous, and may first need a move.
-  uint32_t as_they_lie = 0;
+  const Variation variation = variation_of(node);
+  uint32_t as_they_lie = 0;  // The inputs that the kernel takes with the strides that they have.
   const Kernel kernel = choose_kernel(node, variation, &as_they_lie);
-  if (is_row_node && node.has_rows_of_one) as_they_lie = UINT32_MAX;
-  const bool is_joined = !is_row_node && grid_.joins_rows();
+  const bool is_reduction = node.role == Role::kReduction, is_joined = !is_reduction && grid_.joins_rows();
   ViewId views[kMostOperands];
-  size_t input_count = 0;
   for (size_t i = 0; i < node.input_count; ++i) {
-    if (!is_listed(i)) continue;
-    views[input_count++] =
-        (as_they_lie >> i & 1) != 0 ? values_[inputs[i]].view : contiguous(inputs[i], variation, is_joined);
+    views[i] = (as_they_lie >> i & 1) != 0 ? values_[inputs[i]].view : contiguous(inputs[i], variation, is_joined);
   }
 
   Call& call = add_call(kernel, node, variation, variation);
-  call.is_reduction = node.role == Role::kReduction && !node.has_rows_of_one;
-  const Variation result = {variation.by_row, variation.by_column && node.role != Role::kReduction};
   for (size_t i = 0; i < node.output_count; ++i) {
-    const auto value = static_cast<ValueId>(node.first_output + i);
-    add_result(values_[value].view = place_output(node, index, value, result));
+    add_result(place_output(node, index, i, {variation.by_row, variation.by_column && !is_reduction}));
   }
   if (call.writes_tensor && is_streamed_by(node) && should_stream(values_[node.first_output].destination)) {
     plan_.streams_ = call.streams = true;
   }
-  if (node.role == Role::kReduction) {
-    plan_.carry_size_ = larger<size_t>(plan_.carry_size_, node.reduction->carry_size);
-    add_operand(add_view({node.reduction->carry_size, 0, 0, 0, View::kCarries, 0, {}}));
-  }
-  for (size_t i = 0; i < input_count; ++i) add_operand(views[i]);
+  if (is_reduction) add_carry(call, *node.reduction);
+  for (size_t i = 0; i < node.input_count; ++i) add_operand(views[i]);
 }
 
-// Picks the kernel that needs the fewest moves, and says which inputs it takes as they lie.
-Kernel Planner::choose_kernel(const Node& node, Variation variation, uint32_t* as_they_lie) const {
-  const auto input = [&](size_t i) -> const View& {
-    return plan_.views_[values_[program_.inputs[node.first_input + i]].view];
-  };
-  if (node.role == Role::kRowFunction) {
-    *as_they_lie = ((1U << node.any_stride_count) - 1) << 1;
-    return node.whole_rows != nullptr && (!in_passes_ || node.has_rows_of_one) ? node.whole_rows : node.kernel;
+// One call for whole rows where that is possible, and else a call for each pass.
+void Planner::list_row_function(const Node& node, size_t index) {
+  const ValueId* const inputs = &program_.inputs[node.first_input];
+  const Variation variation = variation_of(node), per_row = {variation.by_row, false};
+  const RowFunction* function = node.row_function;
+  ViewId operands[kMostOperands], further_outputs[kMostOperands];
+  size_t count = 0;
+  for (; count < node.input_count; ++count) {
+    const bool is_prefetched = function->prefetches_last_input && count + 1 == node.input_count;
+    operands[count] = is_prefetched ? values_[inputs[count]].view : contiguous(inputs[count], variation, false);
   }
+  const ViewId output = place_output(node, index, 0, variation);
+  for (size_t i = 1; i < node.output_count; ++i) further_outputs[i] = place_output(node, index, i, per_row);
+  const auto add_further_outputs = [&] {
+    for (size_t i = 1; i < node.output_count; ++i) add_result(further_outputs[i]);
+  };
+
+  // The walker skips every call on an empty row but a reduction, and per-row outputs must be written even then.
+  const bool is_shared = plan_.has_rows_to_share();
+  const bool is_whole = !in_passes_ && !is_shared && grid_.columns() != 0;
+  const bool has_scratch = is_shared && function->with_scratch != nullptr && plan_.views_[output].is_tensor();
+  if (has_scratch) function = function->with_scratch;
+  for (size_t k = 0; !is_whole && k < RowFunction::kMostPasses && function->passes[k].result_count != 0; ++k) {
+    const RowFunction::Pass& pass = function->passes[k];
+    const size_t earlier_count = count;
+    Call& call = add_call(pass.reduction.along_rows, node, variation, variation);
+    for (size_t i = 0; i < pass.result_count; ++i) add_result(operands[count++] = add_slot(sizeof(float), per_row));
+    if (k + 1 == RowFunction::kMostPasses || function->passes[k + 1].result_count == 0) {
+      add_further_outputs();
+      if (has_scratch) add_result(output);
+    }
+    add_carry(call, pass.reduction);
+    add_operand(operands[0]);
+    for (size_t i = node.input_count; i < earlier_count; ++i) add_operand(operands[i]);
+  }
+
+  add_call(is_whole ? function->whole_rows : function->last_pass, node, variation, variation);
+  add_result(output);
+  if (is_whole) add_further_outputs();
+  for (size_t i = 0; i < count; ++i) add_operand(operands[i]);
+}
+
+// The axes that a node's call must iterate over.
+Variation Planner::variation_of(const Node& node) const {
+  Variation variation = {false, node.works_along_rows()};
+  for (size_t i = 0; i < node.input_count; ++i) variation = variation | view_of_input(node, i).variation;
+  return variation;
+}
+
+// Picks the kernel that needs the fewest moves, and says which inputs it takes with the strides that they have.
+Kernel Planner::choose_kernel(const Node& node, Variation variation, uint32_t* as_they_lie) const {
   if (node.role == Role::kReduction) {
-    const View& x = input(0);
-    const bool goes_across = node.reduction->across_rows != nullptr && !node.has_rows_of_one &&
-                             x.variation.by_element() && x.base < View::kOrigins && x.row_stride == x.size &&
-                             x.column_stride != x.size && !is_scattered(x);
+    const View& x = view_of_input(node, 0);
+    const bool goes_across = node.reduction->across_rows != nullptr && x.variation.by_element() && x.is_tensor() &&
+                             x.row_stride == x.size && x.column_stride != x.size && !is_scattered(x);
     *as_they_lie = goes_across ? UINT32_MAX : UINT32_MAX - 1;
     return goes_across ? node.reduction->across_rows : node.kernel;
   }
-
-  uint32_t uniform = 0;
-  for (size_t i = 0; i < node.input_count; ++i)
-    uniform |= (grid_.is_uniform(input(i).variation, variation) ? 1U : 0U) << i;
-  if (node.role == Role::kAnyStrides) {
-    *as_they_lie = uniform;
-  } else if (node.forms != nullptr) {
-    const uint32_t first = 1, rest = (1U << node.input_count) - 2;
-    if (node.forms->rest_per_row != nullptr && (uniform & rest) == rest) {
-      *as_they_lie = rest;
-      return node.forms->rest_per_row;
-    }
-    if (node.forms->first_per_row != nullptr && (uniform & first) != 0) {
-      *as_they_lie = first;
-      return node.forms->first_per_row;
-    }
+  for (size_t i = 0; i < node.input_count; ++i) {
+    *as_they_lie |= (grid_.is_uniform(view_of_input(node, i).variation, variation) ? 1U : 0U) << i;
   }
-  return node.kernel;
+  return node.kernel_for(node.input_count, as_they_lie);
 }
 
-bool Planner::is_scattered(const View& view) const {
-  return view.base < View::kOrigins && grid_[view.base].is_scattered;
-}
+bool Planner::is_scattered(const View& view) const { return view.is_tensor() && grid_[view.base].is_scattered; }
 
-// Whether the view's elements are neighbours along the lines of a call that varies so.
+// Whether a call that iterates over the axes `call` finds the view's elements contiguous. If the grid joins its rows
+// into one, there must also be no gaps between them.
 bool Planner::is_contiguous(const View& view, Variation call, bool is_joined) const {
   if (!call.by_column) return !call.by_row || view.row_stride == view.size;
   if (view.column_stride != view.size || is_scattered(view)) return false;
   return !(is_joined && call.by_row) || view.row_stride == view.size * static_cast<ptrdiff_t>(grid_.columns());
 }
 
-// The value in that form: where it lies, or else in a slot that gathers it, or repeats it where it broadcasts.
+// A view of the value that is contiguous in that sense. If its own is not, this adds a move into a slot, which gathers
+// a strided value and expands a broadcast one.
 ViewId Planner::contiguous(ValueId value, Variation call, bool is_joined) {
   ValueState& state = values_[value];
   const View& view = plan_.views_[state.view];
   if (is_contiguous(view, call, is_joined)) return state.view;
-  ViewId& copy = call.by_column ? state.tile : state.line;
+  ViewId& copy = call.by_column ? state.tile_copy : state.per_row_copy;
   if (copy == kNoView || !is_contiguous(plan_.views_[copy], call, is_joined) ||
       (plan_.views_[copy].variation.by_row && !call.by_row)) {
     const Variation extent = {call.by_column && !is_joined ? view.variation.by_row : call.by_row, call.by_column};
@@ -266,25 +229,27 @@ ViewId Planner::contiguous(ValueId value, Variation call, bool is_joined) {
   return copy;
 }
 
-// A result goes straight to the tensor that stores it where it can, and else to a slot.
-ViewId Planner::place_output(const Node& node, size_t index, ValueId value, Variation variation) {
-  const ValueState& state = values_[value];
+// Chooses the view of a node's output: the tensor that stores it where that is safe, and else a slot.
+ViewId Planner::place_output(const Node& node, size_t index, size_t output, Variation variation) {
+  const size_t value = node.first_output + output;
+  ValueState& state = values_[value];
   const size_t tensor = state.destination;
-  // In passes, a call may run early or often, unless nothing but the store needs it.
-  const bool runs_once = !in_passes_ || (variation.by_column && !state.has_other_readers && node.output_count == 1);
+  // In passes, no tensor may be written before the last. A call runs in earlier ones too if any other call needs it.
+  const bool is_only_stored = !state.has_other_readers && (node.output_count == 1 || node.role == Role::kRowFunction);
+  const bool runs_once = !in_passes_ || (variation.by_column && is_only_stored);
   if (tensor != kNoTensor && runs_once && !kNibbles.has(program_.tensor_types[tensor]) &&
       (!should_stream(tensor) || (is_streamed_by(node) && !state.has_other_readers)) &&
       !may_overwrite_an_input(tensor, index)) {
     const ViewId view = add_tensor_view(tensor, /*is_output=*/true);
     const bool is_joined = grid_.joins_rows() && (node.role != Role::kRowFunction || state.has_other_readers);
     if (plan_.views_[view].variation == variation && is_contiguous(plan_.views_[view], variation, is_joined))
-      return view;
+      return state.view = view;
   }
-  return add_slot(program_.sizes[value], variation);
+  return state.view = add_slot(program_.sizes[value], variation);
 }
 
-// An output may be an input that has its layout, which only setup would tell. So it may not be written before the last
-// node that reads any such input. A kernel itself reads before it writes.
+// An output may be the same memory as any input that has its strides, and only setup could tell. So it may not be
+// written before the last node that reads such an input. That node itself is safe, as a kernel reads before it writes.
 bool Planner::may_overwrite_an_input(size_t tensor, size_t node_index) const {
   for (size_t k = 0; k < plan_.tensor_count_; ++k) {
     if (loaded_[k] != kNoView && values_[loaded_[k]].last_reader > node_index &&
@@ -295,7 +260,7 @@ bool Planner::may_overwrite_an_input(size_t tensor, size_t node_index) const {
   return false;
 }
 
-// Streaming pays only where whole cache lines are written in order.
+// Non-temporal stores pay only for a large output whose cache lines are written whole and in order.
 bool Planner::should_stream(size_t index) const {
   constexpr size_t kLongRow = 8 * kCacheLine;
   const Tensor& tensor = tensors_[index];
@@ -320,7 +285,7 @@ ViewId Planner::add_tensor_view(size_t tensor, bool is_output) {
   View view = {placement.row_stride, placement.column_stride, 0, 0, static_cast<uint8_t>(View::kTiles + tensor), size,
                placement.variation};
   if (is_output) {
-    // Every row is written. A lone row has no stride to the next, and counts as contiguous with it.
+    // An output is written in every row. With only one row its row stride is arbitrary, so make it contiguous.
     view.variation.by_row = true;
     if (grid_.rows() == 1 && !view.variation.by_column) view.row_stride = size;
   }
@@ -361,47 +326,26 @@ void Planner::add_result(ViewId id) {
   Call& call = plan_.calls_[plan_.calls_.size() - 1];
   View& view = plan_.views_[id];
   ++call.output_count;
-  call.writes_tensor |= view.base < View::kOrigins;
-  // A result that is not computed again for each tile or pass must keep its slot.
+  call.writes_tensor |= view.is_tensor();
+  // A result that is computed once and read in later tiles or passes must keep its slot.
   if (!view.variation.by_column || (!call.changes.by_row && !in_passes_)) view.last_use = View::kForever;
   add_operand(id);
 }
 
+// Makes the last call a reduction.
+void Planner::add_carry(Call& call, const Reduction& reduction) {
+  call.reduction = &reduction;
+  plan_.carry_size_ = larger<size_t>(plan_.carry_size_, reduction.carry_size);
+  add_operand(add_view({reduction.carry_size, 0, 0, 0, View::kCarries, 0, {}}));
+}
+
 void Planner::add_move(ViewId to, ViewId from, Variation extent, Variation changes) {
   const Kernel move = program_.casts().move[size_class(plan_.views_[to].size)];
-  Call& call = add_call(move, program_.nodes[0], extent, changes);  // A move has no params, so any node will do.
+  Call& call = add_call(move, program_.nodes[0], extent, changes);  // A move reads no params.
   call.scatters = is_scattered(plan_.views_[to]);
   call.gathers = is_scattered(plan_.views_[from]);
   add_result(to);
   add_operand(from);
-}
-
-void Planner::make_direct_if_possible() {
-  const Call& call = plan_.calls_[0];
-  const size_t rows = grid_.rows(), columns = grid_.columns();
-  const bool is_one_tile =
-      plan_.tile_rows_ == rows && plan_.tile_columns_ == columns && columns != 0 && plan_.is_one_rectangle_;
-  if (plan_.calls_.size() != 1 || !is_one_tile || call.operand_count > Plan::Direct::kMostOperands ||
-      call.is_scattered() || plan_.streams_ || rows >= thresholds.task_cost || columns >= thresholds.task_cost ||
-      !Threads::is_small(rows, columns * program_.cost)) {
-    return;
-  }
-  Plan::Direct& direct = plan_.direct_;
-  for (size_t i = 0; i < call.operand_count; ++i) {
-    const View& view = plan_.views_[plan_.operands_[call.first_operand + i]];
-    const bool is_tensor = view.base < View::kOrigins;
-    if (!is_tensor && view.base != View::kCarries && view.base != View::kNodes) return;
-    char* const constants = reinterpret_cast<char*>(program_.nodes.begin());
-    direct.operands[i] = {view.base == View::kNodes ? constants + view.offset : nullptr, view.row_stride,
-                          view.column_stride};
-    direct.tensors[i] = is_tensor ? view.base : Plan::Direct::kNoTensor;
-    direct.offsets[i] = is_tensor ? grid_.outer.origin(view.base) : 0;
-  }
-  direct.kernel = call.kernel;
-  direct.params = &call.node->params;
-  direct.tile = adapt(call, {rows, columns}, direct.operands);
-  direct.operand_count = call.operand_count;
-  plan_.way_ = Plan::Way::kDirect;
 }
 
 }  // namespace lanewise

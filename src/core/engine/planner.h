@@ -1,5 +1,6 @@
-// Resolves a program into a plan, in two steps. planner.cc lists the calls: each node's own, and around it whatever
-// moves its operands into a form that its kernel takes. slots.cc then fits their values and a tile into the arena.
+// Resolves a program into a plan, much as a compiler's back end would. planner.cc selects the calls: each node's own,
+// and the moves that bring its operands into a form that its kernel takes. slots.cc then allocates a slot of the arena
+// to each intermediate value, and picks the largest tile for which they all fit.
 #pragma once
 
 #include "src/core/engine/plan.h"
@@ -19,13 +20,13 @@ class Planner {
 
   struct ValueState {
     ViewId view;
-    ViewId line, tile;     // Contiguous copies, for calls that take it as one line and as a tile.
-    uint16_t last_reader;  // A node's index.
-    uint8_t destination;   // A tensor that stores it.
-    bool has_other_readers;
+    ViewId per_row_copy, tile_copy;  // Contiguous copies, for calls on per-row values and for calls on tiles.
+    uint16_t last_reader;            // A node's index.
+    uint8_t destination;             // A tensor that stores it.
+    bool has_other_readers;          // Besides that store.
   };
 
-  // The bytes of arena that a tile needs.
+  // The bytes of arena that a tile needs, by what they grow with.
   struct Footprint {
     size_t per_element = 0, per_column = 0, per_row = 0, fixed = 0;
 
@@ -39,9 +40,14 @@ class Planner {
   void list_load(const Node& node);
   void list_store(const Node& node);
   void list_kernel(const Node& node, size_t index);
+  void list_row_function(const Node& node, size_t index);
+  Variation variation_of(const Node& node) const;
+  const View& view_of_input(const Node& node, size_t input) const {
+    return plan_.views_[values_[program_.inputs[node.first_input + input]].view];
+  }
   Kernel choose_kernel(const Node& node, Variation variation, uint32_t* as_they_lie) const;
   ViewId contiguous(ValueId value, Variation call, bool is_joined);
-  ViewId place_output(const Node& node, size_t index, ValueId value, Variation variation);
+  ViewId place_output(const Node& node, size_t index, size_t output, Variation variation);
   bool may_overwrite_an_input(size_t tensor, size_t node_index) const;
   bool is_contiguous(const View& view, Variation call, bool is_joined) const;
   bool is_scattered(const View& view) const;
@@ -56,7 +62,7 @@ class Planner {
   void add_operand(ViewId view);
   void add_result(ViewId view);
   void add_move(ViewId to, ViewId from, Variation extent, Variation changes);
-  void make_direct_if_possible();
+  void add_carry(Call& call, const Reduction& reduction);
 
   // ---- slots.cc ----
   Footprint share_slots();
@@ -82,7 +88,7 @@ class Planner {
   ValueId loaded_[kMaxTensors];  // kNoView for a tensor that is not read.
   ValueState values_[kMostValues];
   size_t slot_count_;
-  Slot slots_[2 * kMostValues];
+  Slot slots_[kMostViews];
 };
 
 }  // namespace lanewise

@@ -1,4 +1,4 @@
-// The planner's second step: which values share a slot, how large a tile may be, and where each slot lies in the arena.
+// The planner's second half: which values share a slot, how large a tile may be, and where each slot lies in the arena.
 #include <algorithm>
 
 #include "src/core/engine/planner.h"
@@ -6,16 +6,17 @@
 namespace lanewise {
 namespace {
 
-constexpr size_t kTileBytes = 16384;    // Of slots, which leaves half of a small L1 to the tensors.
+constexpr size_t kTileBytes = 16384;    // For a tile's slots. It leaves half of a small L1 to the tensors.
 constexpr size_t kTileElements = 2048;  // Enough that calls cost little beside their work.
 constexpr size_t kMostRowsWithSlots = 256;
 constexpr size_t kPerRowAlignment = 16;
 
-// A transposed tile needs rows enough to use whole cache lines of the tensor that it reads or writes down them.
+// A transposed tensor is contiguous from row to row, so a tile needs this many rows to use its cache lines whole.
 constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
 
+// How many elements a tile should have, if its slots take this many bytes for each.
 size_t area_for(size_t bytes_per_element) {
-  // Slots of up to 4 bytes an element sit between tensors that move several times as many through L1, and get half.
+  // With so few bytes of slots, the tensors take most of L1, so the slots get only half their usual budget.
   const size_t area = bytes_per_element == 0
                           ? kTileElements
                           : kTileBytes / (bytes_per_element <= 4 ? 2 * bytes_per_element : bytes_per_element);
@@ -37,8 +38,9 @@ size_t Planner::Footprint::most_columns(size_t rows) const {
   return each_column == 0 ? SIZE_MAX : (kArenaBytes - once) / each_column;
 }
 
-// A slot is free again after its last reader. A call's results never take its inputs' slots, so no kernel needs to
-// order its loads and stores for their sake. For now, a view's offset is the index of its slot.
+// Linear-scan allocation: a slot is free again after its last reader. A call's results never take the slots of its own
+// inputs, so no kernel has to order its loads and stores for that. Until lay_out_slots(), a view's offset is the index
+// of its slot.
 Planner::Footprint Planner::share_slots() {
   Footprint footprint;
   slot_count_ = 0;
@@ -83,7 +85,7 @@ size_t Planner::most_rows_in_tile(const Footprint& footprint, size_t columns, si
     const size_t least = grid_.is_transposed() ? kTransposedRows : 1;
     rows = smaller(rows, larger(area / larger<size_t>(columns, 1), least));
   }
-  // Whole registers, where the rows are joined or turned into columns.
+  // Joined rows and per-row values are vectorised over the rows, so the count should fill whole registers.
   return rows > kTransposedRows && rows < grid_.rows() ? rows - rows % kTransposedRows : rows;
 }
 
@@ -102,7 +104,7 @@ bool Planner::fit_elementwise_tile(const Footprint& footprint) {
 }
 
 bool Planner::fit_whole_rows(const Footprint& footprint) {
-  // Each band of rows pays for its per-row calls, which is worth some misses in L1.
+  // Each band has the fixed cost of its per-row calls, so a larger band is worth some misses in L1.
   constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 4 * kTileElements;
   const size_t area =
       footprint.per_element == 0 ? kBandWithoutSlots : kBandBytes / larger(footprint.per_element, sizeof(float));
@@ -147,8 +149,8 @@ void Planner::lay_out_slots() {
   }
 }
 
-// A call whose operands have no gaps between their rows takes them as one long row. So does any call on values that
-// change only from row to row, which makes vectors of them.
+// An elementwise call whose operands have no gaps between their rows takes them as one long row. So does a call on
+// per-row values, which lets its kernel vectorise over the rows.
 void Planner::flatten_calls() {
   const auto has_no_gaps = [&](ViewId id) {
     const View& view = plan_.views_[id];
@@ -157,7 +159,7 @@ void Planner::flatten_calls() {
   const bool has_rows_to_join = plan_.tile_rows_ > 1 && plan_.tile_columns_ == grid_.columns();
   for (Call& call : plan_.calls_) {
     const ViewId* const operands = &plan_.operands_[call.first_operand];
-    const bool needs_rows = call.node->role == Role::kRowFunction || call.node->role == Role::kReduction;
+    const bool needs_rows = call.node->works_along_rows();
     const bool can_join = has_rows_to_join && call.extent.by_row && !call.is_scattered() &&
                           std::all_of(operands, operands + call.operand_count, has_no_gaps);
     call.is_flat = !needs_rows && (can_join || !call.extent.by_column);

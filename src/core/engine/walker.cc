@@ -24,11 +24,11 @@ Walker::Walker(const Plan& plan, const void* const* data, char* arena) : plan_(p
 
 void Walker::walk(size_t begin, size_t end) {
   const Grid& grid = plan_.grid;
-  if (plan_.is_one_rectangle_ && end - begin == grid.outer.count()) {  // The usual small job, with nothing to look up.
+  if (plan_.way_ == Plan::Way::kPasses) {
+    for_each_band(begin, end, [&](size_t rows) { walk_passes(rows); });
+  } else if (grid.is_one_rectangle() && end - begin == grid.outer.count()) {  // The usual small job needs no divisions.
     for (size_t k = 0; k < plan_.tensor_count_; ++k) corner_[k] = grid.outer.origin(k);
     walk_tiles(grid.rows(), grid.columns());
-  } else if (plan_.way_ == Plan::Way::kPasses) {
-    for_each_band(begin, end, [&](size_t rows) { walk_passes(rows); });
   } else if (grid.has_true_rows()) {
     for_each_run_of_rows(begin, end, [&](size_t rows) { walk_tiles(rows, grid.columns()); });
   } else {
@@ -40,11 +40,12 @@ void Walker::walk(size_t begin, size_t end) {
   if (plan_.streams_) plan_.program_->casts().finish_streams();
 }
 
-// Going down before going across lets a value that is the same in every row stay in its slot. The first tile in each
-// direction is the largest, so what was computed for it covers the others.
+// Goes down each column of tiles before it moves right, so that a value which is the same in every row is computed once
+// and stays in its slot. The first tile in each direction is the largest, so what was computed for it covers the
+// others.
 void Walker::walk_tiles(size_t rows, size_t columns) {
   size_t column = 0;
-  do {  // Even rows of no elements have reductions.
+  do {  // At least once, since an empty row still has a sum.
     for (row_ = 0; row_ < rows; row_ += plan_.tile_rows_) {
       move_to(column);
       const Tile tile = {smaller(plan_.tile_rows_, rows - row_), smaller(plan_.tile_columns_, columns - column)};
@@ -56,16 +57,16 @@ void Walker::walk_tiles(size_t rows, size_t columns) {
   } while (column < columns);
 }
 
-// Per-row values are computed once, and keep their slots. Per-element values are computed again in each pass that needs
-// them. Nothing is stored before the last pass, as an output may be an input.
+// For rows that do not fit the arena. Per-row values are computed once, and keep their slots. Per-element values are
+// computed again in each pass that needs them. Nothing is stored before the last pass, as an output may be an input.
 void Walker::walk_passes(size_t rows) {
   const size_t columns = plan_.grid.columns();
   const Call* done = plan_.calls_.begin();
   for (const Call& call : plan_.calls_) {
-    if (!call.is_reduction) continue;
+    if (!call.is_reduction()) continue;
     run_per_row_calls(done, &call, rows, /*stores=*/false);
     done = &call + 1;
-    const Reduction& reduction = *call.node->reduction;
+    const Reduction& reduction = *call.reduction;
     const auto progress = [&](size_t row) -> Progress& {
       return *reinterpret_cast<Progress*>(bases_[View::kCarries] + row * reduction.carry_size);
     };
@@ -82,14 +83,14 @@ void Walker::walk_passes(size_t rows) {
   run_per_row_calls(plan_.calls_.begin(), plan_.calls_.end(), rows, /*stores=*/true);
 }
 
-// Goes over columns [begin, end) with a reduction, or with no sink, the stores; and with the calls that feed them.
+// One pass over columns [begin, end). It makes the reduction `sink`, or if that is null the stores, and the calls that
+// feed them. Unless it `finishes`, the reduction leaves its state in the carries.
 void Walker::run_pass(const Call* sink, size_t rows, size_t begin, size_t end, bool finishes) {
-  constexpr size_t kMost = 2 * kMostValues;
-  std::bitset<kMost> needed_views, needed_calls;
+  std::bitset<kMostViews> needed_views, needed_calls;
   for (size_t index = plan_.calls_.size(); index-- != 0;) {
     const Call& call = plan_.calls_[index];
     const ViewId* const operands = &plan_.operands_[call.first_operand];
-    const bool is_per_element = call.extent.by_column && !call.is_reduction;
+    const bool is_per_element = call.extent.by_column && !call.is_reduction();
     const bool feeds = std::any_of(operands, operands + call.output_count, [&](ViewId id) { return needed_views[id]; });
     if (&call != sink && !(is_per_element && (feeds || (sink == nullptr && call.writes_tensor)))) continue;
     needed_calls[index] = true;
@@ -125,13 +126,13 @@ void Walker::run_part(const Walker& leader, const Call* sink, size_t rows, size_
 void Walker::lead(const Call& call, size_t rows, size_t parts, char* carries) {
   move_to(0);
   if (!call.extent.by_column) make(call, {rows, 1});
-  if (!call.is_reduction) return;
+  if (!call.is_reduction()) return;
   Operand operands[kMostOperands];
   find_operands(call, operands);
   operands[call.output_count].data = carries;
   operands[call.output_count].column_stride = static_cast<ptrdiff_t>(rows * plan_.carry_size_);
   const Tile tile = {call.extent.by_row ? rows : 1, parts, 0, plan_.grid.columns()};
-  call.node->reduction->merge_parts(tile, operands, call.node->params);
+  call.reduction->merge_parts(tile, operands, call.node->params);
 }
 
 void Walker::move_to(size_t first_column) {
@@ -144,47 +145,49 @@ void Walker::move_to(size_t first_column) {
 }
 
 void Walker::make(const Call& call, const Tile& tile) const {
-  if (unlikely(tile.columns == 0) && call.extent.by_column && !call.is_reduction) return;
+  if (unlikely(call.is_skipped || (tile.columns == 0 && call.extent.by_column && !call.is_reduction()))) return;
   Operand operands[kMostOperands];
   find_operands(call, operands);
   if (call.takes_the_tile) return call.kernel(tile, operands, call.node->params);
 
-  Tile part = adapt(call, tile, operands);
-  if (unlikely(call.is_scattered())) return move_scattered(call, part, operands);
+  Tile covered = adapt(call, tile, operands);
+  if (unlikely(call.is_scattered())) return move_scattered(call, covered, operands);
   if (unlikely(call.streams)) {  // The elements before the output's first cache line are stored as usual.
     const size_t head =
-        smaller(part.columns, (0 - reinterpret_cast<uintptr_t>(operands[0].data)) % kCacheLine / sizeof(float));
+        smaller(covered.columns, (0 - reinterpret_cast<uintptr_t>(operands[0].data)) % kCacheLine / sizeof(float));
     call.kernel({1, head}, operands, call.node->params);
     for (size_t i = 0; i < call.operand_count; ++i) operands[i].data = operands[i].at(0, head);
-    part.columns -= head;
-    part.streams = true;
+    covered.columns -= head;
+    covered.streams = true;
   }
-  call.kernel(part, operands, call.node->params);
+  call.kernel(covered, operands, call.node->params);
 }
 
-// A move between a slot and a tensor whose rows take several loops. The tile's piece of a row is some rectangles of
-// those loops; each is moved for all rows line by line, or row by row, whichever takes fewer calls.
+// A move between a slot and a scattered tensor, one whose rows span several loops. The tile's piece of a row is then
+// a few rectangles of those loops, which with the tile's rows makes three axes for a kernel that takes two. So this
+// loops over the rectangle's lines or over the tile's rows, whichever are fewer.
 void Walker::move_scattered(const Call& call, const Tile& tile, Operand* operands) const {
   const LoopNest& inner = plan_.grid.inner;
   const size_t side = call.scatters ? 0 : 1;
   const size_t tensor = plan_.views_[plan_.operands_[call.first_operand + side]].base;
   const Operand far = operands[side], near = operands[1 - side];
   size_t done = 0;
-  inner.for_each_rectangle(tile.start, tile.start + tile.columns, [&](const Rectangle& part) {
+  inner.for_each_rectangle(tile.start, tile.start + tile.columns, [&](const Rectangle& rectangle) {
     const Operand lines[] = {
-        {far.data + (part.offsets[tensor] - inner.origin(tensor)), inner[1].strides[tensor], inner[0].strides[tensor]},
-        {near.at(0, done), static_cast<ptrdiff_t>(part.columns) * near.column_stride, near.column_stride}};
+        {far.data + (rectangle.offsets[tensor] - inner.origin(tensor)), inner[1].strides[tensor],
+         inner[0].strides[tensor]},
+        {near.at(0, done), static_cast<ptrdiff_t>(rectangle.columns) * near.column_stride, near.column_stride}};
     const ptrdiff_t row_strides[] = {far.row_stride, near.row_stride};
-    const bool goes_by_line = part.rows < tile.rows;
-    for (size_t i = 0; i < (goes_by_line ? part.rows : tile.rows); ++i) {
+    const bool goes_by_line = rectangle.rows < tile.rows;
+    for (size_t i = 0; i < (goes_by_line ? rectangle.rows : tile.rows); ++i) {
       for (size_t j = 0; j < 2; ++j) {
         const ptrdiff_t step = goes_by_line ? lines[j].row_stride : row_strides[j];
         operands[j ^ side] = {lines[j].data + static_cast<ptrdiff_t>(i) * step,
                               goes_by_line ? row_strides[j] : lines[j].row_stride, lines[j].column_stride};
       }
-      call.kernel({goes_by_line ? tile.rows : part.rows, part.columns}, operands, call.node->params);
+      call.kernel({goes_by_line ? tile.rows : rectangle.rows, rectangle.columns}, operands, call.node->params);
     }
-    done += part.rows * part.columns;
+    done += rectangle.rows * rectangle.columns;
   });
 }
 

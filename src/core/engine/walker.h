@@ -1,4 +1,5 @@
-// One task's walk over its share of the grid, tile by tile, making the plan's calls.
+// Executes a plan for one task: it visits the task's share of the grid tile by tile, and makes the plan's calls on
+// each.
 #pragma once
 
 #include "src/core/engine/plan.h"
@@ -9,10 +10,10 @@ class Walker {
  public:
   Walker(const Plan& plan, const void* const* data, char* arena);
 
-  // Steps [begin, end) of the grid's outer loops.
+  // Iterations [begin, end) of the grid's outer loops.
   void walk(size_t begin, size_t end);
 
-  // Calls visit(rows) with the walk at each band of true rows that one tile can hold.
+  // Moves to each band of true rows in turn, and calls visit(its height).
   template <class Visit>
   void for_each_band(size_t begin, size_t end, Visit visit) {
     for_each_run_of_rows(begin, end, [&](size_t rows) {
@@ -20,9 +21,9 @@ class Walker {
     });
   }
 
-  // For threads that share a row. Each makes a pass over one part of the band that `leader` is at, for a reduction or,
-  // with no sink, for the stores. The leader merges their carries, which lie band after band, and makes the calls on
-  // per-row values.
+  // For threads that share a row. The leader is the calling thread's walker, and stands at the band. run_part() makes
+  // one pass, as run_pass() does, over one part of it. lead() then merges the parts' carries if the call is a
+  // reduction, or makes the call if it is on per-row values. The carries are ordered by part, and then by row.
   void run_part(const Walker& leader, const Call* sink, size_t rows, size_t begin, size_t end, char* carries);
   void lead(const Call& call, size_t rows, size_t parts, char* carries);
 
@@ -52,8 +53,8 @@ class Walker {
 
   const Plan& plan_;
   char* bases_[View::kBaseCount];
-  ptrdiff_t corner_[kMaxTensors];  // Of the rectangle or run of rows being walked, in each tensor.
-  size_t row_ = 0;                 // Of the present tile, counted from there.
+  ptrdiff_t corner_[kMaxTensors];  // Where the rectangle being walked starts, in each tensor.
+  size_t row_ = 0;                 // The present tile's first row within that rectangle.
 };
 
 }  // namespace lanewise

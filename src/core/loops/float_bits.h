@@ -17,4 +17,14 @@ LW_INLINE Vec<Bits, N> flip_order(Vec<Bits, N> bits) {
   return bits ^ ((bits >> (8 * sizeof(Bits) - 1)) & kHighest<Bits>);
 }
 
+// Of Half or BFloat.
+template <class T>
+inline constexpr int16_t kInfinityBits = std::is_same_v<T, Half> ? 0x7C00 : 0x7F80;
+
+// All bits set, which is a NaN too, where a magnitude is that of a NaN.
+template <class T, class V>
+LW_INLINE V nans_among(V magnitudes) {
+  return (kInfinityBits<T> - magnitudes) >> 15;
+}
+
 }  // namespace lanewise::LW_ISA

@@ -5,9 +5,8 @@
 
 namespace lanewise {
 
-lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, const char* field) {
+lw_status refuse_datatype(const char* name, const char* field, lw_datatype type, TypeSet allowed) {
   if (allowed.has(type)) {
-    if (keeps(type)) return kOk;
     return fail(lw_status_unsupported_hardware,
                 "%s%s is %s: this build leaves it out, so add it to LANEWISE_ONLY_TYPES", name, field, info(type).name);
   }
@@ -26,7 +25,7 @@ lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, co
   return refuse("%s%s is %s: must be one of %s", name, field, value.c_str(), choices.c_str());
 }
 
-lw_status check_format(const char* name, lw_format format, TypeSet allowed) {
+lw_status check_any_format(const char* name, lw_format format, TypeSet allowed) {
   LW_TRY(check_datatype(name, format.datatype, allowed, ".datatype"));
   const DatatypeInfo& type = info(format.datatype);
   const auto zero_point = static_cast<long>(format.zero_point);
@@ -47,19 +46,17 @@ lw_status check_format(const char* name, lw_format format, TypeSet allowed) {
   return kOk;
 }
 
-lw_status left_out(const char* name) {
+lw_status refuse_left_out(const char* name) {
   return fail(lw_status_unsupported_hardware,
               "function is %s: this build leaves it out, so add it to LANEWISE_ONLY_OPERATORS", name);
 }
 
-lw_status check_flags(uint32_t flags, uint32_t allowed) {
-  if ((flags & ~allowed) == 0) return kOk;
+lw_status refuse_flags(uint32_t flags, uint32_t allowed) {
   return refuse("flags is 0x%lx: this operator does not take 0x%lx", static_cast<unsigned long>(flags),
                 static_cast<unsigned long>(flags & ~allowed));
 }
 
-lw_status check_enum(const char* name, int value, size_t count) {
-  if (static_cast<size_t>(value) < count) return kOk;
+lw_status refuse_enum(const char* name, int value, size_t count) {
   return refuse("%s is %d: unknown, must lie in [0, %zu]", name, value, count - 1);
 }
 

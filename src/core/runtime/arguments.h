@@ -5,22 +5,47 @@
 
 #include "lanewise.h"
 #include "src/core/base/datatype.h"
+#include "src/core/base/inline.h"
 #include "src/core/base/trimming.h"
 #include "src/core/runtime/errors.h"
 
 namespace lanewise {
 
-// Messages call the argument `name`, or `name` and `field` run together.
-lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, const char* field = "");
-lw_status check_format(const char* name, lw_format format, TypeSet allowed);
-lw_status check_flags(uint32_t flags, uint32_t allowed);
-lw_status check_enum(const char* name, int value, size_t count);
+// A one-shot call on a small tensor spends much of its time on checks, so their usual case is inline.
+[[gnu::cold]] lw_status refuse_datatype(const char* name, const char* field, lw_datatype type, TypeSet allowed);
+[[gnu::cold]] lw_status refuse_flags(uint32_t flags, uint32_t allowed);
+[[gnu::cold]] lw_status refuse_enum(const char* name, int value, size_t count);
+[[gnu::cold]] lw_status refuse_left_out(const char* name);
+lw_status check_any_format(const char* name, lw_format format, TypeSet allowed);
 
-// For an OperatorName, or the kind of a family.
-[[gnu::cold]] lw_status left_out(const char* name);
-template <class Kind>
-lw_status check_kept(Kind kind, const char* name) {
-  return keeps(kind) ? lw_status_success : left_out(name);
+// Messages call the argument `name`, or `name` and `field` run together.
+inline lw_status check_datatype(const char* name, lw_datatype type, TypeSet allowed, const char* field = "") {
+  return allowed.has(type) && keeps(type) ? kOk : refuse_datatype(name, field, type, allowed);
+}
+
+// Whether a format is valid and allowed, and has no scale.
+inline bool is_plain(lw_format format, TypeSet allowed) {
+  return (bit_cast<int32_t>(format.scale) | format.zero_point) == 0 && (allowed - kQuantizeds).has(format.datatype) &&
+         keeps(format.datatype);
+}
+
+inline lw_status check_format(const char* name, lw_format format, TypeSet allowed) {
+  return is_plain(format, allowed) ? kOk : check_any_format(name, format, allowed);
+}
+
+inline lw_status check_flags(uint32_t flags, uint32_t allowed) {
+  return (flags & ~allowed) == 0 ? kOk : refuse_flags(flags, allowed);
+}
+
+inline lw_status check_enum(const char* name, int value, size_t count) {
+  return static_cast<size_t>(value) < count ? kOk : refuse_enum(name, value, count);
+}
+
+inline lw_status check_kept([[maybe_unused]] const OperatorName& name) {
+#ifdef LANEWISE_ONLY_OPERATORS
+  if (!name.is_kept) return refuse_left_out(name.text);
+#endif
+  return kOk;
 }
 
 // Checks that a one-shot call's tensor is there.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "src/core/base/isa_list.h"
-#include "src/core/base/tables.h"
 
 namespace lanewise {
 
@@ -13,7 +12,7 @@ Isa current_isa();
 // families out of a static link.
 template <class Table>
 const Table& kernels_of(Isa isa) {
-#define LW_TRY_ISA(id, name, built, backend, ...)         \
+#define LW_TRY_ISA(id, name, built, backend)              \
   if constexpr (kIsBuilt<Isa::id>) {                      \
     if (isa == Isa::id) return backend::kernels<Table>(); \
   }

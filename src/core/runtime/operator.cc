@@ -1,41 +1,37 @@
 #include "src/core/runtime/operator.h"
 
+#include <cstring>
+
 namespace lanewise {
 namespace {
 
-// In the order of Family.
-constexpr const char* kFamilyNames[] = {
-    "unary_nc",   "binary_nd", "quantize_nd", "dynamic_quantize_nd", "dequantize_nd", "precision_compare_nd",
-    "softmax_nc", "norm_nc",   "select_nd",   "reduce_nd",           "fused_nd"};
+// "unary_nd" for "lw_setup_unary_nd".
+const char* family_in(const char* call) { return std::strchr(call + sizeof("lw_"), '_') + 1; }
 
-const char* name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
-
+// Some families have both an _nc and an _nd form. The message names the one that the caller used last.
 lw_status out_of_order(const lw_operator& op) {
   const bool needs_reshape = op.stage == Stage::kCreated;
   return fail(lw_status_invalid_state, "op is not %s: lw_%s_%s must succeed first",
-              needs_reshape ? "reshaped" : "set up", needs_reshape ? "reshape" : "setup", name_of(op.family));
+              needs_reshape ? "reshaped" : "set up", needs_reshape ? "reshape" : "setup", family_in(op.last_call));
 }
 
 lw_status run(const lw_operator* op, const Threads& threads) {
   LW_TRY(threads.check());
   if (op == nullptr) return missing("op");
   if (op->stage != Stage::kSetUp) return out_of_order(*op);
-  return call_on_large_stack([&] {
-    op->run(*op, threads);
-    return kOk;
-  });
+  return call_on_large_stack([&] { return op->run(*op, threads); });
 }
 
 }  // namespace
 
-lw_status begin_step(lw_operator* op, Family family, Stage stage) {
+lw_status return_to_stage(const char* call, lw_operator* op, const char* tag, Stage stage) {
   if (op == nullptr) return missing("op");
   const bool is_early = op->stage < stage;
   if (!is_early) op->stage = stage;
-  if (op->family != family) {
-    return refuse("op is an operator from lw_create_%s: must be from lw_create_%s", name_of(op->family),
-                  name_of(family));
+  if (op->class_tag != tag) {
+    return refuse("op is an operator from %s: must be from lw_create_%s", op->create_call, family_in(call));
   }
+  op->last_call = call;
   return is_early ? out_of_order(*op) : kOk;
 }
 

@@ -1,5 +1,7 @@
-// The operator object, and the order of its steps. A family derives its own struct from lw_operator, and passes the
-// part of each step that is its own to create(), reshape() and setup(), or all three to run_once().
+// The operator object, and its lifecycle. A family derives a class from lw_operator, with a member
+//   lw_status compute(const Threads&) const
+// that may refuse, but only before it writes anything. Its public calls pass their own work to create(), reshape() and
+// setup(), or all three at once to run_once().
 #pragma once
 
 #include <cstdlib>
@@ -14,43 +16,35 @@
 
 namespace lanewise {
 
-enum class Family {
-  kUnary,
-  kBinary,
-  kQuantize,
-  kDynamicQuantize,
-  kDequantize,
-  kCompare,
-  kSoftmax,
-  kNorm,
-  kSelect,
-  kReduce,
-  kFused
-};
-
-// The last step that succeeded, with none failed since.
+// How far an operator has got. A call that fails takes it back to the stage before that call's.
 enum class Stage { kCreated, kReshaped, kSetUp };
+
+// Its address tells one class of operator from another, without RTTI. It is not constant, so that no linker merges two.
+template <class Op>
+inline char class_tag;
 
 }  // namespace lanewise
 
 struct lw_operator {
-  lanewise::Family family;
-  lanewise::Stage stage = lanewise::Stage::kCreated;
-  void (*run)(const lw_operator&, const lanewise::Threads&) = nullptr;
+  const char* class_tag;
+  lw_status (*run)(const lw_operator&, const lanewise::Threads&);
+  const char *create_call, *last_call;  // Names of public calls, for messages.
+  lanewise::Stage stage;
   void* scratch = nullptr;  // For the partial results of tasks.
   size_t scratch_size = 0;
 };
 
 namespace lanewise {
 
-// Checks that op exists and is of the family, and takes it back to at most `stage`.
-lw_status begin_step(lw_operator* op, Family family, Stage stage);
+// Checks that op exists, is of the tag's class and has reached `stage`, and takes it back to that stage.
+lw_status return_to_stage(const char* call, lw_operator* op, const char* tag, Stage stage);
 
 lw_status reserve_scratch(lw_operator& op, size_t size);
 
-// Op is left uninitialised but for its default member values. configure(Op&) returns a status.
+// `call` is the public call's name, lw_create_<family>. Op is left uninitialised but for its default member values, and
+// configure(Op&) returns a status.
 template <class Op, class Configure>
-lw_status create(const char* call, Family family, lw_operator_t* op_out, const Configure& configure) {
+lw_status create(const char* call, lw_operator_t* op_out, const Configure& configure) {
   static_assert(std::is_trivially_destructible_v<Op>, "lw_delete_operator only frees");
   if (op_out == nullptr) return as_result_of(call, missing("op_out"));
   *op_out = nullptr;
@@ -59,8 +53,12 @@ lw_status create(const char* call, Family family, lw_operator_t* op_out, const C
     return as_result_of(call, fail(lw_status_out_of_memory, "out of memory for an operator of %zu bytes", sizeof(Op)));
   }
   Op* op = new (memory) Op;
-  op->family = family;
-  op->run = [](const lw_operator& self, const Threads& threads) { static_cast<const Op&>(self).compute(threads); };
+  op->class_tag = &class_tag<Op>;
+  op->run = [](const lw_operator& self, const Threads& threads) {
+    return static_cast<const Op&>(self).compute(threads);
+  };
+  op->create_call = op->last_call = call;
+  op->stage = Stage::kCreated;
   lw_status status = kOk;
   in_default_float_mode([&] { status = call_on_large_stack([&] { return configure(*op); }); });
   if (status == kOk) {
@@ -71,17 +69,17 @@ lw_status create(const char* call, Family family, lw_operator_t* op_out, const C
   return as_result_of(call, status);
 }
 
-template <class Op, class Plan>
-lw_status reshape(const char* call, Family family, lw_operator_t op, const Plan& plan) {
-  lw_status status = begin_step(op, family, Stage::kCreated);
-  if (status == kOk) status = call_on_large_stack([&] { return plan(*static_cast<Op*>(op)); });
+template <class Op, class MakePlan>
+lw_status reshape(const char* call, lw_operator_t op, const MakePlan& make_plan) {
+  lw_status status = return_to_stage(call, op, &class_tag<Op>, Stage::kCreated);
+  if (status == kOk) status = call_on_large_stack([&] { return make_plan(*static_cast<Op*>(op)); });
   if (status == kOk) op->stage = Stage::kReshaped;
   return as_result_of(call, status);
 }
 
 template <class Op, class Bind>
-lw_status setup(const char* call, Family family, lw_operator_t op, const Bind& bind) {
-  lw_status status = begin_step(op, family, Stage::kReshaped);
+lw_status setup(const char* call, lw_operator_t op, const Bind& bind) {
+  lw_status status = return_to_stage(call, op, &class_tag<Op>, Stage::kReshaped);
   if (status == kOk) status = bind(*static_cast<Op*>(op));
   if (status == kOk) op->stage = Stage::kSetUp;
   return as_result_of(call, status);
@@ -95,8 +93,7 @@ lw_status run_once(const char* call, const lw_executor* executor, const Prepare&
     const Threads threads(executor);
     lw_status status = threads.check();
     if (status == kOk) in_default_float_mode([&] { status = prepare(op); });
-    if (status == kOk) op.compute(threads);
-    return status;
+    return status == kOk ? op.compute(threads) : status;
   };
   return as_result_of(call, call_on_large_stack(all_steps));
 }

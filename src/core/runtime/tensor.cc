@@ -190,10 +190,11 @@ lw_status check_overlap(const Tensor& output, const void* output_data, const Ten
       may_coincide ? "they must be apart, or have the same pointer, layout and element size" : "they must be apart");
 }
 
-lw_status check_binding(const Tensor& input, const void* input_data, const Tensor& output, const void* output_data) {
-  LW_TRY(check_data(input, input_data));
-  LW_TRY(check_data(output, output_data));
-  return check_overlap(output, output_data, input, input_data);
+lw_status check_bindings(const Tensor* tensors, const void* const* data, size_t count) {
+  for (size_t k = 1; k < count; ++k) LW_TRY(check_data(tensors[k], data[k]));
+  LW_TRY(check_data(tensors[0], data[0]));
+  for (size_t k = 1; k < count; ++k) LW_TRY(check_overlap(tensors[0], data[0], tensors[k], data[k]));
+  return kOk;
 }
 
 }  // namespace lanewise

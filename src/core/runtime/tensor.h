@@ -63,7 +63,7 @@ lw_status check_data(const Tensor& tensor, const void* data);
 lw_status check_overlap(const Tensor& output, const void* output_data, const Tensor& input, const void* input_data,
                         bool may_coincide = true);
 
-// All the checks of an input and the output that is computed from it.
-lw_status check_binding(const Tensor& input, const void* input_data, const Tensor& output, const void* output_data);
+// Checks the data of an output, which comes first, and of the inputs that it is computed from.
+lw_status check_bindings(const Tensor* tensors, const void* const* data, size_t count);
 
 }  // namespace lanewise

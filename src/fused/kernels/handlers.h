@@ -5,7 +5,6 @@
 #include "src/core/loops/codec.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/arithmetic.h"
-#include "src/core/math/unary_functions.h"
 #include "src/fused/instructions.h"
 
 namespace lanewise::LW_ISA {

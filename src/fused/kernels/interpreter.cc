@@ -1,12 +1,21 @@
 // The kernel that runs a chain of elementwise operators on one block of registers after another. It fuses them without
 // generating code, which iOS forbids.
-#include "src/core/base/tables.h"
 #include "src/fused/kernels/handlers.h"
+#include "src/fused/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {
 
 // ---- Which instructions there are ----
+
+// A gated kind has no handler, as it is assembled from its activation and a product.
+constexpr bool is_a_kept_gate(lw_unary_kind activation) {
+  bool found = false;
+  for (const BinaryKindInfo& kind : kBinaryKinds) {
+    found |= kind.of_class == BinaryClass::kGated && kind.name.is_kept && kind.activation == activation;
+  }
+  return found;
+}
 
 struct InstructionSet {
   HandlerTable along = {false, {}}, down = {true, {}};
@@ -15,7 +24,7 @@ struct InstructionSet {
   // Code that is long or seldom run is shared by the two directions, at the price of a branch.
   template <class Operation, bool kIsShared = false>
   constexpr void define([[maybe_unused]] size_t opcode) {
-    if constexpr (keeps(OperatorName::fused)) {
+    if constexpr (kFused.is_kept) {
       constexpr bool kHasOneCopy = kIsShared || !kIsVector;
       along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
       down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
@@ -23,13 +32,11 @@ struct InstructionSet {
     }
   }
 
-  // A gated kind is written as its activation and a product.
   template <lw_unary_kind kKind, class Function>
   constexpr void define_unary() {
-    constexpr bool kIsGate = (kKind == lw_unary_silu && keeps(lw_binary_swiglu)) ||
-                             (kKind == lw_unary_gelu && keeps(lw_binary_geglu)) ||
-                             (kKind == lw_unary_gelu_tanh && keeps(lw_binary_geglu_tanh));
-    if constexpr (needs_kernel(kKind) || kIsGate) define<operations::Unary<Function>, true>(opcodes::unary(kKind));
+    if constexpr (needs_kernel(kKind) || is_a_kept_gate(kKind)) {
+      define<operations::Unary<Function>, true>(opcodes::unary(kKind));
+    }
   }
   template <lw_unary_kind kKind, template <Precision> class Approximation>
   constexpr void define_unary() {
@@ -42,7 +49,7 @@ struct InstructionSet {
     (define<operations::Binary<Mirror<Function>, kTypes>, kIsShared>(opcodes::binary(kind, 1, kTypes)), ...);
   }
 
-  // Alpha is always 1 here.
+  // The scaled sums are defined apart, since a node has no alpha and they need no multiplication.
   template <lw_binary_kind kKind, class Function>
   constexpr void define_listed_binary() {
     constexpr BinaryClass kClass = kBinaryKinds[kKind].of_class;
@@ -102,24 +109,35 @@ constexpr InstructionSet make_instruction_set() {
 
 constexpr InstructionSet kInstructionSet = make_instruction_set();
 
+constexpr bool handles_every_binary_kind() {
+  bool is_complete = true;
+  for (size_t index = 0; index < kBinaryKindCount; ++index) {
+    const auto kind = static_cast<lw_binary_kind>(index);
+    is_complete &= !keeps(kind) || kBinaryKinds[kind].of_class == BinaryClass::kGated ||
+                   kInstructionSet.handles[opcodes::binary(kind, 0, lw_f32)];
+  }
+  return is_complete;
+}
+static_assert(!kFused.is_kept || handles_every_binary_kind(), "A new scaled sum needs a line in make_instruction_set");
+
 // ---- Covering a tile with blocks ----
 
 // A strip is as many blocks as run between two settings of the sources' pointers. Temporaries are indexed by column
 // just as operands are, so each takes a strip's worth of the scratch space.
 class Interpreter {
  public:
-  LW_INLINE Interpreter(const Operand* operands, const Params& params)
+  LW_INLINE Interpreter(const Operand* operands, const Code& code)
       : operands_(operands),
-        instructions_(params.code.instructions),
-        output_count_(params.code.output_count),
-        operand_count_(params.code.operand_count),
-        temporary_count_(params.code.temporary_count),
-        prefetched_(kIsVector ? params.code.prefetched : 0) {
+        instructions_(code.instructions),
+        output_count_(code.output_count),
+        operand_count_(code.operand_count),
+        temporary_count_(code.temporary_count),
+        prefetched_(kIsVector ? code.prefetched : 0) {
     while (temporary_count_ * strip_blocks_ > kScratchBlocks) strip_blocks_ /= 2;
     lay_out_temporaries(strip_blocks_);
   }
 
-  // Whole blocks of one row.
+  // Runs one row up to column `end`, eight registers at a time.
   LW_INLINE void run_along(size_t row, size_t end) {
     const size_t strip = temporary_count_ == 0 ? end : strip_blocks_ * Block::kSize;
     for (size_t first = 0; first < end; first += strip) {
@@ -132,7 +150,7 @@ class Interpreter {
     }
   }
 
-  // Whole pairs of four rows. For one row, all four pairs of a block do the same work.
+  // Runs four rows at once, two registers from each. Given a single row, it computes that row four times over.
   LW_INLINE void run_down(size_t row, size_t rows, size_t begin, size_t end) {
     set_row_strides(rows);
     for (size_t first = begin; first < end; first += strip_blocks_ * Pair::kSize) {
@@ -145,8 +163,8 @@ class Interpreter {
     }
   }
 
-  // Less than a pair of four rows, or of one. Handlers have no partial loads or stores, and a block that overlapped the
-  // one before would be wrong in place, so these elements go through buffers.
+  // The last elements of four rows, or of one, which fill less than two registers. Handlers have no partial loads or
+  // stores, and a block that overlapped the one before would be wrong in place, so these elements go through buffers.
   void run_ends(size_t row, size_t rows, size_t column, size_t count) {
     const size_t buffer_size = rows * sizeof(Pair);
     if (temporary_count_ * sizeof(Block) + operand_count_ * buffer_size > sizeof(scratch_)) {
@@ -235,7 +253,7 @@ class Interpreter {
 };
 
 void interpret(const Tile& tile, const Operand* operands, const Params& params) {
-  Interpreter interpreter(operands, params);
+  Interpreter interpreter(operands, params.as<Code>());
   const size_t columns = tile.columns;
   const size_t in_blocks = columns - columns % Block::kSize, in_pairs = columns - columns % Pair::kSize;
   for (size_t row = 0; row < tile.rows;) {
@@ -257,7 +275,7 @@ constexpr InterpreterKernels make_table() {
 
 template <>
 const InterpreterKernels& kernels() {
-  static constexpr InterpreterKernels kTable = keeps(OperatorName::fused) ? make_table() : InterpreterKernels{};
+  static constexpr InterpreterKernels kTable = kFused.is_kept ? make_table() : InterpreterKernels{};
   return kTable;
 }
 

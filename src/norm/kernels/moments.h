@@ -7,9 +7,9 @@
 
 #include <cfloat>
 
-#include "src/core/base/tables.h"
 #include "src/core/loops/sum.h"
 #include "src/core/simd/access.h"
+#include "src/norm/table.h"
 
 namespace lanewise::LW_ISA {
 
@@ -55,6 +55,10 @@ struct Moments {
   LW_INLINE bool is_off_center(double share) const { return 8 * sum * sum * share > sum_of_squares; }
 };
 
+// What the first pass gives for each row. The last pass computes fma(x * prescale + offset, scale, shift).
+enum Statistic : size_t { kPrescale, kOffset, kScale, kShift, kMean, kInverseDeviation, kStatistics };
+inline constexpr size_t kScalingStatistics = kShift + 1;
+
 // The moments of a few rows side by side, so that their roots and quotients take one vector.
 class MomentsOfRows {
  public:
@@ -64,9 +68,10 @@ class MomentsOfRows {
   }
 
   // To `count` rows of the results, from `first` on. Each result's rows are neighbours.
-  LW_INLINE void write_statistics(const Operand* results, size_t first, size_t count, double share, float epsilon,
-                                  bool writes_all) const {
-    const auto to = [&](NormStatistic which) LW_INLINE_LAMBDA { return results[which].row<float>(first); };
+  LW_INLINE void write_statistics(const Operand* results, size_t first, size_t count, double share,
+                                  NormParams params) const {
+    const float epsilon = params.epsilon;
+    const auto to = [&](Statistic which) LW_INLINE_LAMBDA { return results[which].row<float>(first); };
     float residuals[kMostBandRows], scales[kMostBandRows];
     for_each_step<double, 1>(count, [&](auto step) LW_INLINE_LAMBDA {
       const auto prescale = load_as_double(prescales_, step), residual = load(sums_, step) * share;
@@ -75,9 +80,8 @@ class MomentsOfRows {
       store_as_float(residuals, residual, step);
       // Only a shrunken row with no variance gets a finite scale beyond F32, and it must still give zeros.
       store_as_float(scales, at_most(inverse_deviation, epsilon > 0 ? FLT_MAX : kInfinity), step);
-      if (!writes_all) return;
-      store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
-      store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);
+      if (params.uses_mean) store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
+      if (params.uses_inverse_deviation) store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);
     });
     LW_KEEP_LOOP
     for (size_t i = 0; i < count; ++i) {

@@ -1,5 +1,4 @@
 // The two passes of layer norm and RMS norm.
-#include "src/core/base/tables.h"
 #include "src/core/loops/codec.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/loops/sum.h"
@@ -75,10 +74,11 @@ LW_INLINE Moments measure_piece(const Tile& tile, const T* x, bool is_layer, flo
 }
 
 template <class T, bool kIsLayer>
-[[gnu::noinline]] void measure(const Tile& tile, const Operand* operands, const Params& params) {
-  const float epsilon = params.norm.epsilon;
-  const bool writes_all = params.norm.reports_statistics, is_whole = tile.is_first && tile.is_last;
-  const Operand* const others = operands + (writes_all ? kNormStatistics : kScalingStatistics);
+[[gnu::noinline]] void measure(const Tile& tile, const Operand* operands, const Params& bytes) {
+  const auto params = bytes.as<NormParams>();
+  const float epsilon = params.epsilon;
+  const bool is_whole = tile.is_first && tile.is_last;
+  const Operand* const others = operands + (params.has_statistics ? kStatistics : kScalingStatistics);
   const Operand carries = others[0], source = others[1];
   const size_t size = tile.columns;
   const double share = 1 / static_cast<double>(tile.row_length);
@@ -96,18 +96,16 @@ template <class T, bool kIsLayer>
         rows.set(i, measure_piece(tile, x, kIsLayer, epsilon, *carries.row<Carry>(top + i)));
       }
     }
-    if (tile.is_last) rows.write_statistics(operands, top, count, share, epsilon, writes_all);
+    if (tile.is_last) rows.write_statistics(operands, top, count, share, params);
   }
 }
 
 template <class T>
 [[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
-  const Operand* const statistics = operands + 2;
-  const bool has_weight = params.norm.has_weight, has_bias = params.norm.has_bias;
-  const Operand weights = has_weight ? statistics[kScalingStatistics] : Operand{};
-  const Operand biases = has_bias ? statistics[kScalingStatistics + (has_weight ? 1 : 0)] : Operand{};
+  const bool has_weight = params.as<NormParams>().uses_weight, has_bias = params.as<NormParams>().uses_bias;
+  const Operand target = operands[0], source = operands[1], weights = operands[2], biases = operands[3];
+  const Operand* const statistics = operands + 4;
   const size_t rows = tile.rows, columns = tile.columns;
-  const Operand target = operands[0], source = operands[1];
   for (size_t row = 0; row < rows; ++row) {
     T* y = target.row<T>(row);
     const T* x = source.row<T>(row);
@@ -135,18 +133,22 @@ template <class T>
 template <class T, bool kIsLayer>
 void whole_rows(const Tile& tile, const Operand* operands, const Params& params) {
   float statistics[kScalingStatistics][kMostBandRows];
-  const size_t affine_count = (params.norm.has_weight ? 1 : 0) + (params.norm.has_bias ? 1 : 0);
+  const size_t further_outputs = params.as<NormParams>().has_statistics ? kStatistics - kScalingStatistics : 0;
+  const Operand* const inputs = operands + 1 + further_outputs;
   const size_t band = band_height(tile.rows, tile.columns);
-  Operand measuring[kScalingStatistics + 2] = {}, normalizing[2 + kScalingStatistics + 2];
+  Operand measuring[kStatistics + 2], normalizing[4 + kScalingStatistics];
   for (size_t i = 0; i < kScalingStatistics; ++i)
-    measuring[i] = normalizing[2 + i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
+    measuring[i] = normalizing[4 + i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
   for (size_t top = 0; top < tile.rows; top += band) {
     const auto from_top = [top](const Operand& operand) {
       return Operand{operand.row<char>(top), operand.row_stride, 0};
     };
     normalizing[0] = from_top(operands[0]);
-    normalizing[1] = measuring[kScalingStatistics + 1] = from_top(operands[1]);
-    for (size_t i = 0; i < affine_count; ++i) normalizing[2 + kScalingStatistics + i] = from_top(operands[2 + i]);
+    for (size_t i = 0; i < 3; ++i) normalizing[1 + i] = from_top(inputs[i]);
+    Operand* next = measuring + kScalingStatistics;
+    for (size_t i = 0; i < further_outputs; ++i) *next++ = from_top(operands[1 + i]);
+    *next++ = {};  // Whole rows have no carries.
+    *next = normalizing[1];
     const Tile rows = {smaller(band, tile.rows - top), tile.columns};
     measure<T, kIsLayer>(rows, measuring, params);
     normalize<T>(rows, normalizing, params);
@@ -157,10 +159,12 @@ template <lw_norm_kind kKind>
 constexpr void add_kind(NormKernels& table) {
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
     using T = Stored<type>;
-    if constexpr (keeps(kKind) && (kIsVector || type == lw_f32)) {
-      table.measure[kKind][type] = {measure < T, kKind == lw_norm_layer >, nullptr, nullptr, sizeof(Carry), true};
-      table.whole_rows[kKind][type] = whole_rows < T, kKind == lw_norm_layer > ;
-      table.normalize[type] = normalize<T>;
+    if constexpr (kNormNames[kKind].is_kept && (kIsVector || type == lw_f32)) {
+      constexpr bool kIsLayer = kKind == lw_norm_layer;
+      RowFunction& function = table.norm[kKind][type];
+      function.whole_rows = whole_rows<T, kIsLayer>;
+      function.passes[0] = {{measure<T, kIsLayer>, nullptr, nullptr, sizeof(Carry), true}, kScalingStatistics};
+      function.last_pass = normalize<T>;
     }
   });
 }

@@ -4,6 +4,7 @@
 #include "src/core/math/exact.h"
 #include "src/quantize/kernels/bounds.h"
 #include "src/quantize/kernels/divisor.h"
+#include "src/quantize/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -232,7 +233,7 @@ constexpr bool has_codes_of(lw_datatype type) {
 
 template <lw_convention kConvention>
 constexpr void add_convention([[maybe_unused]] QuantizeKernels& table) {
-  if constexpr (keeps(OperatorName::quantize, OperatorName::dynamic_quantize)) {
+  if constexpr (kQuantize.is_kept || kDynamicQuantize.is_kept) {
     for_types<lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
       if constexpr (has_codes_of(type)) {
         table.quantize[kConvention][type] = {quantize_elementwise<kConvention, Stored<type>>, nullptr,
@@ -261,14 +262,14 @@ constexpr QuantizeKernels make_table() {
   add_convention<lw_convention_tflite>(table);
   add_convention<lw_convention_multiplier>(table);
   for_types<lw_f32, lw_s8, lw_u8, lw_s16, lw_u16>([&](auto type) {
-    if constexpr (keeps(OperatorName::dequantize) && has_codes_of(type)) {
+    if constexpr (kDequantize.is_kept && has_codes_of(type)) {
       table.dequantize[type] = {dequantize<Stored<type>, false>, nullptr, dequantize<Stored<type>, true>};
     }
   });
-  if (keeps(OperatorName::dequantize)) table.dequantize_wide.elementwise = dequantize_wide;
+  if (kDequantize.is_kept) table.dequantize_wide.elementwise = dequantize_wide;
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
     using Bounds = FiniteBounds<Stored<type>>;
-    if constexpr (keeps(OperatorName::dynamic_quantize) && (kIsVector || type == lw_f32)) {
+    if constexpr (kDynamicQuantize.is_kept && (kIsVector || type == lw_f32)) {
       table.bounds[type] = reduction_of<Bounds>(Bounds::across_rows);
     }
   });

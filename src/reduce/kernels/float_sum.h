@@ -8,6 +8,7 @@
 #include "src/core/loops/codec.h"
 #include "src/core/loops/reduction.h"
 #include "src/core/loops/sum.h"
+#include "src/reduce/table.h"
 
 namespace lanewise::LW_ISA {
 
@@ -35,7 +36,8 @@ struct FloatSum {
   LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile& tile,
                                const Params& params) {
     const double total = carry.earlier_parts + carry.part;
-    *results[0].row<float>(row) = static_cast<float>(params.sum.is_mean ? total * share_of_each(tile) : total);
+    *results[0].row<float>(row) =
+        static_cast<float>(params.as<SumParams>().is_mean ? total * share_of_each(tile) : total);
   }
 
   // A row of one block is mostly overhead, so it skips the carry.
@@ -44,7 +46,7 @@ struct FloatSum {
       return along_rows<FloatSum>(tile, operands, params);
     const Operand y = operands[0], x = operands[kResults + 1];
     const size_t rows = tile.rows, size = tile.columns;
-    const double factor = params.sum.is_mean ? share_of_each(tile) : 1;
+    const double factor = params.as<SumParams>().is_mean ? share_of_each(tile) : 1;
     for (size_t row = 0; row < rows; ++row)
       *y.row<float>(row) = static_cast<float>(of_short_block(x.row<T>(row), size) * factor);
   }
@@ -153,7 +155,7 @@ struct FloatSum {
 
   // As finish(), in vectors, since with few columns it is much of the work.
   static void finish_one_block(size_t rows, const float* sums, float* y, const Tile& tile, const Params& params) {
-    const double factor = params.sum.is_mean ? share_of_each(tile) : 1;
+    const double factor = params.as<SumParams>().is_mean ? share_of_each(tile) : 1;
     for_each_step<double>(rows, [&](auto step) LW_INLINE_LAMBDA {
       store_as_float(y, load_as_double(sums, padded(step)) * factor, step);
     });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/loops/reduction.h"
+#include "src/reduce/table.h"
 
 namespace lanewise::LW_ISA {
 
@@ -60,12 +61,12 @@ struct CodeSum {
 
   LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile& tile,
                                const Params& params) {
+    const auto sum = params.as<SumParams>();
     const auto length = static_cast<int64_t>(tile.row_length);
-    const auto steps =
-        static_cast<double>(static_cast<int64_t>(carry) - length * (params.sum.codes.zero_point + kBias));
-    const double scale = params.sum.codes.scale;
+    const auto steps = static_cast<double>(static_cast<int64_t>(carry) - length * (sum.codes.zero_point + kBias));
+    const double scale = sum.codes.scale;
     *results[0].row<float>(row) =
-        static_cast<float>(steps * (params.sum.is_mean ? scale / static_cast<double>(length) : scale));
+        static_cast<float>(steps * (sum.is_mean ? scale / static_cast<double>(length) : scale));
   }
 
   static void across_rows(const Tile& shared_tile, const Operand* operands, const Params& shared_params) {
@@ -172,7 +173,8 @@ struct Truth {
   struct Witnesses {
     Bits zero, mask;
     LW_INLINE explicit Witnesses(const Params& params)
-        : zero(static_cast<Bits>(params.truth.zero)), mask(static_cast<Bits>(params.truth.mask)) {}
+        : zero(static_cast<Bits>(params.as<TruthParams>().zero)),
+          mask(static_cast<Bits>(params.as<TruthParams>().mask)) {}
 
     // Only a byte can be a code, whose zero has other bits than 0, and only a wider type a float, with a sign to mask.
     template <class V>

@@ -1,9 +1,9 @@
 // The kernels of the reductions.
-#include "src/core/base/tables.h"
 #include "src/core/loops/stored_type.h"
 #include "src/reduce/kernels/extremes.h"
 #include "src/reduce/kernels/float_sum.h"
 #include "src/reduce/kernels/integers.h"
+#include "src/reduce/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -12,29 +12,29 @@ template <class R>
 constexpr Reduction kBothWays = reduction_of<R>(R::across_rows);
 
 constexpr ReduceKernels make_table() {
-  using Name = OperatorName;
+  constexpr bool kKeepsSums = keeps(lw_reduce_sum) || keeps(lw_reduce_mean);
   ReduceKernels table{};
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
-    if constexpr (keeps(Name::sum, Name::mean) && (kIsVector || type == lw_f32)) {
+    if constexpr (kKeepsSums && (kIsVector || type == lw_f32)) {
       table.sum[type] = kBothWays<FloatSum<Stored<type>>>;
       table.sum[type].along_rows = FloatSum<Stored<type>>::along;
     }
   });
   for_types<lw_qs8, lw_qu8>([&](auto type) {
-    if constexpr (keeps(Name::sum, Name::mean)) table.sum[type] = kBothWays<CodeSum<decltype(Stored<type>::code)>>;
+    if constexpr (kKeepsSums) table.sum[type] = kBothWays<CodeSum<decltype(Stored<type>::code)>>;
   });
-  if (keeps(Name::sum) && kKeptTypes.has(lw_s64)) table.sum[lw_s64] = reduction_of<WrappingSum>();
+  if (keeps(lw_reduce_sum) && kKeptTypes.has(lw_s64)) table.sum[lw_s64] = reduction_of<WrappingSum>();
   for_sizes<uint8_t, uint16_t, uint32_t, uint64_t>([&](size_t size_class, auto bits) {
-    if constexpr (keeps(Name::any)) table.any[size_class] = kBothWays<Truth<decltype(bits), false>>;
-    if constexpr (keeps(Name::all)) table.all[size_class] = kBothWays<Truth<decltype(bits), true>>;
+    if constexpr (keeps(lw_reduce_any)) table.any[size_class] = kBothWays<Truth<decltype(bits), false>>;
+    if constexpr (keeps(lw_reduce_all)) table.all[size_class] = kBothWays<Truth<decltype(bits), true>>;
   });
   for_types<lw_f32, lw_f16, lw_bf16, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64>([&](auto type) {
-    if constexpr (keeps(Name::min)) table.minimum[type] = kBothWays<Extreme<Stored<type>, false>>;
-    if constexpr (keeps(Name::max)) table.maximum[type] = kBothWays<Extreme<Stored<type>, true>>;
+    if constexpr (keeps(lw_reduce_min)) table.minimum[type] = kBothWays<Extreme<Stored<type>, false>>;
+    if constexpr (keeps(lw_reduce_max)) table.maximum[type] = kBothWays<Extreme<Stored<type>, true>>;
   });
   for_types<lw_f32, lw_s64>([&](auto type) {
-    if constexpr (keeps(Name::argmin)) table.argmin[type] = reduction_of<ArgExtreme<Stored<type>, false>>();
-    if constexpr (keeps(Name::argmax)) table.argmax[type] = reduction_of<ArgExtreme<Stored<type>, true>>();
+    if constexpr (keeps(lw_reduce_argmin)) table.argmin[type] = reduction_of<ArgExtreme<Stored<type>, false>>();
+    if constexpr (keeps(lw_reduce_argmax)) table.argmax[type] = reduction_of<ArgExtreme<Stored<type>, true>>();
   });
   return table;
 }

@@ -1,7 +1,7 @@
 // The kernels of select, which know only an element's size.
-#include "src/core/base/tables.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/simd/access.h"
+#include "src/select/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -117,7 +117,7 @@ void select_kernel(const Tile& tile, const Operand* operands, const Params&) {
 constexpr SelectKernels make_table() {
   SelectKernels table{};
   for_sizes<uint8_t, int16_t, int32_t, int64_t, Complex<int64_t>>([&](size_t size_class, auto element) {
-    if constexpr (keeps(OperatorName::select)) table.select[size_class] = select_kernel<decltype(element)>;
+    if constexpr (kSelect.is_kept) table.select[size_class] = select_kernel<decltype(element)>;
   });
   return table;
 }

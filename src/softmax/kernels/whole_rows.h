@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/softmax/kernels/terms.h"
+#include "src/softmax/table.h"
 
 namespace lanewise::LW_ISA {
 
@@ -14,14 +15,14 @@ class SoftmaxBand {
   static constexpr size_t kMostRows = 16, kMostColumns = 512;
   static_assert(kMostColumns <= kSumChunk);
 
-  LW_INLINE SoftmaxBand(const Operand* operands, size_t top, size_t rows, size_t columns, const Params& params)
+  LW_INLINE SoftmaxBand(const Operand* operands, size_t top, size_t rows, size_t columns, float multiplier)
       : target_{operands[0].row<char>(top), operands[0].row_stride, 0},
         source_{operands[1].row<char>(top), operands[1].row_stride, 0},
         ahead_{operands[2].row<char>(top + rows), operands[2].row_stride, 0},
         rows_(rows),
         columns_(columns),
         whole_(columns - columns % kSumLanes),
-        multiplier_(params.softmax.multiplier) {}
+        multiplier_(multiplier) {}
 
   LW_INLINE void find_centers(bool zeroes_masked_rows) {
     float maxima[kMostRows][kLanes<float>];
@@ -132,11 +133,11 @@ class SoftmaxBand {
 };
 
 template <bool kIsLog>
-[[gnu::noinline]] void short_rows(const Tile& tile, const Operand* operands, const Params& params) {
+[[gnu::noinline]] void short_rows(const Tile& tile, const Operand* operands, SoftmaxParams params) {
   using Band = SoftmaxBand<kIsLog>;
   for (size_t top = 0; top < tile.rows; top += Band::kMostRows) {
-    Band band(operands, top, smaller(Band::kMostRows, tile.rows - top), tile.columns, params);
-    band.find_centers(params.softmax.zeroes_masked_rows);
+    Band band(operands, top, smaller(Band::kMostRows, tile.rows - top), tile.columns, params.multiplier);
+    band.find_centers(params.zeroes_masked_rows);
     band.find_divisors();
     band.finish();
   }
@@ -145,10 +146,10 @@ template <bool kIsLog>
 // The first and the last pass wait for memory, and the second for arithmetic. So the loop over one row's exponentials
 // also finds the next row's maximum, and finishes the row before.
 template <bool kIsLog>
-[[gnu::noinline]] void long_rows(const Tile& tile, const Operand* operands, const Params& params) {
+[[gnu::noinline]] void long_rows(const Tile& tile, const Operand* operands, SoftmaxParams params) {
   const Operand target = operands[0], source = operands[1], ahead = operands[2];
   const size_t rows = tile.rows, size = tile.columns;
-  const float multiplier = params.softmax.multiplier;
+  const float multiplier = params.multiplier;
   const bool prefetches = ahead.data != source.data;
   float maximum = maximum_of(size, source.row<float>(0), -kInfinity), center = 0, divisor = 0;
   const auto finisher = [&](size_t row) LW_INLINE_LAMBDA {
@@ -159,7 +160,7 @@ template <bool kIsLog>
   };
   for (size_t row = 0; row < rows; ++row) {
     const auto finish_previous = finisher(row == 0 ? 0 : row - 1);
-    center = first_of(center_for(maximum, params.softmax.zeroes_masked_rows));
+    center = first_of(center_for(maximum, params.zeroes_masked_rows));
     const float *x = source.row<float>(row), *next = source.row<float>(smaller(row + 1, rows - 1));
     const float* next_tile = ahead.row<float>(row + rows);
     float* y = target.row<float>(row);
@@ -187,10 +188,10 @@ void whole_rows(const Tile& tile, const Operand* operands, const Params& params)
   if constexpr (kIsVector) {
     constexpr size_t kFewestRows = 4;  // Folding a band costs as much as folding this many rows apart.
     if (tile.columns <= SoftmaxBand<kIsLog>::kMostColumns && tile.rows >= kFewestRows) {
-      return short_rows<kIsLog>(tile, operands, params);
+      return short_rows<kIsLog>(tile, operands, params.as<SoftmaxParams>());
     }
   }
-  long_rows<kIsLog>(tile, operands, params);
+  long_rows<kIsLog>(tile, operands, params.as<SoftmaxParams>());
 }
 
 }  // namespace lanewise::LW_ISA

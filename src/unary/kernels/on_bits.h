@@ -4,18 +4,8 @@
 
 #include "src/core/loops/float_bits.h"
 #include "src/core/loops/map.h"
-#include "src/core/math/arithmetic.h"
 
 namespace lanewise::LW_ISA {
-
-template <class T>
-inline constexpr int16_t kInfinityBits = std::is_same_v<T, Half> ? 0x7C00 : 0x7F80;
-
-// All bits set, which is a NaN too, where a magnitude is that of a NaN.
-template <class T, class V>
-LW_INLINE V nans_among(V magnitudes) {
-  return (kInfinityBits<T> - magnitudes) >> 15;
-}
 
 template <class T>
 struct SignOfBits {
@@ -24,16 +14,6 @@ struct SignOfBits {
     constexpr int16_t kOne = std::is_same_v<T, Half> ? 0x3C00 : 0x3F80;
     const V magnitude = bits & INT16_MAX;
     return (bits ^ magnitude) | minimum(magnitude, 1) * kOne | nans_among<T>(magnitude);
-  }
-};
-
-// As integers, floats are in order unless both are negative, and then in reverse order.
-template <class T, bool kIsMaximum>
-struct ExtremeOfBits : Commutative {
-  template <class V>
-  LW_INLINE V operator()(V a, V b, V) const {
-    const V extreme = (kIsMaximum ? maximum(a, b) : minimum(a, b)) ^ ((a ^ b) & ((a & b) >> 15));
-    return extreme | nans_among<T>(maximum(a & INT16_MAX, b & INT16_MAX));
   }
 };
 
@@ -55,7 +35,8 @@ LW_INLINE void clamp_bits(const Tile& tile, const Operand* operands, float low, 
 
 template <class T>
 void clamp_bits_kernel(const Tile& tile, const Operand* operands, const Params& params) {
-  clamp_bits<T>(tile, operands, params.unary.clamp.min, params.unary.clamp.max);
+  const auto limits = params.as<lw_unary_params>().clamp;
+  clamp_bits<T>(tile, operands, limits.min, limits.max);
 }
 
 template <class T>

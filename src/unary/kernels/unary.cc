@@ -2,8 +2,9 @@
 #include "src/core/loops/map.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/estimates.h"
-#include "src/core/math/unary_functions.h"
+#include "src/unary/kernels/bytes.h"
 #include "src/unary/kernels/on_bits.h"
+#include "src/unary/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {
@@ -22,6 +23,15 @@ constexpr Kernel narrow_kernel() {
   } else {
     return unary_kernel<Function, T>;
   }
+}
+
+// For a function that is one long chain of dependent operations, and has few constants. The 32 registers of AVX-512
+// hold six such chains, which gains some 8% on rows that are long enough.
+template <class Function, class T>
+void wide_unary_kernel(const Tile& tile, const Operand* operands, const Params& params) {
+  constexpr size_t kChains = 6, kLongRow = 1024;
+  if (tile.columns < kLongRow) return unary_kernel<Function, T>(tile, operands, params);
+  map_vectors<T, T, kChains>(tile, operands, Function(), {}, tile.streams);
 }
 
 using ByKindAndType = Kernel[kUnaryKindCount][kUpToBf16];

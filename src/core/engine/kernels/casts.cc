@@ -2,6 +2,7 @@
 #include "src/core/engine/kernels/element_casts.h"
 #include "src/core/engine/kernels/move.h"
 #include "src/core/engine/kernels/nibbles.h"
+#include "src/core/engine/table.h"
 #include "src/core/loops/map.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/exact.h"
@@ -11,7 +12,7 @@ namespace {
 
 template <class From, class To>
 void codec_kernel(const Tile& tile, const Operand* operands, const Params& params) {
-  map_vectors<From, To>(tile, operands, Identity(), params.quantization);
+  map_vectors<From, To>(tile, operands, Identity(), params.as<Quantization>());
 }
 
 // A fixed count and a private result are what lets compilers vectorise this at -O2.
@@ -36,12 +37,8 @@ void element_kernel(const Tile& tile, const Operand* operands, const Params&) {
 template <class T>
 void clamp_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   using Lane = typename Codec<T>::Lane;
-  Lane low, high;
-  if constexpr (std::is_integral_v<T>) {
-    low = static_cast<T>(params.integer_limits.low), high = static_cast<T>(params.integer_limits.high);
-  } else {
-    low = static_cast<Lane>(params.real_limits.low), high = static_cast<Lane>(params.real_limits.high);
-  }
+  const auto limits = params.as<std::conditional_t<std::is_integral_v<T>, IntegerLimits, RealLimits>>();
+  const auto low = static_cast<Lane>(limits.low), high = static_cast<Lane>(limits.high);
   map_vectors<T, T>(tile, operands, [=](auto x) LW_INLINE_LAMBDA { return clamp(x, low, high); });
 }
 

@@ -1,5 +1,6 @@
 // With VBMI, a table of 256 bytes is four registers.
-#include "src/core/loops/map.h"
+
+#include "src/unary/kernels/bytes.h"
 
 namespace lanewise::LW_ISA {
 namespace {

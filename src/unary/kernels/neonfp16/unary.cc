@@ -1,7 +1,6 @@
 // Unary kernels in native F16.
 #include "src/core/loops/map.h"
-#include "src/core/math/exact.h"
-#include "src/core/math/hardswish.h"
+#include "src/unary/table.h"
 
 namespace lanewise::LW_ISA {
 namespace {

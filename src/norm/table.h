@@ -1,0 +1,27 @@
+// The kernels of the norms, of which each ISA has a table, and their parameters.
+#pragma once
+
+#include "src/core/base/isa_list.h"
+#include "src/core/base/kernel.h"
+#include "src/core/base/trimming.h"
+
+namespace lanewise {
+
+// In the order of lw_norm_kind.
+inline constexpr OperatorName kNormNames[] = {OperatorName("layer_norm"), OperatorName("rms_norm")};
+inline constexpr size_t kNormKindCount = sizeof(kNormNames) / sizeof(kNormNames[0]);
+
+// An operand that is there but is not used is neither read nor written.
+struct NormParams {
+  float epsilon;
+  bool has_statistics;  // Whether the mean and the inverse deviation are among the outputs.
+  bool uses_weight, uses_bias, uses_mean, uses_inverse_deviation;
+};
+
+// The inputs are x, an F32 weight and an F32 bias.
+struct NormKernels {
+  // By kind, then by the type of x and of the output. The scalar backend has only F32, as a cast does as well there.
+  RowFunction norm[kNormKindCount][kUpToBf16];
+};
+
+}  // namespace lanewise

@@ -1,0 +1,16 @@
+// What other families may use of softmax.
+#pragma once
+
+#include "src/core/engine/program.h"
+
+namespace lanewise {
+
+inline constexpr uint32_t kSoftmaxFlags = LW_FLAG_LOG_SOFTMAX | LW_FLAG_ZERO_MASKED_ROWS;
+
+lw_status check_softmax_kept();
+lw_status check_softmax_multiplier(const char* name, float multiplier);
+
+// From F32 to F32. Its inputs are x, and the tensor that x is computed from, whose next rows it prefetches.
+Operation softmax_operation(Isa isa, float multiplier, uint32_t flags);
+
+}  // namespace lanewise

@@ -1,0 +1,25 @@
+// What other families may use of the unary operators.
+#pragma once
+
+#include "src/core/engine/program.h"
+#include "src/unary/kinds.h"
+
+namespace lanewise {
+
+// Messages call the parameters `name`.
+lw_status check_unary_params(const char* name, lw_unary_kind kind, const lw_unary_params* params);
+
+inline bool takes_params(lw_unary_kind kind) {
+  return kind == lw_unary_clamp || kind == lw_unary_leaky_relu || kind == lw_unary_hardsigmoid || kind == lw_unary_elu;
+}
+
+// The kind whose kernel computes the function.
+inline lw_unary_kind kernel_kind(lw_unary_kind kind, const lw_unary_params& params) {
+  // -inf * 0 would be NaN, where the function's limit is 0.
+  return kind == lw_unary_leaky_relu && params.leaky_relu.negative_slope == 0 ? lw_unary_relu : kind;
+}
+
+// From F32 to F32.
+Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params);
+
+}  // namespace lanewise
