@@ -5,7 +5,7 @@
 #include "matching/folding.h"
 #include "matching/lowering.h"
 #include "matching/partition.h"
-#include "running/plan.h"
+#include "running/fitted_recipe.h"
 #include "sketch.h"
 
 namespace lanewise_ep {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "lanewise.h"
-#include "running/program.h"
+#include "running/recipe.h"
 
 namespace lanewise_ep {
 

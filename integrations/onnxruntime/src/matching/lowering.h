@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "matching/graph.h"
-#include "running/program.h"
+#include "running/recipe.h"
 
 namespace lanewise_ep {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "provider/runtime.h"
-#include "running/plan.h"
+#include "running/fitted_recipe.h"
 
 namespace lanewise_ep {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "running/program.h"
+#include "running/recipe.h"
 
 namespace lanewise_ep {
 

@@ -1,4 +1,4 @@
-#include "running/plan.h"
+#include "running/fitted_recipe.h"
 
 #include <algorithm>
 #include <limits>

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "running/pass.h"
-#include "running/program.h"
+#include "running/fused_loop.h"
+#include "running/recipe.h"
 
 namespace lanewise_ep {
 

@@ -1,4 +1,4 @@
-#include "running/pass.h"
+#include "running/fused_loop.h"
 
 #include <algorithm>
 #include <stdexcept>
