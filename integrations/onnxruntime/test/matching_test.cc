@@ -35,17 +35,17 @@ std::vector<std::string> groups(const std::string& text, const std::vector<Value
   Graph graph = sketch(text, known);
   fold_patterns(graph);
   std::vector<std::string> found;
-  for (const std::vector<NodeId>& group : partition(graph, Claim::kFaster).groups) {
+  for (const std::vector<OnnxNodeId>& group : partition(graph, Claim::kFaster).groups) {
     found.push_back(ops_of(graph, group));
   }
   return found;
 }
 
 // The shapes are those of the inputs in the order of their first use.
-size_t passes(const std::string& text, const std::vector<Shape>& shapes) {
+size_t loops(const std::string& text, const std::vector<Shape>& shapes) {
   Graph graph = sketch(text);
   fold_patterns(graph);
-  return Plan(lower(graph, graph.live_nodes()).program, shapes).pass_count();
+  return FittedRecipe(lower(graph, graph.live_nodes()).recipe, shapes).loop_count();
 }
 
 TEST(Folding, FindsEachPatternInAnyOrderOfOperands) {
@@ -132,18 +132,20 @@ TEST(Partition, LeavesLoneArithmeticWhereThereAreManyGroups) {
   EXPECT_THAT(groups(text + "; z = Add x x"), ElementsAre("Tanh"));
 }
 
-TEST(Plan, TakesOnePassWhereShapesAgree) {
-  EXPECT_EQ(passes("x = Add a b;" + kLayerNormOfX + "; p = Mul n w; y = Add p b", {{2, 5, 8}, {8}, {8}}), 1);
-  EXPECT_EQ(passes("m = ReduceMax x 1; e = Exp m; y = Div x e; z = Neg m", {{2, 5, 8}}), 1);
+TEST(FittedRecipe, TakesOnePassWhereShapesAgree) {
+  EXPECT_EQ(loops("x = Add a b;" + kLayerNormOfX + "; p = Mul n w; y = Add p b", {{2, 5, 8}, {8}, {8}}), 1);
+  EXPECT_EQ(loops("m = ReduceMax x 1; e = Exp m; y = Div x e; z = Neg m", {{2, 5, 8}}), 1);
 }
 
-TEST(Plan, ComputesSmallTensorsFirst) {
-  EXPECT_EQ(passes("t = Tanh x; n = Neg mask; a = Add t n; y = Softmax a", {{4, 8, 8}, {8}}), 2);
+TEST(FittedRecipe, ComputesSmallTensorsFirst) {
+  EXPECT_EQ(loops("t = Tanh x; n = Neg mask; a = Add t n; y = Softmax a", {{4, 8, 8}, {8}}), 2);
 }
 
-TEST(Plan, SplitsBetweenDifferentRows) { EXPECT_EQ(passes("a = Softmax x axis=0; y = Softmax a axis=1", {{4, 8}}), 2); }
+TEST(FittedRecipe, SplitsBetweenDifferentRows) {
+  EXPECT_EQ(loops("a = Softmax x axis=0; y = Softmax a axis=1", {{4, 8}}), 2);
+}
 
-TEST(Plan, SplitsAtTheLimitsOfAGraph) {
+TEST(FittedRecipe, SplitsAtTheLimitsOfAGraph) {
   const auto chain = [](int length, const auto& node) {
     std::string text;
     for (int i = 0; i < length; i++)
@@ -151,12 +153,12 @@ TEST(Plan, SplitsAtTheLimitsOfAGraph) {
     return text;
   };
   const auto tanh = [](const std::string& i) { return "Tanh v" + i; };
-  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_NODES - 1, tanh), {{8}}), 1);
-  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_NODES, tanh), {{8}}), 2);
+  EXPECT_EQ(loops(chain(LW_MAX_GRAPH_NODES - 1, tanh), {{8}}), 1);
+  EXPECT_EQ(loops(chain(LW_MAX_GRAPH_NODES, tanh), {{8}}), 2);
 
   const auto add = [](const std::string& i) { return "Add v" + i + " x" + i; };
-  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_TENSORS - 2, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS - 1, {8})), 1);
-  EXPECT_EQ(passes(chain(LW_MAX_GRAPH_TENSORS - 1, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS, {8})), 2);
+  EXPECT_EQ(loops(chain(LW_MAX_GRAPH_TENSORS - 2, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS - 1, {8})), 1);
+  EXPECT_EQ(loops(chain(LW_MAX_GRAPH_TENSORS - 1, add), std::vector<Shape>(LW_MAX_GRAPH_TENSORS, {8})), 2);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ Graph sketch(const std::string& text, const std::vector<Value>& known) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line, ';');) {
     std::istringstream words(line);
-    Node node;
+    OnnxNode node;
     node.opset = 18;
     std::string word;
     while (words >> word && word != "=") node.outputs.push_back(value_named(graph, word));
@@ -56,9 +56,9 @@ Value tensor(const std::string& name, const Shape& shape, lw_datatype type) {
   return value;
 }
 
-std::string ops_of(const Graph& graph, const std::vector<NodeId>& nodes) {
+std::string ops_of(const Graph& graph, const std::vector<OnnxNodeId>& nodes) {
   std::string text;
-  for (const NodeId node : nodes) text += (text.empty() ? "" : " ") + graph.nodes[node].op;
+  for (const OnnxNodeId node : nodes) text += (text.empty() ? "" : " ") + graph.nodes[node].op;
   return text;
 }
 

@@ -15,6 +15,6 @@ Graph sketch(const std::string& text, const std::vector<Value>& known = {});
 Value tensor(const std::string& name, const Shape& shape, lw_datatype type = lw_f32);
 
 // "Add Softmax"
-std::string ops_of(const Graph& graph, const std::vector<NodeId>& nodes);
+std::string ops_of(const Graph& graph, const std::vector<OnnxNodeId>& nodes);
 
 }  // namespace lanewise_ep

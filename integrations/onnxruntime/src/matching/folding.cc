@@ -48,11 +48,11 @@ Pattern rotary(const Pattern& x) {
   return named(kRotated, op("Concat", {op("Neg", {kHigh}), kLow})) * Pattern(kSin) + x * Pattern(kCos);
 }
 
-// ---- What a spelling leaves open. Each of these checks it, and gives the folded node its attributes. ----
+// ---- A pattern says nothing of attributes, axes or bounds. These check them, and pass them to the folded node. ----
 
-bool complete_norm(const Graph& graph, Match& match, Node& norm) {
+bool complete_norm(const Graph& graph, Match& match, OnnxNode& norm) {
   const auto kept_axes = [&](Name mean) {
-    const Node& reduction = graph.producer(match.values[mean]);
+    const OnnxNode& reduction = graph.producer(match.values[mean]);
     return reduction.number("keepdims", 1) ? graph.reduced_axes(reduction) : std::nullopt;
   };
   const std::optional<Axes> axes = kept_axes(kMeanSquare);
@@ -69,7 +69,7 @@ struct Range {
 };
 
 // The part of x's last axis that a node cuts out, if it is a Slice that does just that.
-std::optional<Range> sliced_range(const Graph& graph, const Node& slice, ValueId x) {
+std::optional<Range> sliced_range(const Graph& graph, const OnnxNode& slice, ValueId x) {
   const auto parameter = [&](size_t index) {
     return slice.input(index) == kNone ? std::nullopt : graph.values[slice.input(index)].scalar();
   };
@@ -79,13 +79,13 @@ std::optional<Range> sliced_range(const Graph& graph, const Node& slice, ValueId
 }
 
 // The low and the high part must be all of x's last axis, by way of one Split or two Slices.
-bool complete_rotary(const Graph& graph, Match& match, Node& rotary) {
+bool complete_rotary(const Graph& graph, Match& match, OnnxNode& rotary) {
   const ValueId x = match.values[kX], low = match.values[kLow], high = match.values[kHigh];
-  const Node& concat = graph.producer(match.values[kRotated]);
+  const OnnxNode& concat = graph.producer(match.values[kRotated]);
   if (concat.inputs.size() != 2 || graph.from_end(concat.number("axis", 0), x) != -1) return false;
   match.nodes.insert(match.nodes.end(), {graph.values[low].producer, graph.values[high].producer});
 
-  if (const Node& split = graph.producer(low); split.op == "Split") {
+  if (const OnnxNode& split = graph.producer(low); split.op == "Split") {
     if (split.input(0) != x || split.outputs != std::vector{low, high}) return false;
     if (split.numbers.count("split")) rotary.numbers["split"] = split.numbers.at("split");
     if (split.input(1) != kNone) rotary.numbers["split"] = graph.values[split.input(1)].elements;
@@ -108,11 +108,11 @@ struct Rule {
   const char* op;
   Pattern pattern;
   std::vector<Name> inputs;
-  bool (*complete)(const Graph&, Match&, Node&) = nullptr;
+  bool (*complete)(const Graph&, Match&, OnnxNode&) = nullptr;
 };
 
 bool fold(Graph& graph, const Rule& rule, Match match) {
-  Node folded;
+  OnnxNode folded;
   folded.op = rule.op;
   for (const Name name : rule.inputs) folded.inputs.push_back(match.values[name]);
   if (rule.complete && !rule.complete(graph, match, folded)) return false;
@@ -121,8 +121,8 @@ bool fold(Graph& graph, const Rule& rule, Match match) {
   const Value& x = graph.values[match.values[kX]];
   if (!x.is_float() || match.constant_rank > (x.shape ? x.shape->size() : 0)) return false;
 
-  // The producer of an input stays, even if the pattern had to look at it.
-  std::vector<NodeId>& nodes = match.nodes;
+  // Some patterns also match the node that produces x, such as the Softmax before its guard. That node stays.
+  std::vector<OnnxNodeId>& nodes = match.nodes;
   nodes.erase(std::remove(nodes.begin(), nodes.end(), x.producer), nodes.end());
   std::sort(nodes.begin(), nodes.end());
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
@@ -159,7 +159,7 @@ void fold_patterns(Graph& graph) {
       {"lanewise.Affine", affine(), {kX, kScale, kShift}},
       {"lanewise.GuardedSoftmax", guarded_softmax(kX), {kX}},
   };
-  for (const Node& node : graph.nodes) {
+  for (const OnnxNode& node : graph.nodes) {
     if (node.is({"Add", "Mul", "Div", "Where"}) && graph.values[node.output(0)].is_float()) {
       fold_ending_at(graph, rules, node.output(0));
     }

@@ -6,18 +6,18 @@
 namespace lanewise_ep {
 namespace {
 
-const Node& empty_node() {
-  static const Node node;
+const OnnxNode& empty_node() {
+  static const OnnxNode node;
   return node;
 }
 
 }  // namespace
 
-bool Node::is(std::initializer_list<std::string_view> ops) const {
+bool OnnxNode::is(std::initializer_list<std::string_view> ops) const {
   return std::find(ops.begin(), ops.end(), op) != ops.end();
 }
 
-double Node::number(const std::string& attribute, double fallback) const {
+double OnnxNode::number(const std::string& attribute, double fallback) const {
   const auto found = numbers.find(attribute);
   return found == numbers.end() || found->second.empty() ? fallback : found->second[0];
 }
@@ -27,15 +27,15 @@ ValueId Graph::add(Value value) {
   return static_cast<ValueId>(values.size()) - 1;
 }
 
-NodeId Graph::add(Node node) {
-  const NodeId id = node_count();
+OnnxNodeId Graph::add(OnnxNode node) {
+  const OnnxNodeId id = node_count();
   node.sources = {id};
   nodes.push_back(std::move(node));
   link(id);
   return id;
 }
 
-void Graph::link(NodeId node) {
+void Graph::link(OnnxNodeId node) {
   for (const ValueId input : nodes[node].inputs) {
     if (input != kNone) values[input].consumers.push_back(node);
   }
@@ -44,14 +44,14 @@ void Graph::link(NodeId node) {
   }
 }
 
-void Graph::replace(const std::vector<NodeId>& replaced, Node replacement) {
+void Graph::replace(const std::vector<OnnxNodeId>& replaced, OnnxNode replacement) {
   replacement.outputs = nodes[replaced.back()].outputs;
-  for (const NodeId id : replaced) {
-    const Node old = std::exchange(nodes[id], {});
+  for (const OnnxNodeId id : replaced) {
+    const OnnxNode old = std::exchange(nodes[id], {});
     replacement.sources.insert(replacement.sources.end(), old.sources.begin(), old.sources.end());
     for (const ValueId input : old.inputs) {
       if (input == kNone) continue;
-      std::vector<NodeId>& consumers = values[input].consumers;
+      std::vector<OnnxNodeId>& consumers = values[input].consumers;
       consumers.erase(std::find(consumers.begin(), consumers.end(), id));
     }
   }
@@ -59,27 +59,27 @@ void Graph::replace(const std::vector<NodeId>& replaced, Node replacement) {
   link(replaced.back());
 }
 
-std::vector<NodeId> Graph::live_nodes() const {
-  std::vector<NodeId> live;
-  for (NodeId node = 0; node < node_count(); node++) {
+std::vector<OnnxNodeId> Graph::live_nodes() const {
+  std::vector<OnnxNodeId> live;
+  for (OnnxNodeId node = 0; node < node_count(); node++) {
     if (!nodes[node].sources.empty()) live.push_back(node);
   }
   return live;
 }
 
-const Node& Graph::producer(ValueId value) const {
+const OnnxNode& Graph::producer(ValueId value) const {
   return value == kNone || values[value].producer == kNone ? empty_node() : nodes[values[value].producer];
 }
 
-const Node& Graph::sole_consumer(ValueId value) const {
+const OnnxNode& Graph::sole_consumer(ValueId value) const {
   if (value == kNone || values[value].is_graph_output || values[value].consumers.size() != 1) return empty_node();
   return nodes[values[value].consumers[0]];
 }
 
-bool Graph::escapes(ValueId value, const std::vector<NodeId>& among) const {
+bool Graph::escapes(ValueId value, const std::vector<OnnxNodeId>& among) const {
   if (value == kNone) return false;
-  const std::vector<NodeId>& consumers = values[value].consumers;
-  return values[value].is_graph_output || std::any_of(consumers.begin(), consumers.end(), [&](NodeId consumer) {
+  const std::vector<OnnxNodeId>& consumers = values[value].consumers;
+  return values[value].is_graph_output || std::any_of(consumers.begin(), consumers.end(), [&](OnnxNodeId consumer) {
            return !std::binary_search(among.begin(), among.end(), consumer);
          });
 }
@@ -92,7 +92,7 @@ int64_t Graph::from_end(double axis, ValueId value) const {
   return index >= 0 && index < rank ? index - rank : index;
 }
 
-std::optional<Axes> Graph::reduced_axes(const Node& reduction) const {
+std::optional<Axes> Graph::reduced_axes(const OnnxNode& reduction) const {
   std::vector<double> given;
   if (const ValueId input = reduction.input(1); input != kNone) {
     given = values[input].elements;

@@ -11,152 +11,154 @@
 namespace lanewise_ep {
 namespace {
 
-// A rule adds the steps of a node, and returns the one that is its first output.
-using Rule = StepId (*)(Builder&);
+// A rule adds the operations of a node, and returns the one that is its first output.
+using Rule = OperationId (*)(Builder&);
 
 // ---- Elementwise ----
 
 template <lw_unary_kind kKind>
-StepId unary(Builder& b) {
+OperationId unary(Builder& b) {
   return b.unary(kKind, b.input(0));
 }
 
 // Also for the operators that take any number of inputs.
 template <lw_binary_kind kKind>
-StepId binary(Builder& b) {
+OperationId binary(Builder& b) {
   b.require(!b.node().numbers.count("broadcast"));  // Before opset 7, broadcasting was not NumPy's.
-  StepId result = b.input(0);
+  OperationId result = b.input(0);
   for (size_t i = 1; i < b.node().inputs.size(); i++) result = b.binary(kKind, result, b.input(i));
   return result;
 }
 
-StepId mean(Builder& b) {
-  const StepId sum = binary<lw_binary_add>(b);
+OperationId mean(Builder& b) {
+  const OperationId sum = binary<lw_binary_add>(b);
   return b.binary(lw_binary_divide, sum, b.constant(b.node().inputs.size()));
 }
 
-StepId power(Builder& b) {
+OperationId power(Builder& b) {
   const Value& exponent = b.input_value(1);
   if (exponent.shape != Shape{} || (exponent.scalar() != 2 && exponent.scalar() != 3)) return binary<lw_binary_pow>(b);
-  const StepId x = b.input(0), square = b.unary(lw_unary_square, x);
+  const OperationId x = b.input(0), square = b.unary(lw_unary_square, x);
   return exponent.scalar() == 2 ? square : b.binary(lw_binary_multiply, square, x);
 }
 
-StepId leaky_relu(Builder& b) {
+OperationId leaky_relu(Builder& b) {
   lw_unary_params params = {};
   params.leaky_relu = {b.finite_attribute("alpha", 0.01)};
   return b.unary(lw_unary_leaky_relu, b.input(0), params);
 }
 
-StepId elu_with(Builder& b, double default_alpha) {
+OperationId elu_with(Builder& b, double default_alpha) {
   lw_unary_params params = {};
   params.elu = {b.finite_attribute("alpha", default_alpha)};
   return b.unary(lw_unary_elu, b.input(0), params);
 }
 
-StepId elu(Builder& b) { return elu_with(b, 1); }
+OperationId elu(Builder& b) { return elu_with(b, 1); }
 
-StepId selu(Builder& b) {
-  const StepId unscaled = elu_with(b, 1.6732632423543772);
+OperationId selu(Builder& b) {
+  const OperationId unscaled = elu_with(b, 1.6732632423543772);
   return b.binary(lw_binary_multiply, unscaled, b.constant(b.finite_attribute("gamma", 1.0507009873554805)));
 }
 
-StepId hard_sigmoid(Builder& b) {
+OperationId hard_sigmoid(Builder& b) {
   lw_unary_params params = {};
   params.hardsigmoid = {b.finite_attribute("alpha", 0.2), b.finite_attribute("beta", 0.5)};
   return b.unary(lw_unary_hardsigmoid, b.input(0), params);
 }
 
 // The limits were attributes before opset 11. One that is left out is the largest finite value.
-StepId clip(Builder& b) {
+OperationId clip(Builder& b) {
   const auto limit = [&](size_t index, const char* attribute, float fallback) {
     if (!b.has_input(index)) return b.constant(b.node().number(attribute, fallback));
     b.require(b.input_value(index).shape == Shape{});
     return b.input(index);
   };
   constexpr float kLargest = std::numeric_limits<float>::max();
-  const StepId x = b.input(0), low = limit(1, "min", -kLargest), high = limit(2, "max", kLargest);
-  if (b.step(low).node.kind == lw_node_constant && b.step(high).node.kind == lw_node_constant) {
+  const OperationId x = b.input(0), low = limit(1, "min", -kLargest), high = limit(2, "max", kLargest);
+  if (b.operation(low).node.kind == lw_node_constant && b.operation(high).node.kind == lw_node_constant) {
     lw_unary_params params = {};
-    params.clamp = {b.step(low).node.params.constant, b.step(high).node.params.constant};
+    params.clamp = {b.operation(low).node.params.constant, b.operation(high).node.params.constant};
     if (params.clamp.min <= params.clamp.max) return b.unary(lw_unary_clamp, x, params);
   }
   return b.binary(lw_binary_minimum, b.binary(lw_binary_maximum, x, low), high);
 }
 
 // x * sigmoid(alpha * x)
-StepId swish_with(Builder& b, double default_alpha) {
+OperationId swish_with(Builder& b, double default_alpha) {
   const float alpha = b.finite_attribute("alpha", default_alpha);
-  const StepId x = b.input(0);
+  const OperationId x = b.input(0);
   if (alpha == 1) return b.unary(lw_unary_silu, x);
   return b.binary(lw_binary_multiply, b.unary(lw_unary_sigmoid, b.binary(lw_binary_multiply, x, b.constant(alpha))), x);
 }
 
-StepId swish(Builder& b) { return swish_with(b, 1); }
-StepId quick_gelu(Builder& b) { return swish_with(b, 1.702); }
+OperationId swish(Builder& b) { return swish_with(b, 1); }
+OperationId quick_gelu(Builder& b) { return swish_with(b, 1.702); }
 
-StepId plus_input(Builder& b, StepId x, size_t index) {
+OperationId plus_input(Builder& b, OperationId x, size_t index) {
   return b.has_input(index) ? b.binary(lw_binary_add, x, b.input(index)) : x;
 }
 
 template <lw_unary_kind kKind>
-StepId bias_then(Builder& b) {
+OperationId bias_then(Builder& b) {
   return b.unary(kKind, plus_input(b, b.input(0), 1));
 }
 
-StepId gelu(Builder& b) {
+OperationId gelu(Builder& b) {
   const auto found = b.node().strings.find("approximate");
   const std::string_view approximation = found == b.node().strings.end() ? "none" : std::string_view(found->second);
   b.require(approximation == "none" || approximation == "tanh");
   return b.unary(approximation == "tanh" ? lw_unary_gelu_tanh : lw_unary_gelu, b.input(0));
 }
 
-StepId affine(Builder& b) {
-  const StepId x = b.input(0), scale = b.input(1);
+OperationId affine(Builder& b) {
+  const OperationId x = b.input(0), scale = b.input(1);
   return b.fma(x, scale, b.input(2));
 }
 
-StepId rotary(Builder& b) {
-  Step step;
-  step.node = make_node(lw_node_fma);
-  for (size_t i = 0; i < 3; i++) step.operands.push_back(b.tensor(i, {b.input_value(i).type, 0, 0}));
-  step.rotary = Rotary{};
+OperationId rotary(Builder& b) {
+  Operation operation;
+  operation.node = make_node(lw_node_fma);
+  for (size_t i = 0; i < 3; i++) operation.operands.push_back(b.tensor(i, {b.input_value(i).type, 0, 0}));
+  operation.rotary = Rotary{};
   constexpr double kBeyondAnySize = 0x1p62;
-  if (b.node().numbers.count("split")) step.rotary->split = std::min(b.node().number("split", 0), kBeyondAnySize);
-  return b.add(std::move(step));
+  if (b.node().numbers.count("split")) operation.rotary->split = std::min(b.node().number("split", 0), kBeyondAnySize);
+  return b.add(std::move(operation));
 }
 
 // ---- Truth values, which are 0 and 1 ----
 
-StepId is_nan(Builder& b) {
-  const StepId x = b.input(0);
+OperationId is_nan(Builder& b) {
+  const OperationId x = b.input(0);
   return b.binary(lw_binary_not_equal, x, x);
 }
 
-StepId logical_not(Builder& b) {
-  const StepId x = b.input(0);
+OperationId logical_not(Builder& b) {
+  const OperationId x = b.input(0);
   return b.binary(lw_binary_equal, x, b.constant(0));
 }
 
-StepId where(Builder& b) {
-  const StepId condition = b.input(0), if_true = b.input(1);
+OperationId where(Builder& b) {
+  const OperationId condition = b.input(0), if_true = b.input(1);
   return b.select(condition, if_true, b.input(2));
 }
 
-// LW_FLAG_ZERO_MASKED_ROWS is not this: it leaves NaN in a row that holds NaN or +inf, where the guard gives zero.
-StepId guarded_softmax(Builder& b) {
-  const StepId x = b.input(0), is_number = b.binary(lw_binary_equal, x, x);
+// Exporters guard a softmax with Where(IsNaN(x), 0, x). LW_FLAG_ZERO_MASKED_ROWS cannot stand in for that, as it only
+// zeroes rows of -inf. A row that holds NaN or +inf would stay NaN.
+OperationId guarded_softmax(Builder& b) {
+  const OperationId x = b.input(0), is_number = b.binary(lw_binary_equal, x, x);
   return b.select(is_number, x, b.constant(0));
 }
 
 // ---- Casts ----
 
-// The step of a QuantizeLinear is not yet its codes, so only DequantizeLinear may read it.
-StepId cast(Builder& b) {
+// Inside a group, QuantizeLinear's result is a quotient that is only rounded when it is stored (see quantize). A Cast
+// would read it unrounded, so a Cast of that result is not claimed.
+OperationId cast(Builder& b) {
   const lw_datatype from = b.input_value(0).type, to = b.output_value().type;
   const bool is_integer = from >= lw_s8 && from <= lw_u64;
   b.require(b.graph().producer(b.node().input(0)).op != "QuantizeLinear");
-  const StepId x = is_integer ? b.tensor(0, {from, 0, 0}) : b.input(0);
+  const OperationId x = is_integer ? b.tensor(0, {from, 0, 0}) : b.input(0);
   if (to == lw_bool) return b.binary(lw_binary_not_equal, x, b.constant(0));
   // A fused graph narrows a wide integer only where it is told to.
   const bool is_wide = is_integer && lw_datatype_bits(from) >= 32;
@@ -173,23 +175,23 @@ lw_format quantized_format(Builder& b, const Value& codes) {
   return {codes.type == lw_s8 ? lw_qs8 : lw_qu8, static_cast<float>(scale), static_cast<int32_t>(*zero_point)};
 }
 
-// A quantized format multiplies by the scale's reciprocal, whereas ONNX divides. So the step divides, and its format
-// only rounds, adds the zero point and saturates.
-StepId quantize(Builder& b) {
+// ONNX divides by the scale, whereas a store to a quantized format multiplies by its reciprocal, which can round to
+// another code. So this divides, and stores with a scale of 1, which only rounds, adds the zero point and saturates.
+OperationId quantize(Builder& b) {
   const lw_format format = quantized_format(b, b.output_value());
   b.require(b.input_value(0).type == lw_f32);
-  const StepId x = b.input(0), quotient = b.binary(lw_binary_divide, x, b.constant(format.scale));
-  b.step(quotient).format = {format.datatype, 1, format.zero_point};
+  const OperationId x = b.input(0), quotient = b.binary(lw_binary_divide, x, b.constant(format.scale));
+  b.operation(quotient).format = {format.datatype, 1, format.zero_point};
   return quotient;
 }
 
-StepId dequantize(Builder& b) {
+OperationId dequantize(Builder& b) {
   const lw_format format = quantized_format(b, b.input_value(0));
-  const StepId source = b.tensor(0, format);
-  if (!b.step(source).is_computed()) return source;
+  const OperationId source = b.tensor(0, format);
+  if (!b.operation(source).is_computed()) return source;
 
-  const lw_format rounding = b.step(source).format;  // The source is a QuantizeLinear's quotient.
-  StepId centred = b.round_to(rounding, source);
+  const lw_format rounding = b.operation(source).format;  // The source is a QuantizeLinear's quotient.
+  OperationId centred = b.round_to(rounding, source);
   if (const int32_t shift = rounding.zero_point - format.zero_point) {
     centred = b.binary(lw_binary_add, centred, b.constant(shift));
   }
@@ -200,7 +202,7 @@ StepId dequantize(Builder& b) {
 
 // Before opset 13, a row was the axis and all later ones.
 template <uint32_t kFlags>
-StepId softmax(Builder& b) {
+OperationId softmax(Builder& b) {
   const bool is_old = b.node().opset < 13;
   const int64_t axis = b.axis_attribute(is_old ? 1 : -1);
   lw_node node = make_node(lw_node_softmax, kFlags);
@@ -209,44 +211,44 @@ StepId softmax(Builder& b) {
 }
 
 template <lw_reduce_kind kKind, lw_unary_kind kFirst = lw_unary_convert>
-StepId reduce(Builder& b) {
+OperationId reduce(Builder& b) {
   const std::optional<Axes> axes = b.graph().reduced_axes(b.node());
   b.require(axes && b.input_value(0).is_float());
-  const StepId x = kFirst == lw_unary_convert ? b.input(0) : b.unary(kFirst, b.input(0));
-  const StepId result = b.reduce(kKind, x, axes.value_or(kAllAxes));
-  b.step(result).drops_row = !b.node().number("keepdims", 1);
+  const OperationId x = kFirst == lw_unary_convert ? b.input(0) : b.unary(kFirst, b.input(0));
+  const OperationId result = b.reduce(kKind, x, axes.value_or(kAllAxes));
+  b.operation(result).drops_row = !b.node().number("keepdims", 1);
   return result;
 }
 
-StepId reduce_l2(Builder& b) { return b.unary(lw_unary_sqrt, reduce<lw_reduce_sum, lw_unary_square>(b)); }
+OperationId reduce_l2(Builder& b) { return b.unary(lw_unary_sqrt, reduce<lw_reduce_sum, lw_unary_square>(b)); }
 
 template <lw_norm_kind kKind>
-StepId folded_norm(Builder& b) {
+OperationId folded_norm(Builder& b) {
   const std::vector<double>& axes = b.node().numbers.at("axes");
   return b.norm(kKind, b.input(0), {int64_t(axes[0]), int64_t(axes[1])}, b.finite_attribute("epsilon", 0));
 }
 
-StepId scale_and_shift(Builder& b, StepId x, size_t scale_index, bool may_shift) {
-  const StepId scale = b.input(scale_index);
+OperationId scale_and_shift(Builder& b, OperationId x, size_t scale_index, bool may_shift) {
+  const OperationId scale = b.input(scale_index);
   if (may_shift && b.has_input(scale_index + 1)) return b.fma(x, scale, b.input(scale_index + 1));
   return b.binary(lw_binary_multiply, x, scale);
 }
 
 // Layer norm may also give the mean and the inverse deviation. RMS norm, in the runtime's form, only the latter.
 template <lw_norm_kind kKind>
-StepId normalization(Builder& b) {
+OperationId normalization(Builder& b) {
   const Axes row = {b.axis_attribute(-1), -1};
   const float epsilon = b.finite_attribute("epsilon", 1e-5);
-  const StepId x = b.input(0);
+  const OperationId x = b.input(0);
   if (b.node().outputs.size() > 1) {
-    StepId centred = x;
+    OperationId centred = x;
     if (kKind == lw_norm_layer) {
-      const StepId average = b.reduce(lw_reduce_mean, x, row);
+      const OperationId average = b.reduce(lw_reduce_mean, x, row);
       b.define_output(1, average);
       centred = b.binary(lw_binary_subtract, x, average);
     }
-    const StepId variance = b.reduce(lw_reduce_mean, b.unary(lw_unary_square, centred), row);
-    const StepId inverse = b.unary(lw_unary_rsqrt, b.binary(lw_binary_add, variance, b.constant(epsilon)));
+    const OperationId variance = b.reduce(lw_reduce_mean, b.unary(lw_unary_square, centred), row);
+    const OperationId inverse = b.unary(lw_unary_rsqrt, b.binary(lw_binary_add, variance, b.constant(epsilon)));
     b.define_output(kKind == lw_norm_layer ? 2 : 1, inverse);
   }
   return scale_and_shift(b, b.norm(kKind, x, row, epsilon), 1, kKind == lw_norm_layer);
@@ -254,26 +256,27 @@ StepId normalization(Builder& b) {
 
 // The inputs are x, skip, scale, a shift for layer norm only, and a bias. The fourth output is x + skip + bias.
 template <lw_norm_kind kKind>
-StepId skip_normalization(Builder& b) {
+OperationId skip_normalization(Builder& b) {
   b.require(!b.has_output(1) && !b.has_output(2));
-  const StepId sum = plus_input(b, plus_input(b, b.input(0), 1), kKind == lw_norm_layer ? 4 : 3);
+  const OperationId sum = plus_input(b, plus_input(b, b.input(0), 1), kKind == lw_norm_layer ? 4 : 3);
   b.define_output(3, sum);
-  const StepId normal = b.norm(kKind, sum, {-1, -1}, b.finite_attribute("epsilon", 1e-12));
+  const OperationId normal = b.norm(kKind, sum, {-1, -1}, b.finite_attribute("epsilon", 1e-12));
   return scale_and_shift(b, normal, 2, kKind == lw_norm_layer);
 }
 
-// Only a tensor in memory can be turned to lie along the channels, so the scale and shift may not be computed.
-StepId instance_normalization(Builder& b) {
+// The scale and shift are vectors that apply along axis 1. The loop arranges that by the strides with which it loads
+// them, so they must be in memory, and not computed by a node.
+OperationId instance_normalization(Builder& b) {
   b.require(b.input_value(1).producer == kNone && b.input_value(2).producer == kNone);
-  const StepId normal = b.norm(lw_norm_layer, b.input(0), {2, -1}, b.finite_attribute("epsilon", 1e-5));
+  const OperationId normal = b.norm(lw_norm_layer, b.input(0), {2, -1}, b.finite_attribute("epsilon", 1e-5));
   const lw_format format = {b.input_value(0).type, 0, 0};
-  const StepId scale = b.tensor(1, format, normal);
+  const OperationId scale = b.tensor(1, format, normal);
   return b.fma(normal, scale, b.tensor(2, format, normal));
 }
 
 // ---- The operators ----
 
-Rule rule_for(const Node& node) {
+Rule rule_for(const OnnxNode& node) {
   static const std::unordered_map<std::string_view, Rule> rules = {
       {"Abs", unary<lw_unary_abs>},
       {"Add", binary<lw_binary_add>},
@@ -361,7 +364,7 @@ Rule rule_for(const Node& node) {
   return found == rules.end() || node.opset > kNewestOpset ? nullptr : found->second;
 }
 
-bool append(Builder& builder, NodeId node) {
+bool append(Builder& builder, OnnxNodeId node) {
   builder.start(node);
   const Rule rule = rule_for(builder.node());
   if (!rule || !builder.has_input(0) || !builder.has_output(0)) return false;
@@ -371,15 +374,15 @@ bool append(Builder& builder, NodeId node) {
 
 }  // namespace
 
-bool can_lower(const Graph& graph, NodeId node) {
+bool can_lower(const Graph& graph, OnnxNodeId node) {
   Builder builder(graph);
   return append(builder, node);
 }
 
-Lowered lower(const Graph& graph, const std::vector<NodeId>& nodes) {
+Lowered lower(const Graph& graph, const std::vector<OnnxNodeId>& nodes) {
   Builder builder(graph);
   std::vector<ValueId> outputs;
-  for (const NodeId node : nodes) {
+  for (const OnnxNodeId node : nodes) {
     if (!append(builder, node)) throw std::invalid_argument("there is no rule for this " + graph.nodes[node].op);
     for (const ValueId output : graph.nodes[node].outputs) {
       if (graph.escapes(output, nodes)) outputs.push_back(output);

@@ -1,4 +1,4 @@
-// ONNX operators as the steps of a Program.
+// ONNX operators as the operations of a Recipe.
 #pragma once
 
 #include <vector>
@@ -11,17 +11,17 @@ namespace lanewise_ep {
 // A later version of an operator may mean something else, so it is left to the runtime.
 constexpr int kNewestOpset = 28;
 
-// A program, and the values that are its tensors.
+// A recipe, and the values that are its tensors.
 struct Lowered {
-  Program program;
+  Recipe recipe;
   std::vector<ValueId> inputs, outputs;
 };
 
 // Whether there is a rule for the node's operator, which also takes its types and attributes.
-bool can_lower(const Graph& graph, NodeId node);
+bool can_lower(const Graph& graph, OnnxNodeId node);
 
-// The program of the nodes, which are sorted. Its outputs are the values that anything else reads. Throws if one of
+// The recipe of the nodes, which are sorted. Its outputs are the values that anything else reads. Throws if one of
 // the nodes cannot be lowered.
-Lowered lower(const Graph& graph, const std::vector<NodeId>& nodes);
+Lowered lower(const Graph& graph, const std::vector<OnnxNodeId>& nodes);
 
 }  // namespace lanewise_ep

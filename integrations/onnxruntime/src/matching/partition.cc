@@ -9,16 +9,16 @@
 namespace lanewise_ep {
 namespace {
 
-using Group = std::vector<NodeId>;
+using Group = std::vector<OnnxNodeId>;
 
-// The runtime walks the whole graph for each group that is claimed. A model with few weights takes about a seventh
-// longer to load with this many.
+// For each claimed group, the runtime walks the whole graph once. With this many groups, a model with few weights
+// takes about a seventh longer to load.
 constexpr size_t kManyGroups = 100;
 
 class Partitioner {
  public:
   explicit Partitioner(const Graph& graph) : graph_(graph), is_claimed_(graph.nodes.size()) {
-    for (NodeId node = 0; node < graph_.node_count(); node++) is_claimed_[node] = can_lower(graph_, node);
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) is_claimed_[node] = can_lower(graph_, node);
   }
 
   Partition run(Claim claim) && {
@@ -29,7 +29,7 @@ class Partitioner {
       if (claim == Claim::kFaster && gains_nothing(group)) {
         refuse(group[0], "it is no faster by itself");
       } else if (claim == Claim::kFaster && has_many_groups && gains_little(group)) {
-        for (const NodeId node : group) refuse(node, "it would gain too little for the time that it takes to load");
+        for (const OnnxNodeId node : group) refuse(node, "it would gain too little for the time that it takes to load");
       } else {
         result_.groups.push_back(std::move(group));
       }
@@ -38,21 +38,21 @@ class Partitioner {
   }
 
  private:
-  void refuse(NodeId node, const char* reason) {
+  void refuse(OnnxNodeId node, const char* reason) {
     is_claimed_[node] = false;
     result_.refusals.push_back({node, reason});
   }
 
-  std::vector<NodeId> producers(NodeId node) const {
-    std::vector<NodeId> found;
+  std::vector<OnnxNodeId> producers(OnnxNodeId node) const {
+    std::vector<OnnxNodeId> found;
     for (const ValueId input : graph_.nodes[node].inputs) {
       if (input != kNone && graph_.values[input].producer != kNone) found.push_back(graph_.values[input].producer);
     }
     return found;
   }
 
-  std::vector<NodeId> consumers(NodeId node) const {
-    std::vector<NodeId> found;
+  std::vector<OnnxNodeId> consumers(OnnxNodeId node) const {
+    std::vector<OnnxNodeId> found;
     for (const ValueId output : graph_.nodes[node].outputs) {
       if (output == kNone) continue;
       found.insert(found.end(), graph_.values[output].consumers.begin(), graph_.values[output].consumers.end());
@@ -60,24 +60,24 @@ class Partitioner {
     return found;
   }
 
-  bool all_claimed(const std::vector<NodeId>& nodes) const {
-    return std::all_of(nodes.begin(), nodes.end(), [&](NodeId node) { return is_claimed_[node]; });
+  bool all_claimed(const std::vector<OnnxNodeId>& nodes) const {
+    return std::all_of(nodes.begin(), nodes.end(), [&](OnnxNodeId node) { return is_claimed_[node]; });
   }
 
   void leave_runtime_fusions() {
     const std::vector<const char*> fusions = find_runtime_fusions(graph_);
-    for (NodeId node = 0; node < graph_.node_count(); node++) {
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
       if (is_claimed_[node] && fusions[node]) refuse(node, fusions[node]);
     }
-    for (NodeId node = 0; node < graph_.node_count(); node++) {
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
       if (is_claimed_[node] && may_border_quantized_operator(node)) refuse(node, "it may join a quantized operator");
     }
   }
 
   // The runtime may fuse any node of its own with the DequantizeLinear before it and the QuantizeLinear after it. On
   // x86 it first turns each signed pair of the two into an unsigned one, for which it needs both.
-  bool may_border_quantized_operator(NodeId id) const {
-    const Node& node = graph_.nodes[id];
+  bool may_border_quantized_operator(OnnxNodeId id) const {
+    const OnnxNode& node = graph_.nodes[id];
     if (node.op == "DequantizeLinear") {
       const ValueId codes = node.input(0);
       return !all_claimed(consumers(id)) ||
@@ -92,17 +92,18 @@ class Partitioner {
   // leads to a higher one. No path can then leave the claimed nodes of a stage and come back to them.
   std::vector<int> stages() const {
     std::vector<int> stage(graph_.nodes.size());
-    for (NodeId node = 0; node < graph_.node_count(); node++) {
-      for (const NodeId producer : producers(node)) {
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
+      for (const OnnxNodeId producer : producers(node)) {
         stage[node] = std::max(stage[node], stage[producer] + (is_claimed_[producer] && !is_claimed_[node]));
       }
     }
-    // A node that only claimed nodes read moves up to the first of them, so that its result need not be stored.
-    for (NodeId node = graph_.node_count() - 1; node >= 0; node--) {
-      const std::vector<NodeId> readers = consumers(node);
+    // If only claimed nodes read a node, it joins the stage of the earliest of them. In one group with that reader,
+    // its result may never have to be stored.
+    for (OnnxNodeId node = graph_.node_count() - 1; node >= 0; node--) {
+      const std::vector<OnnxNodeId> readers = consumers(node);
       if (!is_claimed_[node] || readers.empty() || !all_claimed(readers)) continue;
       stage[node] = std::numeric_limits<int>::max();
-      for (const NodeId reader : readers) stage[node] = std::min(stage[node], stage[reader]);
+      for (const OnnxNodeId reader : readers) stage[node] = std::min(stage[node], stage[reader]);
     }
     return stage;
   }
@@ -110,13 +111,13 @@ class Partitioner {
   std::vector<Group> connected_groups(const std::vector<int>& stage) const {
     std::vector<Group> groups;
     std::vector<bool> is_free = is_claimed_;
-    for (NodeId first = 0; first < graph_.node_count(); first++) {
+    for (OnnxNodeId first = 0; first < graph_.node_count(); first++) {
       if (!is_free[first]) continue;
       is_free[first] = false;
       Group& group = groups.emplace_back(Group{first});
       for (size_t next = 0; next < group.size(); next++) {
-        for (const std::vector<NodeId>& neighbours : {producers(group[next]), consumers(group[next])}) {
-          for (const NodeId neighbour : neighbours) {
+        for (const std::vector<OnnxNodeId>& neighbours : {producers(group[next]), consumers(group[next])}) {
+          for (const OnnxNodeId neighbour : neighbours) {
             if (!is_free[neighbour] || stage[neighbour] != stage[first]) continue;
             is_free[neighbour] = false;
             group.push_back(neighbour);
@@ -129,14 +130,14 @@ class Partitioner {
   }
 
   bool gains_nothing(const Group& group) const {
-    const Node& node = graph_.nodes[group[0]];
+    const OnnxNode& node = graph_.nodes[group[0]];
     return group.size() == 1 &&
            node.is({"Cast", "DequantizeLinear", "ReduceSum", "ReduceMean", "ReduceMin", "ReduceMax"});
   }
 
-  // The runtime's own arithmetic is nearly as fast as ours, so the gain is in the passes over memory that are saved.
+  // The runtime's own arithmetic is nearly as fast as ours, so only fusing gains, and two nodes save little.
   bool gains_little(const Group& group) const {
-    return group.size() <= 2 && std::all_of(group.begin(), group.end(), [&](NodeId node) {
+    return group.size() <= 2 && std::all_of(group.begin(), group.end(), [&](OnnxNodeId node) {
              return graph_.nodes[node].is(
                  {"Add", "Sub", "Mul", "Div", "Cast", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"});
            });

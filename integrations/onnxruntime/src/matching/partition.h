@@ -13,13 +13,13 @@ enum class Claim {
 };
 
 struct Refusal {
-  NodeId node;
+  OnnxNodeId node;
   const char* reason;
 };
 
 struct Partition {
   // Each is sorted and connected. With one node in the place of each group, the graph still has no cycle.
-  std::vector<std::vector<NodeId>> groups;
+  std::vector<std::vector<OnnxNodeId>> groups;
   std::vector<Refusal> refusals;  // The nodes that could be lowered, but are better left to the runtime.
 };
 

@@ -46,7 +46,7 @@ class Matcher {
         for (const Pattern& choice : pattern.operands) extend(choice, id, so_far, found);
         return;
       case Pattern::Kind::kOp:
-        const Node& node = graph_.producer(id);
+        const OnnxNode& node = graph_.producer(id);
         if (node.op != pattern.op || node.inputs.size() < pattern.operands.size()) return;
         Match with_node = so_far;
         with_node.nodes.push_back(value.producer);

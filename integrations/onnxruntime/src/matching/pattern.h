@@ -45,8 +45,8 @@ struct Match {
   Match() { values.fill(kNone); }
 
   std::array<ValueId, kNameCount> values;
-  std::vector<NodeId> nodes;  // In no order, and some more than once.
-  size_t constant_rank = 0;   // The highest among the numbers matched.
+  std::vector<OnnxNodeId> nodes;  // In no order, and some more than once.
+  size_t constant_rank = 0;       // The highest among the numbers matched.
 };
 
 // Every way in which the pattern computes the value.

@@ -10,9 +10,9 @@ bool any(const Container& items, Predicate predicate) {
   return std::any_of(items.begin(), items.end(), predicate);
 }
 
-bool is_product(const Node& node) { return node.is({"MatMul", "com.microsoft.FusedMatMul"}); }
+bool is_product(const OnnxNode& node) { return node.is({"MatMul", "com.microsoft.FusedMatMul"}); }
 
-bool is_activation(const Node& node) {
+bool is_activation(const OnnxNode& node) {
   return node.is({"Relu", "LeakyRelu", "Clip", "Sigmoid", "HardSigmoid", "Tanh"});
 }
 
@@ -21,7 +21,7 @@ class Fusions {
   explicit Fusions(const Graph& graph) : graph_(graph), is_blocked_(graph.values.size()) {}
 
   // To be called for each node in turn.
-  const char* of(const Node& node) {
+  const char* of(const OnnxNode& node) {
     if (keeps_blocked_layout(node)) {
       is_blocked_[node.output(0)] = true;
       return "it stays in the layout of a convolution";
@@ -35,13 +35,13 @@ class Fusions {
 
  private:
   // The producer of a value that has no other use. Only then can the two be fused.
-  const Node& sole_source(ValueId value) const {
+  const OnnxNode& sole_source(ValueId value) const {
     return graph_.producer(graph_.sole_consumer(value).op.empty() ? kNone : value);
   }
 
   // On x86 the runtime keeps the result of a 2-D convolution in blocks of channels, for as long as it meets operators
   // that can work on those. Any other node costs a reordering on each side.
-  bool keeps_blocked_layout(const Node& node) const {
+  bool keeps_blocked_layout(const OnnxNode& node) const {
     if (node.op == "Conv") {
       const std::optional<Shape>& weights = graph_.values[node.input(1)].shape;
       return weights && weights->size() == 4;
@@ -52,7 +52,7 @@ class Fusions {
     return works_on_blocks && any(node.inputs, [&](ValueId input) { return input != kNone && is_blocked_[input]; });
   }
 
-  bool scales_product(const Node& node) const {
+  bool scales_product(const OnnxNode& node) const {
     if (!node.is({"Mul", "Div"})) return false;
     const bool scalar_is_first = node.op == "Mul" && graph_.values[node.input(0)].scalar();
     if (!scalar_is_first && !graph_.values[node.input(1)].scalar()) return false;
@@ -61,11 +61,11 @@ class Fusions {
   }
 
   // Cast(MatMulInteger(a, b)) * (a_scale * b_scale) + bias, and the bias of a product with 4-bit weights.
-  bool ends_integer_product(const Node& node) const {
-    const auto is_cast = [&](const Node& other) {
+  bool ends_integer_product(const OnnxNode& node) const {
+    const auto is_cast = [&](const OnnxNode& other) {
       return other.op == "Cast" && graph_.producer(other.input(0)).op == "MatMulInteger";
     };
-    const auto is_rescale = [&](const Node& other) {
+    const auto is_rescale = [&](const OnnxNode& other) {
       return other.op == "Mul" && any(other.inputs, [&](ValueId input) { return is_cast(graph_.producer(input)); });
     };
     if (node.op == "Mul") return is_rescale(node) || is_rescale(graph_.sole_consumer(node.output(0)));
@@ -77,7 +77,7 @@ class Fusions {
   }
 
   // A Conv can add its result to a tensor, but the runtime must know beforehand that their shapes are equal.
-  bool is_residual_add(const Node& node) const {
+  bool is_residual_add(const OnnxNode& node) const {
     if (node.op != "Add") return false;
     const std::optional<Shape>& shape = graph_.values[node.input(0)].shape;
     return shape && !std::count(shape->begin(), shape->end(), kUnknownSize) &&
@@ -85,30 +85,30 @@ class Fusions {
            any(node.inputs, [&](ValueId input) { return sole_source(input).op == "Conv"; });
   }
 
-  bool is_fused_activation(const Node& node) const {
-    const Node& source = sole_source(node.input(0));
+  bool is_fused_activation(const OnnxNode& node) const {
+    const OnnxNode& source = sole_source(node.input(0));
     if (source.op == "Gemm") return is_activation(node) || node.is({"Elu", "Selu", "Softplus"});
     return is_activation(node) && (source.op == "Conv" || is_residual_add(source));
   }
 
-  // These operators have forms that work on the codes between a DequantizeLinear and a QuantizeLinear. So has
-  // Softmax, but that form is slower than a fused graph of the three.
-  bool is_quantized_operator(const Node& node) const {
+  // The runtime replaces DequantizeLinear, one of these operators and QuantizeLinear by one kernel on the 8-bit codes.
+  // It does so for Softmax too, but that kernel is slower than Lanewise's fused graph, so Softmax is not listed.
+  bool is_quantized_operator(const OnnxNode& node) const {
     if (!node.is({"Add", "Mul", "Sigmoid", "LeakyRelu", "Where"})) return false;
     const auto is_plain_float = [&](ValueId input) {
       return graph_.values[input].is_float() && graph_.producer(input).op != "DequantizeLinear";
     };
-    const Node& next = graph_.sole_consumer(node.output(0));
+    const OnnxNode& next = graph_.sole_consumer(node.output(0));
     return !any(node.inputs, is_plain_float) && (next.op == "QuantizeLinear" || clamps_for_quantize(next));
   }
 
-  bool clamps_for_quantize(const Node& node) const {
+  bool clamps_for_quantize(const OnnxNode& node) const {
     return node.is({"Relu", "Clip"}) && graph_.sole_consumer(node.output(0)).op == "QuantizeLinear";
   }
 
   // The runtime drops a clamp that the range of the codes implies, and then fuses the operator before it.
-  bool is_implied_by_quantize(const Node& node) const {
-    const Node& source = graph_.producer(node.input(0));
+  bool is_implied_by_quantize(const OnnxNode& node) const {
+    const OnnxNode& source = graph_.producer(node.input(0));
     return clamps_for_quantize(node) && (is_product(source) || is_quantized_operator(source));
   }
 
@@ -121,7 +121,7 @@ class Fusions {
 std::vector<const char*> find_runtime_fusions(const Graph& graph) {
   Fusions fusions(graph);
   std::vector<const char*> found(graph.nodes.size());
-  for (NodeId node = 0; node < graph.node_count(); node++) found[node] = fusions.of(graph.nodes[node]);
+  for (OnnxNodeId node = 0; node < graph.node_count(); node++) found[node] = fusions.of(graph.nodes[node]);
   return found;
 }
 

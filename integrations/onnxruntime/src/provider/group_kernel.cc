@@ -28,7 +28,7 @@ Kernel compile(const Ort::ConstGraph& group, const Ort::ConstNode& fused_node) {
   Graph graph = read_graph(group);
   fold_patterns(graph);
   Lowered lowered = lower(graph, graph.live_nodes());
-  return {std::move(lowered.program), indices_among(fused_node.GetInputs(), graph, lowered.inputs),
+  return {std::move(lowered.recipe), indices_among(fused_node.GetInputs(), graph, lowered.inputs),
           indices_among(fused_node.GetOutputs(), graph, lowered.outputs)};
 }
 

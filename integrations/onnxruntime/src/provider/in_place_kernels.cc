@@ -7,7 +7,8 @@
 namespace lanewise_ep {
 namespace {
 
-// Each has one input and one output, of a type that it calls T, and is one pass whatever the shape.
+// Each has one input and one output, whose type its schema calls T. Whatever the shape, it takes one FusedLoop, which
+// can write over its input.
 constexpr struct {
   const char *domain, *op;
 } kOperators[] = {{"", "Softmax"}, {"", "LogSoftmax"}, {"", "Gelu"}, {"com.microsoft", "Gelu"}};
@@ -15,7 +16,7 @@ constexpr struct {
 class InPlaceKernel : public OrtKernelImpl {
  public:
   explicit InPlaceKernel(const Ort::ConstKernelInfo& node)
-      : OrtKernelImpl{}, kernel_(lower(read_single_node(node), {0}).program, {0}, {0}) {
+      : OrtKernelImpl{}, kernel_(lower(read_single_node(node), {0}).recipe, {0}, {0}) {
     ort_version_supported = kApiVersion;
     Compute = [](OrtKernelImpl* self, OrtKernelContext* context) noexcept {
       return guarded([&] { static_cast<InPlaceKernel*>(self)->kernel_.compute(context); });

@@ -32,39 +32,39 @@ void Kernel::compute(OrtKernelContext* raw_context) {
     tensors.push_back(static_cast<std::byte*>(const_cast<void*>(input.GetTensorRawData())));
   }
 
-  std::unique_ptr<Plan> plan = take_plan(dims);
+  std::unique_ptr<FittedRecipe> fitted = take_fitted(dims);
   for (size_t i = 0; i < output_indices_.size(); i++) {
-    Ort::UnownedValue output = context.GetOutput(output_indices_[i], plan->output_shapes()[i]);
+    Ort::UnownedValue output = context.GetOutput(output_indices_[i], fitted->output_shapes()[i]);
     tensors.push_back(static_cast<std::byte*>(output.GetTensorMutableRawData()));
   }
 
   RuntimeThreads threads = {raw_context};
   const lw_executor executor = {RuntimeThreads::parallel_for, &threads};
-  plan->run(std::move(tensors), &executor);
+  fitted->run(std::move(tensors), &executor);
   Ort::ThrowOnError(threads.failure);
 
   const std::lock_guard lock(mutex_);
-  idle_plans_.push_back(std::move(plan));
+  idle_.push_back(std::move(fitted));
 }
 
-std::unique_ptr<Plan> Kernel::take_plan(const std::vector<Dims>& inputs) {
+std::unique_ptr<FittedRecipe> Kernel::take_fitted(const std::vector<Dims>& inputs) {
   const auto is_same = [](Dims dims, const Shape& shape) {
     return std::equal(dims.sizes, dims.sizes + dims.rank, shape.begin(), shape.end());
   };
-  const auto fits = [&](const std::unique_ptr<Plan>& plan) {
-    return std::equal(inputs.begin(), inputs.end(), plan->input_shapes().begin(), is_same);
+  const auto fits = [&](const std::unique_ptr<FittedRecipe>& fitted) {
+    return std::equal(inputs.begin(), inputs.end(), fitted->input_shapes().begin(), is_same);
   };
-  if (const std::lock_guard lock(mutex_); !idle_plans_.empty()) {
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     // The newest is taken unless an older one fits.
-    const auto chosen = std::find_if(idle_plans_.begin(), idle_plans_.end() - 1, fits);
-    std::unique_ptr<Plan> plan = std::move(*chosen);
-    idle_plans_.erase(chosen);
-    if (fits(plan)) return plan;
+    const auto chosen = std::find_if(idle_.begin(), idle_.end() - 1, fits);
+    std::unique_ptr<FittedRecipe> fitted = std::move(*chosen);
+    idle_.erase(chosen);
+    if (fits(fitted)) return fitted;
   }
   std::vector<Shape> shapes;
   shapes.reserve(inputs.size());
   for (const Dims dims : inputs) shapes.emplace_back(dims.sizes, dims.sizes + dims.rank);
-  return std::make_unique<Plan>(program_, std::move(shapes));
+  return std::make_unique<FittedRecipe>(recipe_, std::move(shapes));
 }
 
 }  // namespace lanewise_ep

@@ -1,4 +1,4 @@
-// Runs a program on the tensors and the threads that the runtime gives a node.
+// Runs a recipe on the tensors and the threads that the runtime gives a node.
 #pragma once
 
 #include <memory>
@@ -12,9 +12,9 @@ namespace lanewise_ep {
 
 class Kernel {
  public:
-  // The indices say which of the node's inputs and outputs are the program's.
-  Kernel(Program program, std::vector<size_t> input_indices, std::vector<size_t> output_indices)
-      : program_(std::move(program)),
+  // The indices say which of the node's inputs and outputs are the recipe's.
+  Kernel(Recipe recipe, std::vector<size_t> input_indices, std::vector<size_t> output_indices)
+      : recipe_(std::move(recipe)),
         input_indices_(std::move(input_indices)),
         output_indices_(std::move(output_indices)) {}
 
@@ -27,14 +27,15 @@ class Kernel {
     size_t rank;
   };
 
-  std::unique_ptr<Plan> take_plan(const std::vector<Dims>& inputs);
+  std::unique_ptr<FittedRecipe> take_fitted(const std::vector<Dims>& inputs);
 
-  const Program program_;
+  const Recipe recipe_;
   const std::vector<size_t> input_indices_, output_indices_;
 
-  // A run takes a plan from here and puts one back, so there are never more than there have been runs at once.
+  // A FittedRecipe serves one run at a time, so each run takes one out of this list, and puts one back when it ends.
+  // The list therefore grows only to the number of runs that have been under way at once.
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Plan>> idle_plans_;
+  std::vector<std::unique_ptr<FittedRecipe>> idle_;
 };
 
 }  // namespace lanewise_ep

@@ -25,9 +25,9 @@ bool names_groups_uniquely(const std::string& version) {
 }
 
 // "Add, Softmax (up to scores)"
-std::string describe(const Graph& graph, const std::vector<NodeId>& nodes) {
+std::string describe(const Graph& graph, const std::vector<OnnxNodeId>& nodes) {
   std::string text;
-  for (const NodeId node : nodes) text += (text.empty() ? "" : ", ") + graph.nodes[node].op;
+  for (const OnnxNodeId node : nodes) text += (text.empty() ? "" : ", ") + graph.nodes[node].op;
   return text + " (up to " + graph.values[graph.nodes[nodes.back()].output(0)].name + ")";
 }
 
@@ -78,10 +78,10 @@ void Provider::claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo
   const Partition chosen = partition(graph, claim_);
 
   const std::vector<Ort::ConstNode> source_nodes = source.GetNodes();
-  for (const std::vector<NodeId>& group : chosen.groups) {
+  for (const std::vector<OnnxNodeId>& group : chosen.groups) {
     std::vector<const OrtNode*> nodes;
-    for (const NodeId node : group) {
-      for (const NodeId original : graph.nodes[node].sources) nodes.push_back(source_nodes[original]);
+    for (const OnnxNodeId node : group) {
+      for (const OnnxNodeId original : graph.nodes[node].sources) nodes.push_back(source_nodes[original]);
     }
     claim(nodes, claims);
     ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_INFO, ("Lanewise claims " + describe(graph, group)).c_str());

@@ -60,7 +60,7 @@ std::vector<double> read_number(const Ort::ConstOpAttr& attribute) {
   return {static_cast<double>(number)};
 }
 
-void read_attribute(const Ort::ConstOpAttr& attribute, Node& node) {
+void read_attribute(const Ort::ConstOpAttr& attribute, OnnxNode& node) {
   const OrtOpAttrType type = attribute.GetType();
   if (type == ORT_OP_ATTR_INT) {
     node.numbers[attribute.GetName()] = read_number<int64_t>(attribute);
@@ -87,8 +87,8 @@ class Reader {
   }
 
  private:
-  Node read_node(const Ort::ConstNode& source) {
-    Node node;
+  OnnxNode read_node(const Ort::ConstNode& source) {
+    OnnxNode node;
     for (const Ort::ConstValueInfo& input : source.GetInputs()) node.inputs.push_back(id_of(input));
     // What the body of an If or a Loop reads from this graph.
     for (const Ort::ConstValueInfo& input : source.GetImplicitInputs()) node.inputs.push_back(id_of(input));
@@ -122,7 +122,7 @@ Graph read_single_node(const Ort::ConstKernelInfo& source) {
   Graph graph;
   Value value;
   value.type = datatype_of(source.GetInputTypeInfo(0).GetTensorTypeAndShapeInfo().GetElementType());
-  Node node;
+  OnnxNode node;
   node.inputs = {graph.add(value)};
   value.is_graph_output = true;
   node.outputs = {graph.add(value)};

@@ -1,4 +1,4 @@
-// A program, fitted to the shapes of its inputs. Like the operators in it, a plan serves one run at a time.
+// The fused operators that compute a recipe for given shapes of its inputs. Like them, it serves one run at a time.
 #pragma once
 
 #include <vector>
@@ -8,22 +8,22 @@
 
 namespace lanewise_ep {
 
-class Plan {
+class FittedRecipe {
  public:
-  // Throws std::invalid_argument if the shapes do not suit the program.
-  Plan(const Program& program, std::vector<Shape> input_shapes);
+  // Throws std::invalid_argument if the shapes do not suit the recipe.
+  FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes);
 
   const std::vector<Shape>& input_shapes() const { return input_shapes_; }
   const std::vector<Shape>& output_shapes() const { return output_shapes_; }
-  size_t pass_count() const { return passes_.size(); }
+  size_t loop_count() const { return loops_.size(); }
 
   // The tensors are the inputs and then the outputs, all dense.
   void run(std::vector<std::byte*> tensors, const lw_executor* executor);
 
  private:
   std::vector<Shape> input_shapes_, output_shapes_;
-  std::vector<Pass> passes_;
-  size_t scratch_bytes_ = 0;  // For results that go from one pass to another.
+  std::vector<FusedLoop> loops_;
+  size_t scratch_bytes_ = 0;  // For results that go from one loop to another.
 };
 
 }  // namespace lanewise_ep

@@ -14,7 +14,7 @@ void check(lw_status status) {
 
 }  // namespace
 
-uint32_t Pass::add(lw_node node, const std::vector<uint32_t>& operands) {
+uint32_t FusedLoop::add(lw_node node, const std::vector<uint32_t>& operands) {
   if (node.kind == lw_node_unary && node.function == lw_unary_convert) return operands[0];
   uint32_t* const fields[] = {&node.a, &node.b, &node.c};
   for (size_t i = 0; i < operands.size(); i++) *fields[i] = operands[i];
@@ -22,85 +22,89 @@ uint32_t Pass::add(lw_node node, const std::vector<uint32_t>& operands) {
   return nodes_.size() - 1;
 }
 
-uint32_t Pass::load(const Place& place, size_t first_column) {
-  views_.insert(views_.begin() + input_count_, view_of(place, first_column));
+uint32_t FusedLoop::load(const Place& place, size_t first_column) {
+  accesses_.insert(accesses_.begin() + input_count_, access_to(place, first_column));
   return add(make_node(lw_node_input, input_count_++));
 }
 
-void Pass::store(uint32_t node, const Place& place, size_t first_column) {
-  views_.push_back(view_of(place, first_column));
+void FusedLoop::store(uint32_t node, const Place& place, size_t first_column) {
+  accesses_.push_back(access_to(place, first_column));
   stored_nodes_.push_back(node);
 }
 
-Pass::View Pass::view_of(const Place& place, size_t first_column) const {
-  View view = {place.buffer, place.offset, place.format, {}, std::vector<ptrdiff_t>(domain_.size())};
-  if (size_from_last(place.shape, 0) > 1) view.offset += first_column * place.element_bytes();
+FusedLoop::Access FusedLoop::access_to(const Place& place, size_t first_column) const {
+  Access access = {place.buffer, place.offset, place.format, {}, std::vector<ptrdiff_t>(domain_.size())};
+  if (size_from_last(place.shape, 0) > 1) access.offset += first_column * place.element_bytes();
   ptrdiff_t stride = 1;
   for (size_t axis = 0; axis < domain_.size(); axis++) {
     const int64_t size = size_from_last(place.shape, axis);
-    view.strides[axis] = size == 1 ? 0 : stride;
+    access.strides[axis] = size == 1 ? 0 : stride;
     stride *= size;
   }
-  return view;
+  return access;
 }
 
-// Lanewise takes the row as the last axis, and a limited number of axes.
-void Pass::arrange_axes() {
-  // A graph of constants still needs an input, which gives it its shape. No node reads it, so any memory will do.
+// A fused graph reduces only along its last axis, and takes at most LW_MAX_RANK axes. So this merges the row's axes
+// into one, puts that last, and merges as many of the others as it can.
+void FusedLoop::arrange_axes() {
+  // A fused graph takes its shape from its inputs, so one that only has constants is given a dummy input. No node
+  // reads that, so any memory will do.
   const bool lacks_input = input_count_ == 0;
   if (lacks_input) {
-    views_.insert(views_.begin(), views_[0]);
-    views_[0].buffer = kNoBuffer;
-    views_[0].strides.assign(domain_.size(), 0);
+    accesses_.insert(accesses_.begin(), accesses_[0]);
+    accesses_[0].buffer = kNoBuffer;
+    accesses_[0].strides.assign(domain_.size(), 0);
     input_count_ = 1;
   }
 
-  // Each loop is a run of axes through which every tensor steps evenly. It has the strides of its innermost axis.
+  // Neighbouring axes can merge if each tensor's elements are evenly spaced across them. The merged axis then has the
+  // strides of the innermost one.
   constexpr size_t kNoAxis = SIZE_MAX;
-  struct Loop {
-    size_t axis, size;
+  struct MergedAxis {
+    size_t innermost, size;
   };
-  std::vector<Loop> loops;  // From the innermost.
+  std::vector<MergedAxis> merged;  // From the innermost.
   const auto append = [&](size_t axis, bool may_join) {
     const size_t size = size_from_last(domain_, axis);
-    const auto steps_evenly = [&](const View& view) {
-      return view.strides[axis] == view.strides[loops.back().axis] * static_cast<ptrdiff_t>(loops.back().size);
+    const auto is_evenly_spaced = [&](const Access& access) {
+      return access.strides[axis] ==
+             access.strides[merged.back().innermost] * static_cast<ptrdiff_t>(merged.back().size);
     };
     if (size == 1) return;
-    if (may_join && std::all_of(views_.begin(), views_.end(), steps_evenly)) {
-      loops.back().size *= size;
+    if (may_join && std::all_of(accesses_.begin(), accesses_.end(), is_evenly_spaced)) {
+      merged.back().size *= size;
     } else {
-      loops.push_back({axis, size});
+      merged.push_back({axis, size});
     }
   };
   const Row row = row_.value_or(Row{0, 0});
-  for (size_t axis = row.begin; axis < row.end; axis++) append(axis, !loops.empty());
-  if (row_ && loops.empty()) loops.push_back({kNoAxis, 1});
-  const size_t row_loops = loops.size();
+  for (size_t axis = row.begin; axis < row.end; axis++) append(axis, !merged.empty());
+  if (row_ && merged.empty()) merged.push_back({kNoAxis, 1});
+  const size_t row_axes = merged.size();
   for (size_t axis = 0; axis < domain_.size(); axis++) {
-    if (!row.has(axis)) append(axis, loops.size() > row_loops);
+    if (!row.has(axis)) append(axis, merged.size() > row_axes);
   }
 
-  std::reverse(loops.begin(), loops.end());
-  for (const Loop& loop : loops) dims_.push_back(loop.size);
-  for (View& view : views_) {
+  std::reverse(merged.begin(), merged.end());
+  for (const MergedAxis& axis : merged) dims_.push_back(axis.size);
+  for (Access& access : accesses_) {
     std::vector<ptrdiff_t> strides;
-    for (const Loop& loop : loops) {
-      strides.push_back(loop.axis == kNoAxis ? 0 : view.strides[loop.axis]);
-      view.dims.push_back(strides.back() == 0 && !lacks_input ? 1 : loop.size);
+    for (const MergedAxis& axis : merged) {
+      strides.push_back(axis.innermost == kNoAxis ? 0 : access.strides[axis.innermost]);
+      access.dims.push_back(strides.back() == 0 && !lacks_input ? 1 : axis.size);
     }
-    view.strides = std::move(strides);
+    access.strides = std::move(strides);
   }
 }
 
-void Pass::finish() {
+void FusedLoop::finish() {
   arrange_axes();
   const size_t rank = std::min<size_t>(dims_.size(), LW_MAX_RANK), outer = dims_.size() - rank;
   lw_format formats[LW_MAX_GRAPH_TENSORS];
   lw_layout layouts[LW_MAX_GRAPH_TENSORS];
-  for (size_t i = 0; i < views_.size(); i++) {
-    formats[i] = views_[i].format;
-    layouts[i] = {rank, views_[i].dims.data() + outer, views_[i].strides.data() + outer};
+  for (size_t i = 0; i < accesses_.size(); i++) {
+    formats[i] = accesses_[i].format;
+    layouts[i] = {rank, accesses_[i].dims.data() + outer, accesses_[i].strides.data() + outer};
   }
   const lw_graph graph = {input_count_, nodes_.size(), stored_nodes_.size(), nodes_.data(), stored_nodes_.data()};
   lw_operator_t fused = nullptr;
@@ -109,18 +113,18 @@ void Pass::finish() {
   check(lw_reshape_fused_nd(fused, layouts, layouts + input_count_));
 }
 
-void Pass::run(std::byte* const* buffers, const lw_executor* executor) {
+void FusedLoop::run(std::byte* const* buffers, const lw_executor* executor) {
   float unread = 0;
   void* data[LW_MAX_GRAPH_TENSORS];
-  for (size_t i = 0; i < views_.size(); i++) {
-    const View& view = views_[i];
-    data[i] = view.buffer == kNoBuffer ? static_cast<void*>(&unread) : buffers[view.buffer] + view.offset;
+  for (size_t i = 0; i < accesses_.size(); i++) {
+    const Access& access = accesses_[i];
+    data[i] = access.buffer == kNoBuffer ? static_cast<void*>(&unread) : buffers[access.buffer] + access.offset;
   }
   run_from(0, data, executor);
 }
 
 // Axes beyond Lanewise's highest rank are looped over here.
-void Pass::run_from(size_t axis, void* const* data, const lw_executor* executor) {
+void FusedLoop::run_from(size_t axis, void* const* data, const lw_executor* executor) {
   if (dims_.size() - axis <= LW_MAX_RANK) {
     check(lw_setup_fused_nd(operator_.get(), data, data + input_count_));
     check(lw_run_operator_on(operator_.get(), executor));
@@ -128,8 +132,8 @@ void Pass::run_from(size_t axis, void* const* data, const lw_executor* executor)
   }
   for (size_t index = 0; index < dims_[axis]; index++) {
     void* moved[LW_MAX_GRAPH_TENSORS];
-    for (size_t i = 0; i < views_.size(); i++) {
-      const size_t bytes = index * views_[i].strides[axis] * lw_datatype_bits(views_[i].format.datatype) / 8;
+    for (size_t i = 0; i < accesses_.size(); i++) {
+      const size_t bytes = index * accesses_[i].strides[axis] * lw_datatype_bits(accesses_[i].format.datatype) / 8;
       moved[i] = static_cast<std::byte*>(data[i]) + bytes;
     }
     run_from(axis + 1, moved, executor);

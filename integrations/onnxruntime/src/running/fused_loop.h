@@ -1,4 +1,4 @@
-// One pass over memory: a fused operator of Lanewise, and where its tensors are.
+// One loop over memory: a fused operator of Lanewise, and where its tensors are.
 #pragma once
 
 #include <cstddef>
@@ -21,30 +21,32 @@ struct Place {
   size_t element_bytes() const { return lw_datatype_bits(format.datatype) / 8; }
 };
 
-class Pass {
+class FusedLoop {
  public:
-  // A pass loops over the domain, which is not empty. The row may lie anywhere in it.
-  Pass(Shape domain, std::optional<Row> row) : domain_(std::move(domain)), row_(row) {}
+  // The domain is the shape that the loop covers, and is not empty. The row is those of its axes along which
+  // reductions, softmax and norms work. They need not be the last.
+  FusedLoop(Shape domain, std::optional<Row> row) : domain_(std::move(domain)), row_(row) {}
 
-  // Each of these three adds to the graph, and the first two return a node's index. A tensor is broadcast to the
+  // These three build the fused graph, and the first two return the index of the new node. A tensor is broadcast to the
   // domain. Along the last axis it may be wider than that, and is then used from `first_column` on.
   uint32_t add(lw_node node, const std::vector<uint32_t>& operands = {});
   uint32_t load(const Place& place, size_t first_column = 0);
   void store(uint32_t node, const Place& place, size_t first_column = 0);
 
-  // These two throw std::runtime_error with Lanewise's message, if that refuses a call.
+  // finish() creates the operator. If Lanewise refuses a call, these two throw std::runtime_error with its message.
   void finish();
   void run(std::byte* const* buffers, const lw_executor* executor);
 
  private:
-  struct View {
+  // How the loop reads or writes one tensor.
+  struct Access {
     size_t buffer, offset;
     lw_format format;
     std::vector<size_t> dims;
     std::vector<ptrdiff_t> strides;  // Until finish(), one for each axis of the domain, counted from the last.
   };
 
-  View view_of(const Place& place, size_t first_column) const;
+  Access access_to(const Place& place, size_t first_column) const;
   void arrange_axes();
   void run_from(size_t axis, void* const* data, const lw_executor* executor);
 
@@ -52,7 +54,7 @@ class Pass {
   std::optional<Row> row_;
   std::vector<lw_node> nodes_;
   std::vector<uint32_t> stored_nodes_;
-  std::vector<View> views_;  // The inputs, then the outputs.
+  std::vector<Access> accesses_;  // The inputs, then the outputs.
   std::vector<size_t> dims_;
   size_t input_count_ = 0;
   std::unique_ptr<lw_operator, decltype(&lw_delete_operator)> operator_{nullptr, lw_delete_operator};

@@ -1,4 +1,6 @@
-// What a group of nodes computes, for any shapes. The matching writes a Program, and a Plan fits it to given shapes.
+// What a group of ONNX nodes computes, as a list of Lanewise's operations that suits any shapes. The matching writes a
+// Recipe when the model loads. A FittedRecipe makes operators of it when a run shows the shapes. The matching writes a
+// Recipe, and a FittedRecipe fits it to given shapes.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +12,7 @@
 namespace lanewise_ep {
 
 using Shape = std::vector<int64_t>;
-using StepId = uint32_t;
+using OperationId = uint32_t;
 
 // The axes from first to last, both included. A negative one counts from the end.
 struct Axes {
@@ -25,26 +27,27 @@ struct Rotary {
   std::optional<int64_t> split;  // Absent for half of the axis, rounded up.
 };
 
-// A node of a Lanewise graph, with what ONNX adds to it. The node's own operand fields are not used.
-struct Step {
+// One node of a Lanewise fused graph, with what ONNX needs and lw_node lacks, such as axes. Its operands are listed
+// here, and not in node.a, node.b and node.c, which are only filled in when it becomes part of a fused graph.
+struct Operation {
   lw_node node = {};
-  std::vector<StepId> operands;       // Earlier steps.
+  std::vector<OperationId> operands;  // Earlier operations.
   lw_format format = {lw_f32, 0, 0};  // Of the tensor that holds the result, if one does.
 
-  std::optional<Axes> row;            // Reduce, softmax and norm: the axes that together form a row.
-  bool drops_row = false;             // Reduce: the result lacks those axes, instead of having size 1 there.
-  size_t rank = 0;                    // Constant: it broadcasts as a tensor of this rank.
-  std::optional<StepId> channels_of;  // Input: it is a vector that lies along axis 1 of that step.
-  std::optional<Rotary> rotary;       // If present, the step is this, and the node is only a placeholder.
+  std::optional<Axes> row;                 // Reduce, softmax and norm: the axes that together form a row.
+  bool drops_row = false;                  // Reduce: the result lacks those axes, instead of having size 1 there.
+  size_t rank = 0;                         // Constant: it broadcasts as a tensor of this rank.
+  std::optional<OperationId> channels_of;  // Input: it is a vector with one value for each channel (axis 1) of that.
+  std::optional<Rotary> rotary;            // If present, the operation is a rotary embedding, whatever `node` says.
 
   bool is_computed() const { return node.kind != lw_node_input && node.kind != lw_node_constant; }
 };
 
-// An input step's node.function numbers its tensor. Every step leads to an output, and no step is two outputs.
-struct Program {
-  std::vector<Step> steps;
+// In an operation of the kind lw_node_input, node.function says which input it reads. No operation is two outputs.
+struct Recipe {
+  std::vector<Operation> operations;
   size_t input_count = 0;
-  std::vector<StepId> outputs;
+  std::vector<OperationId> outputs;
 };
 
 inline lw_node make_node(lw_node_kind kind, int32_t function = 0) { return {kind, function, 0, 0, 0, {}}; }

@@ -5,11 +5,12 @@
 namespace lanewise_ep {
 namespace {
 
-bool contains(const std::vector<StepId>& steps, StepId step) {
-  return std::find(steps.begin(), steps.end(), step) != steps.end();
+bool contains(const std::vector<OperationId>& operations, OperationId operation) {
+  return std::find(operations.begin(), operations.end(), operation) != operations.end();
 }
 
-// The axes of a row become one, which takes a tensor that has all of them in full or is broadcast along all of them.
+// A FusedLoop merges the axes of a row into one, with one stride for each tensor. That can describe a tensor which has
+// all of those axes in full, or which is broadcast along all of them, but none in between.
 bool spans_row_or_none_of_it(const Shape& shape, const Shape& domain, Row row) {
   bool is_full = true, is_broadcast = true;
   for (size_t axis = row.begin; axis < row.end; axis++) {
@@ -21,119 +22,128 @@ bool spans_row_or_none_of_it(const Shape& shape, const Shape& domain, Row row) {
 
 class Scheduler {
  public:
-  Scheduler(const Program& program, const std::vector<StepShapes>& shapes)
-      : steps_(program.steps), shapes_(shapes), is_available_(steps_.size()), uses_left_(steps_.size()) {
-    for (const StepId output : program.outputs) uses_left_[output]++;
-    for (StepId id = 0; id < steps_.size(); id++) {
-      is_available_[id] = !steps_[id].is_computed() || element_count(shapes_[id].result) == 0;
+  Scheduler(const Recipe& recipe, const std::vector<OperationShapes>& shapes)
+      : operations_(recipe.operations),
+        shapes_(shapes),
+        is_available_(operations_.size()),
+        uses_left_(operations_.size()) {
+    for (const OperationId output : recipe.outputs) uses_left_[output]++;
+    for (OperationId id = 0; id < operations_.size(); id++) {
+      is_available_[id] = !operations_[id].is_computed() || element_count(shapes_[id].result) == 0;
       if (is_available_[id]) continue;
       waiting_.push_back(id);
-      for (const StepId operand : steps_[id].operands) uses_left_[operand]++;
+      for (const OperationId operand : operations_[id].operands) uses_left_[operand]++;
     }
   }
 
-  std::vector<Batch> run() && {
-    std::vector<Batch> batches;
+  std::vector<LoopOutline> run() && {
+    std::vector<LoopOutline> outlines;
     while (!waiting_.empty()) {
-      Batch batch = next_batch();
-      for (const StepId id : batch.steps) is_available_[id] = true;
-      const auto is_done = [&](StepId id) { return is_available_[id]; };
+      LoopOutline outline = next_outline();
+      for (const OperationId id : outline.operations) is_available_[id] = true;
+      const auto is_done = [&](OperationId id) { return is_available_[id]; };
       waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), is_done), waiting_.end());
-      if (!batch.stored.empty()) batches.push_back(std::move(batch));
+      if (!outline.stored.empty()) outlines.push_back(std::move(outline));
     }
-    return batches;
+    return outlines;
   }
 
  private:
-  Batch next_batch() {
-    const StepId first = smallest_ready_step();
+  LoopOutline next_outline() {
+    const OperationId first = smallest_ready_operation();
     if (stands_alone(first)) {
       count_uses(first, -1);
       return {shapes_[first].result, std::nullopt, {first}, {first}};
     }
-    Batch batch = {shapes_[first].domain, std::nullopt, {}, {}};
-    try_to_add(first, batch);
-    for (const StepId id : waiting_) {
-      if (id != first && !stands_alone(id) && is_ready(id, batch) && has_shape_of(id, batch)) try_to_add(id, batch);
+    LoopOutline outline = {shapes_[first].domain, std::nullopt, {}, {}};
+    try_to_add(first, outline);
+    for (const OperationId id : waiting_) {
+      if (id != first && !stands_alone(id) && is_ready(id, outline) && has_shape_of(id, outline))
+        try_to_add(id, outline);
     }
-    std::sort(batch.steps.begin(), batch.steps.end());
-    batch.stored = still_needed(batch.steps);
-    return batch;
+    std::sort(outline.operations.begin(), outline.operations.end());
+    outline.stored = still_needed(outline.operations);
+    return outline;
   }
 
-  // Small steps, such as those that prepare a mask, go first. The large ones that read them can then stay together.
-  StepId smallest_ready_step() const {
-    const Batch none;
-    const auto order = [&](StepId id) { return is_ready(id, none) ? element_count(shapes_[id].domain) : SIZE_MAX; };
-    return *std::min_element(waiting_.begin(), waiting_.end(), [&](StepId a, StepId b) { return order(a) < order(b); });
+  // Operations on small tensors, such as those that prepare a mask, go first. If they ran late, the operations on
+  // large tensors would be cut into a loop before them and a loop after them.
+  OperationId smallest_ready_operation() const {
+    const LoopOutline none;
+    const auto order = [&](OperationId id) {
+      return is_ready(id, none) ? element_count(shapes_[id].domain) : SIZE_MAX;
+    };
+    return *std::min_element(waiting_.begin(), waiting_.end(),
+                             [&](OperationId a, OperationId b) { return order(a) < order(b); });
   }
 
-  bool stands_alone(StepId id) const { return steps_[id].rotary || reduces_nothing(shapes_[id]); }
+  bool stands_alone(OperationId id) const { return operations_[id].rotary || reduces_nothing(shapes_[id]); }
 
-  // A reduction that drops its axes lines up differently with other tensors, so it must go through memory.
-  bool is_ready(StepId id, const Batch& batch) const {
-    const std::vector<StepId>& operands = steps_[id].operands;
-    return std::all_of(operands.begin(), operands.end(), [&](StepId operand) {
-      return is_available_[operand] || (contains(batch.steps, operand) && !steps_[operand].drops_row);
+  // Whether each operand is in memory or is computed by this loop. A reduction that drops its axes must be in memory:
+  // inside the loop its result still has them, so it would broadcast against the wrong axes of other tensors.
+  bool is_ready(OperationId id, const LoopOutline& outline) const {
+    const std::vector<OperationId>& operands = operations_[id].operands;
+    return std::all_of(operands.begin(), operands.end(), [&](OperationId operand) {
+      return is_available_[operand] || (contains(outline.operations, operand) && !operations_[operand].drops_row);
     });
   }
 
-  bool has_shape_of(StepId id, const Batch& batch) const {
+  bool has_shape_of(OperationId id, const LoopOutline& outline) const {
     const auto& [domain, result, row] = shapes_[id];
-    if (row) return same_extent(domain, batch.domain) && (!batch.row || batch.row == row);
-    return same_extent(domain, batch.domain) ||
-           (batch.row && same_extent(domain, one_per_row(batch.domain, *batch.row)));
+    if (row) return same_extent(domain, outline.domain) && (!outline.row || outline.row == row);
+    return same_extent(domain, outline.domain) ||
+           (outline.row && same_extent(domain, one_per_row(outline.domain, *outline.row)));
   }
 
-  void try_to_add(StepId id, Batch& batch) {
-    const std::optional<Row> row = batch.row ? batch.row : shapes_[id].row;
-    batch.steps.push_back(id);
+  void try_to_add(OperationId id, LoopOutline& outline) {
+    const std::optional<Row> row = outline.row ? outline.row : shapes_[id].row;
+    outline.operations.push_back(id);
     count_uses(id, -1);
-    if (fits_one_graph(batch, row)) {
-      batch.row = row;
+    if (fits_one_graph(outline, row)) {
+      outline.row = row;
     } else {
-      batch.steps.pop_back();
+      outline.operations.pop_back();
       count_uses(id, +1);
     }
   }
 
-  bool fits_one_graph(const Batch& batch, std::optional<Row> row) const {
-    std::vector<StepId> from_outside;
+  bool fits_one_graph(const LoopOutline& outline, std::optional<Row> row) const {
+    std::vector<OperationId> from_outside;
     size_t loads = 0;
-    for (const StepId id : batch.steps) {
-      for (const StepId operand : steps_[id].operands) {
-        if (contains(batch.steps, operand) || contains(from_outside, operand)) continue;
-        if (row && !spans_row_or_none_of_it(shapes_[operand].result, batch.domain, *row)) return false;
+    for (const OperationId id : outline.operations) {
+      for (const OperationId operand : operations_[id].operands) {
+        if (contains(outline.operations, operand) || contains(from_outside, operand)) continue;
+        if (row && !spans_row_or_none_of_it(shapes_[operand].result, outline.domain, *row)) return false;
         from_outside.push_back(operand);
-        loads += steps_[operand].node.kind != lw_node_constant;
+        loads += operations_[operand].node.kind != lw_node_constant;
       }
     }
-    return batch.steps.size() + from_outside.size() <= LW_MAX_GRAPH_NODES &&
-           std::max<size_t>(loads, 1) + still_needed(batch.steps).size() <= LW_MAX_GRAPH_TENSORS;
+    return outline.operations.size() + from_outside.size() <= LW_MAX_GRAPH_NODES &&
+           std::max<size_t>(loads, 1) + still_needed(outline.operations).size() <= LW_MAX_GRAPH_TENSORS;
   }
 
-  void count_uses(StepId id, int change) {
-    for (const StepId operand : steps_[id].operands) uses_left_[operand] += change;
+  void count_uses(OperationId id, int change) {
+    for (const OperationId operand : operations_[id].operands) uses_left_[operand] += change;
   }
 
-  std::vector<StepId> still_needed(std::vector<StepId> ids) const {
-    ids.erase(std::remove_if(ids.begin(), ids.end(), [&](StepId id) { return uses_left_[id] == 0; }), ids.end());
+  std::vector<OperationId> still_needed(std::vector<OperationId> ids) const {
+    ids.erase(std::remove_if(ids.begin(), ids.end(), [&](OperationId id) { return uses_left_[id] == 0; }), ids.end());
     return ids;
   }
 
-  const std::vector<Step>& steps_;
-  const std::vector<StepShapes>& shapes_;
-  std::vector<StepId> waiting_;
+  const std::vector<Operation>& operations_;
+  const std::vector<OperationShapes>& shapes_;
+  std::vector<OperationId> waiting_;
   std::vector<bool> is_available_;  // In memory, or a constant.
-  std::vector<int> uses_left_;      // By outputs, and by steps that are in no batch yet.
+  std::vector<int> uses_left_;      // How many outputs, and operations that are in no loop yet, read each result.
 };
 
 }  // namespace
 
-bool reduces_nothing(const StepShapes& shapes) { return element_count(shapes.domain) == 0; }
+bool reduces_nothing(const OperationShapes& shapes) { return element_count(shapes.domain) == 0; }
 
-std::vector<Batch> schedule(const Program& program, const std::vector<StepShapes>& shapes) {
-  return Scheduler(program, shapes).run();
+std::vector<LoopOutline> schedule(const Recipe& recipe, const std::vector<OperationShapes>& shapes) {
+  return Scheduler(recipe, shapes).run();
 }
 
 }  // namespace lanewise_ep

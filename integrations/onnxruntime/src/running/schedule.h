@@ -1,8 +1,8 @@
-// Which steps of a program share a pass over memory.
+// Which operations of a recipe share a loop over memory.
 //
 // A fused graph of Lanewise has one shape and one kind of row, and a limited number of nodes and tensors. Most groups
 // of nodes fit one, but shapes and even ranks may be unknown until a model runs. So nothing is assumed beforehand: the
-// steps are cut into passes once the shapes are known, at worst into one pass each.
+// operations are cut into loops once the shapes are known, at worst into one loop each.
 #pragma once
 
 #include <optional>
@@ -12,17 +12,18 @@
 
 namespace lanewise_ep {
 
-struct Batch {
+// What one FusedLoop is to compute.
+struct LoopOutline {
   Shape domain;
   std::optional<Row> row;
-  std::vector<StepId> steps;   // In the program's order.
-  std::vector<StepId> stored;  // Those of them that an output or a later batch needs.
+  std::vector<OperationId> operations;  // In the recipe's order.
+  std::vector<OperationId> stored;      // Those of them that an output or a later loop needs.
 };
 
-// Whether the step is a reduction of no elements, and so a constant.
-bool reduces_nothing(const StepShapes& shapes);
+// Whether the operation is a reduction of no elements, and so a constant.
+bool reduces_nothing(const OperationShapes& shapes);
 
-// The batches in the order in which they run. Inputs, constants and steps with an empty result are in none.
-std::vector<Batch> schedule(const Program& program, const std::vector<StepShapes>& shapes);
+// The loops in the order in which they run. Inputs, constants and operations with an empty result are in none.
+std::vector<LoopOutline> schedule(const Recipe& recipe, const std::vector<OperationShapes>& shapes);
 
 }  // namespace lanewise_ep

@@ -73,20 +73,20 @@ Shape one_per_row(Shape shape, Row row) {
   return shape;
 }
 
-std::vector<StepShapes> infer_shapes(const Program& program, const std::vector<Shape>& inputs) {
-  std::vector<StepShapes> shapes(program.steps.size());
+std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs) {
+  std::vector<OperationShapes> shapes(recipe.operations.size());
   for (size_t id = 0; id < shapes.size(); id++) {
-    const Step& step = program.steps[id];
+    const Operation& operation = recipe.operations[id];
     auto& [domain, result, row] = shapes[id];
 
-    domain = step.node.kind == lw_node_input ? inputs[step.node.function] : Shape(step.rank, 1);
-    if (step.channels_of) domain = along_channels(domain, shapes[*step.channels_of].result);
-    for (const StepId operand : step.operands) domain = broadcast(domain, shapes[operand].result);
-    if (step.row) row = row_of(*step.row, domain);
-    if (step.rotary) row_of({-1, -1}, shapes[step.operands[0]].result);  // Refuses a scalar.
+    domain = operation.node.kind == lw_node_input ? inputs[operation.node.function] : Shape(operation.rank, 1);
+    if (operation.channels_of) domain = along_channels(domain, shapes[*operation.channels_of].result);
+    for (const OperationId operand : operation.operands) domain = broadcast(domain, shapes[operand].result);
+    if (operation.row) row = row_of(*operation.row, domain);
+    if (operation.rotary) row_of({-1, -1}, shapes[operation.operands[0]].result);  // Refuses a scalar.
 
-    result = step.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
-    if (step.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
+    result = operation.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
+    if (operation.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
   }
   return shapes;
 }

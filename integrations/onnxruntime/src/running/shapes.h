@@ -1,4 +1,4 @@
-// The shape of each step of a program, by ONNX's rules.
+// The shape of each operation of a recipe, by ONNX's rules.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,8 @@
 
 namespace lanewise_ep {
 
-// The axes from begin up to end, counted from the last axis, which is 0. So counted, an axis keeps its number when
-// its tensor is broadcast.
+// The axes from begin up to end, counted from the last axis, which is 0. Broadcasting adds axes at the front,
+// so it does not change these numbers.
 struct Row {
   size_t begin, end;
 
@@ -29,13 +29,13 @@ bool same_extent(const Shape& a, const Shape& b);
 // The shape with size 1 along the row.
 Shape one_per_row(Shape shape, Row row);
 
-struct StepShapes {
-  Shape domain;  // What the step loops over. Only for a reduction is that not its result.
+struct OperationShapes {
+  Shape domain;  // What the operation loops over: the shape of its result or, for a reduction, of its operand.
   Shape result;
   std::optional<Row> row;
 };
 
 // Throws std::invalid_argument if operands do not broadcast, or lack an axis.
-std::vector<StepShapes> infer_shapes(const Program& program, const std::vector<Shape>& inputs);
+std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs);
 
 }  // namespace lanewise_ep
