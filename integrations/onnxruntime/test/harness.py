@@ -33,6 +33,7 @@ def session_options(claim, threads=1):
     """claim is the plug-in's option, or None for the stock runtime."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
+    options.log_severity_level = 2  # For the warning that conftest.py looks for.
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if claim:
         devices = [device for device in ort.get_ep_devices() if device.ep_name == lanewise.get_ep_name()]
@@ -91,6 +92,14 @@ def assert_close(actual, expected, tolerance=None):
             np.testing.assert_allclose(ours, theirs, rtol=bound, atol=bound)
         else:
             np.testing.assert_array_equal(ours, theirs)
+
+
+def outcome(session, feeds):
+    """The outputs, or None after an error."""
+    try:
+        return session.run(None, feeds)
+    except Exception:
+        return None
 
 
 def check(model, *feed_sets, claim="all"):

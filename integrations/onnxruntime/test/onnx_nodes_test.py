@@ -1,23 +1,105 @@
-"""ONNX's own node tests, with their expected values, for every operator that the plug-in claims."""
+"""ONNX's own node tests, with their expected values."""
 
-import importlib
+import enum
 import re
 import warnings
 
 import numpy as np
 import onnx
 import pytest
-from harness import left, with_plugin
-from onnx.backend.test.case import node as node_cases
+from harness import claimed, left, outcome, session_options, start, with_plugin
+from onnx.backend.test.loader import load_model_tests
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # The cases overflow on purpose.
+    ALL_CASES = load_model_tests(kind="node")
+
+
+def as_numpy(value):
+    """Sequences stay lists, and an empty optional stays None."""
+    if isinstance(value, list):
+        return [as_numpy(item) for item in value]
+    if isinstance(value, onnx.TensorProto):
+        return onnx.numpy_helper.to_array(value)
+    return None if value is None else np.asarray(value)
+
+
+def prepare(case, constants):
+    """The model, with the inputs of these names turned into initializers, and the feeds for the others."""
+    model = onnx.ModelProto()
+    model.CopyFrom(case.model)
+    feeds = {
+        tensor.name: as_numpy(value) for tensor, value in zip(model.graph.input, case.data_sets[0][0], strict=True)
+    }
+    for index, tensor in reversed(list(enumerate(case.model.graph.input))):
+        if tensor.name in constants:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(feeds.pop(tensor.name), tensor.name))
+            del model.graph.input[index]
+    return model, feeds
+
+
+def is_expected(actual, expected, case):
+    if isinstance(expected, list):
+        return len(actual) == len(expected) and all(
+            is_expected(*pair, case) for pair in zip(actual, expected, strict=True)
+        )
+    if actual is None or expected is None:
+        return actual is expected
+    if expected.dtype.kind != "f":
+        return np.array_equal(actual, expected)
+    is_alike = (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    return is_alike and np.allclose(actual, expected, case.rtol, case.atol, equal_nan=True)
+
+
+# ---- Every case gets as far with the plug-in as without ----
+
+Stage = enum.IntEnum("Stage", "NOTHING LOADS RUNS PASSES")
+
+
+def attempt(case, model, feeds, claim):
+    """How far the case gets, and whether the plug-in claims any of it."""
+    try:
+        session = start(model, session_options(claim))
+    except Exception:
+        return Stage.NOTHING, False
+    actual = outcome(session, feeds)
+    if actual is None:
+        return Stage.LOADS, bool(claimed(session))
+    is_random = "bernoulli" in case.name
+    passes = is_random or is_expected(actual, as_numpy(list(case.data_sets[0][1])), case)
+    return Stage.PASSES if passes else Stage.RUNS, bool(claimed(session))
+
+
+@pytest.mark.parametrize("form", ["as it is", "with constants"])
+def test_every_case(form):
+    """Real models hold most later inputs as constants, whereas ONNX's cases feed them. One test for all spares time."""
+    worse, claimed_count = [], 0
+    for case in ALL_CASES:
+        later = [value.name for value in case.model.graph.input[1:] if value.type.HasField("tensor_type")]
+        if form == "with constants" and not later:
+            continue
+        model, feeds = prepare(case, later if form == "with constants" else [])
+        for claim in ("all", "faster"):
+            stage, has_claims = attempt(case, model, feeds, claim)
+            if stage != Stage.PASSES and stage < attempt(case, model, feeds, None)[0]:
+                worse.append((case.name, claim, stage))
+            if not has_claims:  # The default claims no more than "all" does.
+                break
+            claimed_count += claim == "all" and stage == Stage.PASSES
+    assert worse == []
+    assert claimed_count > 200
+
+
+# ---- The cases of the operators that the plug-in claims run in it ----
 
 # Equal is missing, as ONNX tests it only on integers and strings.
-MODULES = """abs add and_ cast ceil clip cos dequantizelinear div elu erf exp floor gelu greater greater_or_equal
-    hardsigmoid hardswish instance_normalization isnan layernormalization leakyrelu less less_or_equal log logsoftmax
-    max mean min mish mul neg not_ or_ pow prelu quantizelinear reciprocal reducel1 reducel2 reducemax reducemean
-    reducemin reducesum reducesumsquare relu rmsnormalization round selu sigmoid sign sin softmax softplus sqrt sub sum
-    swish tanh where xor"""
+OPERATORS = """Abs Add And Cast Ceil Clip Cos DequantizeLinear Div Elu Erf Exp Floor Gelu Greater GreaterOrEqual
+    HardSigmoid HardSwish InstanceNormalization IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax Max
+    Mean Min Mish Mul Neg Not Or Pow PRelu QuantizeLinear Reciprocal ReduceL1 ReduceL2 ReduceMax ReduceMean ReduceMin
+    ReduceSum ReduceSumSquare Relu RMSNormalization Round Selu Sigmoid Sign Sin Softmax Softplus Sqrt Sub Sum Swish Tanh
+    Where Xor"""
 
-# Operators whose later inputs are parameters. Models hold those as constants, but ONNX's tests feed them.
+# Operators whose later inputs are parameters, which the plug-in only takes as constants.
 HAS_PARAMETERS = re.compile("Reduce.*|.*uantizeLinear")
 
 # Axes that are not reduced at all, and scales that vary.
@@ -36,39 +118,27 @@ def has_claimed_types(model):
     return types <= ({"FLOAT", "FLOAT16"} if op.startswith("Reduce") else {"FLOAT", "FLOAT16", "BOOL"})
 
 
-def collect():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The cases overflow on purpose.
-        for module in MODULES.split():
-            importlib.import_module(f"{node_cases.__name__}.{module}")
-    return [
-        case
-        for case in node_cases._NodeTestCases
-        if "_expanded" not in case.name and has_claimed_types(case.model) and not UNCLAIMED.fullmatch(case.name)
-    ]
-
-
-def as_numpy(tensor):
-    return onnx.numpy_helper.to_array(tensor) if isinstance(tensor, onnx.TensorProto) else np.asarray(tensor)
-
-
-CASES = collect()
+CLAIMED_CASES = [
+    case
+    for case in ALL_CASES
+    if "_expanded" not in case.name
+    and case.model.graph.node[0].op_type in OPERATORS.split()
+    and has_claimed_types(case.model)
+    and not UNCLAIMED.fullmatch(case.name)
+]
 
 
 def test_every_operator_has_cases():
-    assert len({case.model.graph.node[0].op_type for case in CASES}) == len(MODULES.split())
+    assert {case.model.graph.node[0].op_type for case in CLAIMED_CASES} == set(OPERATORS.split())
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_node(case):
-    model, (inputs, expected) = case.model, case.data_sets[0]
+@pytest.mark.parametrize("case", CLAIMED_CASES, ids=lambda case: case.name)
+def test_claimed_case(case):
+    has_parameters = HAS_PARAMETERS.fullmatch(case.model.graph.node[0].op_type)
+    model, feeds = prepare(case, [value.name for value in case.model.graph.input[1:] if has_parameters])
     model.ir_version = 10
     model.opset_import[0].version = min(model.opset_import[0].version, NEWEST_OPSET)
-    feeds = {tensor.name: as_numpy(value) for tensor, value in zip(model.graph.input, inputs, strict=True)}
-    if HAS_PARAMETERS.fullmatch(model.graph.node[0].op_type):
-        for tensor in model.graph.input[1:]:
-            model.graph.initializer.append(onnx.numpy_helper.from_array(feeds.pop(tensor.name), tensor.name))
-        del model.graph.input[1:]
+    expected = case.data_sets[0][1]
 
     session = with_plugin(model)
     assert left(session) == []

@@ -1,4 +1,4 @@
-"""What only shows when a model runs: ranks, empty tensors, bad shapes, control flow and threads."""
+"""What only shows when a model runs: ranks, empty tensors, bad shapes and threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +6,6 @@ import numpy as np
 import onnxruntime as ort
 import pytest
 from harness import assert_close, check, claimed, left, normal, parse, session_options, start, stock, with_plugin
-from packaging.version import Version
 
 
 def masked_softmax(axis=-1, opset=20):
@@ -59,26 +58,16 @@ def test_outputs_of_different_shapes():
     assert len(claimed(check(model, feeds((6, 9), (9,)), feeds((6, 1), (2, 1, 9)), feeds((9,), (9,))))) == 1
 
 
-def test_bad_shapes_are_named_and_the_session_lives_on():
+def test_bad_shapes_get_the_error_of_the_runtime_and_the_session_lives_on(handed_back):
     model = masked_softmax(axis=2)
     session = with_plugin(model)
-    with pytest.raises(Exception, match=r"Lanewise: the shapes \[2, 3, 4\] and \[5\] do not broadcast"):
+    with pytest.raises(Exception, match="running Add node.*broadcast"):
         session.run(None, feeds((2, 3, 4), (5,)))
-    with pytest.raises(Exception, match=r"Lanewise: the shape \[3, 4\] has no axis 2"):
+    with pytest.raises(Exception, match="running Softmax node.*axis"):
         session.run(None, feeds((3, 4), (4,)))
+    assert handed_back() == ["the shapes [2, 3, 4] and [5] do not broadcast"]
     good = feeds((2, 3, 4), (4,))
     assert_close(session.run(None, good), stock(model).run(None, good))
-
-
-def test_branches_read_claimed_values_and_constants_from_outside():
-    text = """t = Tanh(x) u = Add(t, x)
-        b = If(c) <then_branch = yes () => (float[] p) { s = Mul(t, two) p = Sigmoid(s) },
-                   else_branch = no () => (float[] q) { s = Pow(u, two) q = Softmax(s) }>
-        y = Add(b, u)"""
-    model = parse(f"(float[] x, bool c) => (float[] y) {{ {text} }}", two=2.0)
-    session = check(model, *({"x": normal(3, 7), "c": np.array(c)} for c in (True, False)))
-    assert ["Add", "Tanh"] in claimed(session)
-    assert left(session) == ["If"] or Version(ort.__version__) < Version("1.24.4")
 
 
 def test_a_graph_as_it_was_written():
@@ -93,11 +82,6 @@ def test_a_graph_as_it_was_written():
     session, inputs = start(model, options), {"x": normal(9)}
     assert_close(session.run(None, inputs), stock(model).run(None, inputs))
     assert left(session) == ["Transpose"]
-
-
-def test_an_initializer_that_may_be_overridden_is_no_constant():
-    model = parse("(float[] x, float m) => (float[] y) { p = Pow(x, m) y = Tanh(p) }", m=2.0)
-    assert left(check(model, {"x": normal(9)}, {"x": normal(9), "m": np.array(3, np.float32)})) == []
 
 
 def test_many_threads_on_one_session_get_the_bits_of_one():

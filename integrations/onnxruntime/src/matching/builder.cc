@@ -10,28 +10,6 @@ namespace {
 // Between nodes every value is an F32, which holds these types exactly.
 bool fits_f32(const Value& value) { return value.is_float() || value.type == lw_bool; }
 
-// Removes the operations that lead to no output.
-void prune(Recipe& recipe) {
-  std::vector<bool> is_needed(recipe.operations.size());
-  for (const OperationId output : recipe.outputs) is_needed[output] = true;
-  for (size_t id = recipe.operations.size(); id-- > 0;) {
-    if (!is_needed[id]) continue;
-    for (const OperationId operand : recipe.operations[id].operands) is_needed[operand] = true;
-  }
-
-  std::vector<Operation> kept;
-  std::vector<OperationId> new_id(recipe.operations.size());
-  for (size_t id = 0; id < recipe.operations.size(); id++) {
-    if (!is_needed[id]) continue;
-    new_id[id] = kept.size();
-    Operation& operation = kept.emplace_back(std::move(recipe.operations[id]));
-    for (OperationId& operand : operation.operands) operand = new_id[operand];
-    if (operation.channels_of) operation.channels_of = new_id[*operation.channels_of];
-  }
-  recipe.operations = std::move(kept);
-  for (OperationId& output : recipe.outputs) output = new_id[output];
-}
-
 }  // namespace
 
 OperationId Builder::input(size_t index) {
@@ -71,10 +49,6 @@ float Builder::finite_attribute(const char* name, double fallback) {
   const double value = node_->number(name, fallback);
   require(std::isfinite(value));
   return value;
-}
-
-int64_t Builder::axis_attribute(int64_t fallback) const {
-  return graph_.from_end(node_->number("axis", fallback), node_->input(0));
 }
 
 OperationId Builder::add(Operation operation) {
@@ -125,10 +99,17 @@ void Builder::define_output(size_t index, OperationId result) {
 }
 
 Lowered Builder::finish(std::vector<ValueId> outputs) && {
-  for (const ValueId output : outputs) lowered_.recipe.outputs.push_back(computed_.at(output));
+  for (const ValueId output : outputs) {
+    OperationId result = computed_.at(output);
+    // A later loop reads a result from wherever it was stored. For it to read an F32, the F16 output must be a copy.
+    if (const Value& value = graph_.values[output]; value.type == lw_f16 && !value.consumers.empty()) {
+      result = unary(lw_unary_convert, result);
+      operation(result).format = {lw_f16, 0, 0};
+    }
+    lowered_.recipe.outputs.push_back(result);
+  }
   lowered_.outputs = std::move(outputs);
   lowered_.recipe.input_count = lowered_.inputs.size();
-  prune(lowered_.recipe);
   return std::move(lowered_);
 }
 

@@ -21,6 +21,16 @@ class Builder {
   void require(bool condition) { is_valid_ = is_valid_ && condition; }
   bool is_valid() const { return is_valid_; }
 
+  // These state what only a run can show. See ShapeCondition.
+  void require_shapes(OperationId first, OperationId second, const char* failure,
+                      std::function<bool(const Shape&, const Shape&)> holds) {
+    lowered_.recipe.conditions.push_back({first, second, std::move(holds), failure});
+  }
+  template <typename Predicate>
+  void require_shape(OperationId x, const char* failure, Predicate holds) {
+    require_shapes(x, x, failure, [holds](const Shape& shape, const Shape&) { return holds(shape); });
+  }
+
   // ---- The node's inputs and attributes ----
 
   bool has_input(size_t index) const { return node_->input(index) != kNone; }
@@ -35,7 +45,6 @@ class Builder {
   OperationId tensor(size_t index, lw_format format, std::optional<OperationId> channels_of = {});
 
   float finite_attribute(const char* name, double fallback);
-  int64_t axis_attribute(int64_t fallback) const;
 
   // ---- Operations ----
 

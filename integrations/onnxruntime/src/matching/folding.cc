@@ -64,39 +64,62 @@ bool complete_norm(const Graph& graph, Match& match, OnnxNode& norm) {
   return true;
 }
 
+// An axis that counts from the front is the last only at the declared rank, so the folded node then demands that rank.
+bool is_last_axis(double axis, const Value& x, OnnxNode& rotary) {
+  if (axis == -1) return true;
+  if (!x.shape || axis + 1 != static_cast<double>(x.shape->size())) return false;
+  rotary.numbers["min_rank"] = rotary.numbers["max_rank"] = {axis + 1};
+  return true;
+}
+
 struct Range {
   double start, end;
 };
 
 // The part of x's last axis that a node cuts out, if it is a Slice that does just that.
-std::optional<Range> sliced_range(const Graph& graph, const OnnxNode& slice, ValueId x) {
+std::optional<Range> sliced_range(const Graph& graph, const OnnxNode& slice, ValueId x, OnnxNode& rotary) {
   const auto parameter = [&](size_t index) {
     return slice.input(index) == kNone ? std::nullopt : graph.values[slice.input(index)].scalar();
   };
   if (slice.op != "Slice" || slice.input(0) != x || !parameter(1) || !parameter(2) || !parameter(3)) return {};
-  if (graph.from_end(*parameter(3), x) != -1 || (slice.input(4) != kNone && parameter(4) != 1)) return {};
+  if (!is_last_axis(*parameter(3), graph.values[x], rotary) || (slice.input(4) != kNone && parameter(4) != 1))
+    return {};
   return Range{*parameter(1), *parameter(2)};
 }
 
-// The low and the high part must be all of x's last axis, by way of one Split or two Slices.
+// Split refuses an axis that its sizes do not add up to. Without sizes it needs two columns and, before it had the
+// attribute num_outputs, an even number of them.
+bool complete_split(const Graph& graph, const OnnxNode& split, OnnxNode& rotary) {
+  if (!is_last_axis(split.number("axis", 0), graph.values[split.input(0)], rotary)) return false;
+  if (split.input(1) == kNone && !split.numbers.count("split")) {
+    rotary.numbers["min_width"] = {2};
+    if (!split.numbers.count("num_outputs")) rotary.numbers["even_width"] = {1};
+    return split.number("num_outputs", 2) == 2;
+  }
+  const std::vector<double>& sizes =
+      split.input(1) == kNone ? split.numbers.at("split") : graph.values[split.input(1)].elements;
+  if (sizes.size() != 2 || sizes[0] < 0 || sizes[1] < 0) return false;
+  rotary.numbers["split"] = {sizes[0]};
+  rotary.numbers["min_width"] = rotary.numbers["max_width"] = {sizes[0] + sizes[1]};
+  return true;
+}
+
+// The low and the high columns must together be all of x's last axis, by way of one Split or two Slices.
 bool complete_rotary(const Graph& graph, Match& match, OnnxNode& rotary) {
   const ValueId x = match.values[kX], low = match.values[kLow], high = match.values[kHigh];
   const OnnxNode& concat = graph.producer(match.values[kRotated]);
-  if (concat.inputs.size() != 2 || graph.from_end(concat.number("axis", 0), x) != -1) return false;
+  if (concat.inputs.size() != 2 || !is_last_axis(concat.number("axis", 0), graph.values[x], rotary)) return false;
   match.nodes.insert(match.nodes.end(), {graph.values[low].producer, graph.values[high].producer});
 
   if (const OnnxNode& split = graph.producer(low); split.op == "Split") {
-    if (split.input(0) != x || split.outputs != std::vector{low, high}) return false;
-    if (split.numbers.count("split")) rotary.numbers["split"] = split.numbers.at("split");
-    if (split.input(1) != kNone) rotary.numbers["split"] = graph.values[split.input(1)].elements;
-    const bool has_valid_sizes = !rotary.numbers.count("split") || rotary.number("split", -1) >= 0;
-    return has_valid_sizes && graph.from_end(split.number("axis", 0), x) == -1;
+    return split.input(0) == x && split.outputs == std::vector{low, high} && complete_split(graph, split, rotary);
   }
 
-  const std::optional<Range> first = sliced_range(graph, graph.producer(low), x);
-  const std::optional<Range> second = sliced_range(graph, graph.producer(high), x);
+  const std::optional<Range> first = sliced_range(graph, graph.producer(low), x, rotary);
+  const std::optional<Range> second = sliced_range(graph, graph.producer(high), x, rotary);
   if (!first || !second || first->start != 0 || first->end < 0 || first->end != second->start) return false;
   rotary.numbers["split"] = {first->end};
+  rotary.numbers["max_width"] = {second->end};
   const std::optional<Shape>& shape = graph.values[x].shape;
   const bool has_width = shape && !shape->empty() && shape->back() != kUnknownSize;
   return second->end >= (has_width ? shape->back() : std::numeric_limits<int32_t>::max());
@@ -120,6 +143,7 @@ bool fold(Graph& graph, const Rule& rule, Match match) {
   // A constant of shape [1, 1] would raise the rank of a vector, which the folded node would not.
   const Value& x = graph.values[match.values[kX]];
   if (!x.is_float() || match.constant_rank > (x.shape ? x.shape->size() : 0)) return false;
+  if (match.constant_rank > 0) folded.numbers["min_rank"] = {static_cast<double>(match.constant_rank)};
 
   // Some patterns also match the node that produces x, such as the Softmax before its guard. That node stays.
   std::vector<OnnxNodeId>& nodes = match.nodes;

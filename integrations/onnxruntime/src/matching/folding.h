@@ -12,6 +12,9 @@ namespace lanewise_ep {
 //   Affine (norm, scale, shift)
 //   GuardedSoftmax (softmax)     zero where the softmax is NaN
 //   Rotary (x, cos, sin)         attribute split, unless x is cut in half
+//
+// Where the node equals the pattern only for some shapes of x, it has attributes that bound them: min_rank and
+// max_rank, and for the last axis min_width, max_width and even_width.
 void fold_patterns(Graph& graph);
 
 }  // namespace lanewise_ep

@@ -84,27 +84,18 @@ bool Graph::escapes(ValueId value, const std::vector<OnnxNodeId>& among) const {
          });
 }
 
-int64_t Graph::from_end(double axis, ValueId value) const {
-  constexpr double kBeyondAnyRank = 1 << 20;
-  const auto index = static_cast<int64_t>(std::clamp(axis, -kBeyondAnyRank, kBeyondAnyRank));
-  const std::optional<Shape>& shape = values[value].shape;
-  const int64_t rank = shape ? static_cast<int64_t>(shape->size()) : 0;
-  return index >= 0 && index < rank ? index - rank : index;
-}
-
 std::optional<Axes> Graph::reduced_axes(const OnnxNode& reduction) const {
   std::vector<double> given;
   if (const ValueId input = reduction.input(1); input != kNone) {
     given = values[input].elements;
-    if (given.empty() && values[input].shape != Shape{0}) return std::nullopt;
+    if (given.empty() && !(values[input].is_constant && values[input].shape == Shape{0})) return std::nullopt;
   } else if (const auto attribute = reduction.numbers.find("axes"); attribute != reduction.numbers.end()) {
     given = attribute->second;
   }
   if (given.empty()) return reduction.number("noop_with_empty_axes", 0) ? std::nullopt : std::optional(kAllAxes);
 
   std::vector<int64_t> axes(given.size());
-  std::transform(given.begin(), given.end(), axes.begin(),
-                 [&](double axis) { return from_end(axis, reduction.input(0)); });
+  std::transform(given.begin(), given.end(), axes.begin(), to_integer);
   std::sort(axes.begin(), axes.end());
   const auto is_gap = [](int64_t axis, int64_t next) { return next != axis + 1 || next == 0; };
   if (std::adjacent_find(axes.begin(), axes.end(), is_gap) != axes.end()) return std::nullopt;

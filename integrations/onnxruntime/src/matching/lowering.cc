@@ -1,12 +1,14 @@
 #include "matching/lowering.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 #include <string_view>
 #include <unordered_map>
 
 #include "matching/builder.h"
+#include "matching/operand_shapes.h"
 
 namespace lanewise_ep {
 namespace {
@@ -26,7 +28,11 @@ template <lw_binary_kind kKind>
 OperationId binary(Builder& b) {
   b.require(!b.node().numbers.count("broadcast"));  // Before opset 7, broadcasting was not NumPy's.
   OperationId result = b.input(0);
-  for (size_t i = 1; i < b.node().inputs.size(); i++) result = b.binary(kKind, result, b.input(i));
+  for (size_t i = 1; i < b.node().inputs.size(); i++) {
+    const OperationId operand = b.input(i);
+    if (b.node().opset < 8 && b.node().is({"Sum", "Mean", "Min", "Max"})) require_same_shape(b, result, operand);
+    result = b.binary(kKind, result, operand);
+  }
   return result;
 }
 
@@ -67,15 +73,25 @@ OperationId hard_sigmoid(Builder& b) {
   return b.unary(lw_unary_hardsigmoid, b.input(0), params);
 }
 
-// The limits were attributes before opset 11. One that is left out is the largest finite value.
+// The limits were attributes before opset 11. One that is left out is the largest finite value of the type, which thus
+// replaces an infinity. The runtime ignores a limit that is NaN, whereas Lanewise's minimum and maximum pass NaN on.
+OperationId clip_limit(Builder& b, size_t index, const char* attribute, float sign) {
+  const float none = sign * std::numeric_limits<float>::infinity();
+  const auto constant = [&](float limit) { return b.constant(std::isnan(limit) ? none : limit); };
+  if (!b.has_input(index)) {
+    constexpr float kLargestF16 = 65504;
+    const bool is_f16 = b.input_value(0).type == lw_f16 && b.node().opset >= 12;  // Earlier ones run in F32.
+    return constant(b.node().number(attribute, sign * (is_f16 ? kLargestF16 : std::numeric_limits<float>::max())));
+  }
+  b.require(b.input_value(index).shape == Shape{});
+  if (const std::optional<double> limit = b.input_value(index).scalar()) return constant(*limit);
+  const OperationId limit = b.input(index), is_number = b.binary(lw_binary_equal, limit, limit);
+  b.require_shape(limit, "a limit of Clip is no scalar", [](const Shape& shape) { return shape.empty(); });
+  return b.select(is_number, limit, b.constant(none));
+}
+
 OperationId clip(Builder& b) {
-  const auto limit = [&](size_t index, const char* attribute, float fallback) {
-    if (!b.has_input(index)) return b.constant(b.node().number(attribute, fallback));
-    b.require(b.input_value(index).shape == Shape{});
-    return b.input(index);
-  };
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  const OperationId x = b.input(0), low = limit(1, "min", -kLargest), high = limit(2, "max", kLargest);
+  const OperationId x = b.input(0), low = clip_limit(b, 1, "min", -1), high = clip_limit(b, 2, "max", +1);
   if (b.operation(low).node.kind == lw_node_constant && b.operation(high).node.kind == lw_node_constant) {
     lw_unary_params params = {};
     params.clamp = {b.operation(low).node.params.constant, b.operation(high).node.params.constant};
@@ -95,13 +111,18 @@ OperationId swish_with(Builder& b, double default_alpha) {
 OperationId swish(Builder& b) { return swish_with(b, 1); }
 OperationId quick_gelu(Builder& b) { return swish_with(b, 1.702); }
 
-OperationId plus_input(Builder& b, OperationId x, size_t index) {
-  return b.has_input(index) ? b.binary(lw_binary_add, x, b.input(index)) : x;
+OperationId plus_bias(Builder& b, OperationId x, size_t index) {
+  if (!b.has_input(index)) return x;
+  const OperationId bias = b.input(index);
+  require_one_per_column(b, x, bias);
+  return b.binary(lw_binary_add, x, bias);
 }
 
 template <lw_unary_kind kKind>
 OperationId bias_then(Builder& b) {
-  return b.unary(kKind, plus_input(b, b.input(0), 1));
+  const OperationId x = b.input(0);
+  b.require_shape(x, "this Gelu takes no scalar", [](const Shape& shape) { return !shape.empty(); });
+  return b.unary(kKind, plus_bias(b, x, 1));
 }
 
 OperationId gelu(Builder& b) {
@@ -121,8 +142,7 @@ OperationId rotary(Builder& b) {
   operation.node = make_node(lw_node_fma);
   for (size_t i = 0; i < 3; i++) operation.operands.push_back(b.tensor(i, {b.input_value(i).type, 0, 0}));
   operation.rotary = Rotary{};
-  constexpr double kBeyondAnySize = 0x1p62;
-  if (b.node().numbers.count("split")) operation.rotary->split = std::min(b.node().number("split", 0), kBeyondAnySize);
+  if (b.node().numbers.count("split")) operation.rotary->split = b.node().integer("split", 0);
   return b.add(std::move(operation));
 }
 
@@ -158,11 +178,11 @@ OperationId cast(Builder& b) {
   const lw_datatype from = b.input_value(0).type, to = b.output_value().type;
   const bool is_integer = from >= lw_s8 && from <= lw_u64;
   b.require(b.graph().producer(b.node().input(0)).op != "QuantizeLinear");
-  const OperationId x = is_integer ? b.tensor(0, {from, 0, 0}) : b.input(0);
+  OperationId x = is_integer ? b.tensor(0, {from, 0, 0}) : b.input(0);
+  // F32 cannot hold every wide integer. A fused graph must be told that rounding one is meant, as it is in a Cast.
+  if (is_integer && lw_datatype_bits(from) >= 32) x = b.round_to({lw_f32, 0, 0}, x);
   if (to == lw_bool) return b.binary(lw_binary_not_equal, x, b.constant(0));
-  // A fused graph narrows a wide integer only where it is told to.
-  const bool is_wide = is_integer && lw_datatype_bits(from) >= 32;
-  return to == lw_f16 || is_wide ? b.round_to({to == lw_f16 ? lw_f16 : lw_f32, 0, 0}, x) : x;
+  return to == lw_f16 ? b.round_to({lw_f16, 0, 0}, x) : x;
 }
 
 // Lanewise's quantized formats stand for 8-bit codes with one scale and one zero point, known beforehand.
@@ -171,6 +191,10 @@ lw_format quantized_format(Builder& b, const Value& codes) {
   const std::optional<double> zero_point = b.has_input(2) ? b.input_value(2).scalar() : 0;
   b.require((codes.type == lw_s8 || codes.type == lw_u8) && b.input_value(1).type == lw_f32);
   b.require(scale >= 0x1p-126 && scale <= 0x1p126 && zero_point && !b.node().number("precision", 0));
+  for (size_t index = 1; index <= 2; index++) {  // Any other shape means a scale for each channel or block.
+    b.require(!b.has_input(index) || b.input_value(index).shape == Shape{} || b.input_value(index).shape == Shape{1});
+  }
+  b.require(!b.node().number("block_size", 0));
   if (!b.is_valid()) return {};
   return {codes.type == lw_s8 ? lw_qs8 : lw_qu8, static_cast<float>(scale), static_cast<int32_t>(*zero_point)};
 }
@@ -204,7 +228,7 @@ OperationId dequantize(Builder& b) {
 template <uint32_t kFlags>
 OperationId softmax(Builder& b) {
   const bool is_old = b.node().opset < 13;
-  const int64_t axis = b.axis_attribute(is_old ? 1 : -1);
+  const int64_t axis = b.node().integer("axis", is_old ? 1 : -1);
   lw_node node = make_node(lw_node_softmax, kFlags);
   node.params.input_multiplier = 1;
   return b.add(node, {b.input(0)}, Axes{axis, is_old ? -1 : axis});
@@ -228,16 +252,21 @@ OperationId folded_norm(Builder& b) {
   return b.norm(kKind, b.input(0), {int64_t(axes[0]), int64_t(axes[1])}, b.finite_attribute("epsilon", 0));
 }
 
-OperationId scale_and_shift(Builder& b, OperationId x, size_t scale_index, bool may_shift) {
+// The scale is the input at scale_index, and a layer norm may have a shift after it.
+template <typename Requirement>
+OperationId scale_and_shift(Builder& b, lw_norm_kind kind, OperationId x, size_t scale_index, Requirement require) {
   const OperationId scale = b.input(scale_index);
-  if (may_shift && b.has_input(scale_index + 1)) return b.fma(x, scale, b.input(scale_index + 1));
-  return b.binary(lw_binary_multiply, x, scale);
+  require(b, x, scale);
+  if (kind != lw_norm_layer || !b.has_input(scale_index + 1)) return b.binary(lw_binary_multiply, x, scale);
+  const OperationId shift = b.input(scale_index + 1);
+  require(b, x, shift);
+  return b.fma(x, scale, shift);
 }
 
 // Layer norm may also give the mean and the inverse deviation. RMS norm, in the runtime's form, only the latter.
 template <lw_norm_kind kKind>
 OperationId normalization(Builder& b) {
-  const Axes row = {b.axis_attribute(-1), -1};
+  const Axes row = {b.node().integer("axis", -1), -1};
   const float epsilon = b.finite_attribute("epsilon", 1e-5);
   const OperationId x = b.input(0);
   if (b.node().outputs.size() > 1) {
@@ -251,17 +280,19 @@ OperationId normalization(Builder& b) {
     const OperationId inverse = b.unary(lw_unary_rsqrt, b.binary(lw_binary_add, variance, b.constant(epsilon)));
     b.define_output(kKind == lw_norm_layer ? 2 : 1, inverse);
   }
-  return scale_and_shift(b, b.norm(kKind, x, row, epsilon), 1, kKind == lw_norm_layer);
+  return scale_and_shift(b, kKind, b.norm(kKind, x, row, epsilon), 1, require_norm_weight);
 }
 
 // The inputs are x, skip, scale, a shift for layer norm only, and a bias. The fourth output is x + skip + bias.
 template <lw_norm_kind kKind>
 OperationId skip_normalization(Builder& b) {
   b.require(!b.has_output(1) && !b.has_output(2));
-  const OperationId sum = plus_input(b, plus_input(b, b.input(0), 1), kKind == lw_norm_layer ? 4 : 3);
+  const OperationId x = b.input(0), skip = b.input(1);
+  require_skip(b, x, skip);
+  const OperationId sum = plus_bias(b, b.binary(lw_binary_add, x, skip), kKind == lw_norm_layer ? 4 : 3);
   b.define_output(3, sum);
   const OperationId normal = b.norm(kKind, sum, {-1, -1}, b.finite_attribute("epsilon", 1e-12));
-  return scale_and_shift(b, normal, 2, kKind == lw_norm_layer);
+  return scale_and_shift(b, kKind, normal, 2, require_one_per_column);
 }
 
 // The scale and shift are vectors that apply along axis 1. The loop arranges that by the strides with which it loads
@@ -368,6 +399,7 @@ bool append(Builder& builder, OnnxNodeId node) {
   builder.start(node);
   const Rule rule = rule_for(builder.node());
   if (!rule || !builder.has_input(0) || !builder.has_output(0)) return false;
+  require_bounds_of_pattern(builder);
   builder.define_output(0, rule(builder));
   return builder.is_valid();
 }

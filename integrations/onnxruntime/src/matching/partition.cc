@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "matching/f16_regions.h"
 #include "matching/lowering.h"
 #include "matching/runtime_fusions.h"
 
@@ -24,6 +25,7 @@ class Partitioner {
   Partition run(Claim claim) && {
     if (claim == Claim::kFaster) leave_runtime_fusions();
     std::vector<Group> groups = connected_groups(stages());
+    while (leave_divided_f16_regions(groups, claim)) groups = connected_groups(stages());
     const bool has_many_groups = groups.size() > kManyGroups;
     for (Group& group : groups) {
       if (claim == Claim::kFaster && gains_nothing(group)) {
@@ -86,6 +88,27 @@ class Partitioner {
     if (node.op != "QuantizeLinear") return false;
     const Value& codes = graph_.values[node.output(0)];
     return !all_claimed(producers(id)) || (codes.type == lw_s8 && !codes.consumers.empty());
+  }
+
+  // A region must be all in one group, or all left (see f16_regions.h). Claim::kAll also lets it be divided by nodes
+  // that only move data. Returns whether any node was left, which may divide the other groups anew.
+  bool leave_divided_f16_regions(const std::vector<Group>& groups, Claim claim) {
+    std::vector<const Group*> group_of(graph_.nodes.size());
+    for (const Group& group : groups) {
+      for (const OnnxNodeId node : group) group_of[node] = &group;
+    }
+    const size_t refusal_count = result_.refusals.size();
+    for (const std::vector<OnnxNodeId>& region : f16_regions(graph_)) {
+      const auto divides = [&](OnnxNodeId node) {
+        if (claim == Claim::kAll) return !is_claimed_[node] && !only_moves_data(graph_.nodes[node]);
+        return group_of[node] != group_of[region[0]];
+      };
+      if (std::none_of(region.begin(), region.end(), divides)) continue;
+      for (const OnnxNodeId node : region) {
+        if (is_claimed_[node]) refuse(node, "it would round an F16 value that the runtime keeps in F32");
+      }
+    }
+    return result_.refusals.size() > refusal_count;
   }
 
   // Numbers the nodes so that no edge leads to a lower stage, and an edge from a claimed node to one of the runtime's

@@ -9,7 +9,7 @@ namespace lanewise_ep {
 
 enum class Claim {
   kFaster,  // What makes the model faster.
-  kAll,     // Every node that can be lowered.
+  kAll,     // Also what is slower so.
 };
 
 struct Refusal {

@@ -6,9 +6,11 @@
 namespace lanewise_ep {
 namespace {
 
-// Exporters write sqrt(2) and the like to six digits or more, and F16 keeps only three.
+// Exporters write sqrt(2) and the like to six digits or more, and F16 keeps only three. A number such as 2 or 0.5 needs
+// no rounding, so a constant that is only near it means something else.
 bool is_number(const Value& value, double number) {
-  const double tolerance = value.type == lw_f16 ? 5e-4 : 5e-6;
+  const bool is_exact = static_cast<float>(number) == number;
+  const double tolerance = is_exact ? 0 : value.type == lw_f16 ? 5e-4 : 5e-6;
   return value.scalar() && std::abs(*value.scalar() - number) <= tolerance * std::abs(number);
 }
 

@@ -16,7 +16,7 @@ constexpr struct {
 class InPlaceKernel : public OrtKernelImpl {
  public:
   explicit InPlaceKernel(const Ort::ConstKernelInfo& node)
-      : OrtKernelImpl{}, kernel_(lower(read_single_node(node), {0}).recipe, {0}, {0}) {
+      : OrtKernelImpl{}, kernel_(read_single_node(node), {node.GetInputName(0)}, {node.GetOutputName(0)}) {
     ort_version_supported = kApiVersion;
     Compute = [](OrtKernelImpl* self, OrtKernelContext* context) noexcept {
       return guarded([&] { static_cast<InPlaceKernel*>(self)->kernel_.compute(context); });

@@ -19,11 +19,6 @@ Claim claim_option(const Ort::ConstSessionOptions& options) {
   throw std::invalid_argument("the option claim is '" + claim + "', but must be 'faster' or 'all'");
 }
 
-// Earlier runtimes number the groups anew in each body of an If or a Loop, and then fail to load the model.
-bool names_groups_uniquely(const std::string& version) {
-  return version != "1.24.0" && version != "1.24.1" && version != "1.24.2" && version != "1.24.3";
-}
-
 // "Add, Softmax (up to scores)"
 std::string describe(const Graph& graph, const std::vector<OnnxNodeId>& nodes) {
   std::string text;
@@ -53,7 +48,7 @@ void compile(const OrtGraph** groups, const OrtNode** fused_nodes, size_t count,
 Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOptions& options, const OrtLogger* logger)
     : OrtEp{},
       claim_(claim_option(options)),
-      may_claim_in_subgraphs_(names_groups_uniquely(runtime_version)),
+      limits_(runtime_version, options, claim_),
       logger_(logger),
       in_place_kernels_(in_place_kernels()) {
   ort_version_supported = kApiVersion;
@@ -61,8 +56,11 @@ Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOp
   GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
     return guarded([&] { static_cast<Provider*>(self)->claim_groups(Ort::ConstGraph(graph), claims); });
   };
-  Compile = [](OrtEp*, const OrtGraph** groups, const OrtNode** fused_nodes, size_t count, OrtNodeComputeInfo** kernels,
-               OrtNode**) noexcept { return guarded([&] { compile(groups, fused_nodes, count, kernels); }); };
+  Compile = [](OrtEp* self, const OrtGraph** groups, const OrtNode** fused_nodes, size_t count,
+               OrtNodeComputeInfo** kernels, OrtNode**) noexcept {
+    static_cast<Provider*>(self)->limits_.note_compiled();
+    return guarded([&] { compile(groups, fused_nodes, count, kernels); });
+  };
   GetKernelRegistry = [](OrtEp* self, const OrtKernelRegistry** registry) noexcept {
     return guarded([&] { *registry = static_cast<Provider*>(self)->in_place_kernels_; });
   };
@@ -71,8 +69,12 @@ Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOp
   };
 }
 
-void Provider::claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims) const {
-  if (!may_claim_in_subgraphs_ && source.GetParentNode()) return;
+void Provider::claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims) {
+  if (const char* reason = limits_.reason_to_leave(source)) {
+    ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_INFO,
+                ("Lanewise leaves the graph " + source.GetName() + ": " + reason).c_str());
+    return;
+  }
   Graph graph = read_graph(source);
   fold_patterns(graph);
   const Partition chosen = partition(graph, claim_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matching/partition.h"
+#include "provider/host_limits.h"
 #include "provider/runtime.h"
 
 namespace lanewise_ep {
@@ -11,10 +12,10 @@ class Provider : public OrtEp {
   Provider(const std::string& runtime_version, const Ort::ConstSessionOptions& options, const OrtLogger* logger);
 
  private:
-  void claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims) const;
+  void claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims);
 
   Claim claim_;
-  bool may_claim_in_subgraphs_;
+  HostLimits limits_;
   Ort::Logger logger_;
   Ort::KernelRegistry in_place_kernels_;
 };

@@ -7,34 +7,28 @@
 namespace lanewise_ep {
 namespace {
 
-// Axes, limits and scales are smaller than this. Weights are never read here.
-constexpr size_t kLargestParameter = 16;
+constexpr std::pair<ONNXTensorElementDataType, lw_datatype> kTypes[] = {
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, lw_f32},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16, lw_f16},
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL, lw_bool},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8, lw_s8},
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8, lw_u8},   {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16, lw_s16},
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16, lw_u16}, {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32, lw_s32},
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, lw_s64},
+};
 
-lw_datatype datatype_of(ONNXTensorElementDataType type) {
-  static constexpr std::pair<ONNXTensorElementDataType, lw_datatype> kTypes[] = {
-      {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, lw_f32},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16, lw_f16},
-      {ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL, lw_bool},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8, lw_s8},
-      {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8, lw_u8},   {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16, lw_s16},
-      {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16, lw_u16}, {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32, lw_s32},
-      {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, lw_s64},
-  };
-  for (const auto& [onnx, lanewise] : kTypes) {
-    if (onnx == type) return lanewise;
-  }
-  return lw_datatype_undefined;
-}
-
-std::vector<double> small_elements(const Ort::ConstValueInfo& constant, const Value& value) {
+// A parameter is one number, or a short list of axes or sizes. Weights are never read here.
+void read_if_parameter(const Ort::ConstValueInfo& constant, Value& value) {
+  constexpr size_t kLongestList = 16;
   const size_t count = element_count(*value.shape);
-  if (count == 0 || count > kLargestParameter) return {};
+  if (count == 0 || count > (value.type == lw_s64 ? kLongestList : 1)) return;
   Ort::ConstValue tensor;
-  if (!constant.GetInitializer(tensor).IsOK() || !tensor) return {};
+  if (!constant.GetInitializer(tensor).IsOK() || !tensor) return;
   std::vector<double> elements(count);
   if (lw_run_unary_nc(lw_unary_convert, nullptr, {value.type, 0, 0}, {lw_f64, 0, 0}, nullptr, 0, 1, count, count, count,
                       tensor.GetTensorRawData(), elements.data(), nullptr)) {
-    return {};
+    return;
   }
-  return elements;
+  value.elements = std::move(elements);
+  value.bytes.assign(static_cast<const char*>(tensor.GetTensorRawData()), tensor.GetTensorSizeInBytes());
 }
 
 Value read_value(const Ort::ConstValueInfo& info) {
@@ -49,7 +43,7 @@ Value read_value(const Ort::ConstValueInfo& info) {
   const Ort::ConstTensorTypeAndShapeInfo tensor = Ort::ConstTypeInfo(type).GetTensorTypeAndShapeInfo();
   value.type = datatype_of(tensor.GetElementType());
   if (Ort::GetApi().TensorTypeAndShape_HasShape(tensor)) value.shape = tensor.GetShape();
-  if (value.is_constant && value.shape && value.type) value.elements = small_elements(info, value);
+  if (value.is_constant && value.shape && value.type) read_if_parameter(info, value);
   return value;
 }
 
@@ -61,17 +55,23 @@ std::vector<double> read_number(const Ort::ConstOpAttr& attribute) {
 }
 
 void read_attribute(const Ort::ConstOpAttr& attribute, OnnxNode& node) {
-  const OrtOpAttrType type = attribute.GetType();
+  // The API fails on kinds of attribute that it has no name for, such as Optional's type. No rule reads those.
+  OrtOpAttrType type = ORT_OP_ATTR_UNDEFINED;
+  if (!Ort::Status(Ort::GetApi().OpAttr_GetType(attribute, &type)).IsOK()) return;
+  const std::string name = attribute.GetName();
   if (type == ORT_OP_ATTR_INT) {
-    node.numbers[attribute.GetName()] = read_number<int64_t>(attribute);
+    node.numbers[name] = read_number<int64_t>(attribute);
+    node.number_types[name] = NumberType::kInteger;
   } else if (type == ORT_OP_ATTR_FLOAT) {
-    node.numbers[attribute.GetName()] = read_number<float>(attribute);
+    node.numbers[name] = read_number<float>(attribute);
+    node.number_types[name] = NumberType::kFloat;
   } else if (type == ORT_OP_ATTR_INTS) {
     std::vector<int64_t> integers;
     Ort::ThrowOnError(attribute.GetValueArray(integers));
-    node.numbers[attribute.GetName()].assign(integers.begin(), integers.end());
+    node.numbers[name].assign(integers.begin(), integers.end());
+    node.number_types[name] = NumberType::kIntegers;
   } else if (type == ORT_OP_ATTR_STRING) {
-    Ort::ThrowOnError(attribute.GetValue(node.strings[attribute.GetName()]));
+    Ort::ThrowOnError(attribute.GetValue(node.strings[name]));
   }
 }
 
@@ -116,6 +116,20 @@ class Reader {
 
 }  // namespace
 
+lw_datatype datatype_of(ONNXTensorElementDataType type) {
+  for (const auto& [onnx, lanewise] : kTypes) {
+    if (onnx == type) return lanewise;
+  }
+  return lw_datatype_undefined;
+}
+
+ONNXTensorElementDataType onnx_type_of(lw_datatype type) {
+  for (const auto& [onnx, lanewise] : kTypes) {
+    if (lanewise == type) return onnx;
+  }
+  return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+}
+
 Graph read_graph(const Ort::ConstGraph& graph) { return Reader().read(graph); }
 
 Graph read_single_node(const Ort::ConstKernelInfo& source) {
@@ -123,7 +137,9 @@ Graph read_single_node(const Ort::ConstKernelInfo& source) {
   Value value;
   value.type = datatype_of(source.GetInputTypeInfo(0).GetTensorTypeAndShapeInfo().GetElementType());
   OnnxNode node;
+  value.name = source.GetInputName(0);
   node.inputs = {graph.add(value)};
+  value.name = source.GetOutputName(0);
   value.is_graph_output = true;
   node.outputs = {graph.add(value)};
   node.op = qualified(source.GetOperatorDomain(), source.GetOperatorType());
@@ -132,6 +148,7 @@ Graph read_single_node(const Ort::ConstKernelInfo& source) {
   // This API cannot list attributes, and reports one that is absent as a failure.
   if (int64_t axis = 0; Ort::Status(Ort::GetApi().KernelInfoGetAttribute_int64(source, "axis", &axis)).IsOK()) {
     node.numbers["axis"] = {static_cast<double>(axis)};
+    node.number_types["axis"] = NumberType::kInteger;
   }
   if (size_t size = 0;
       Ort::Status(Ort::GetApi().KernelInfoGetAttribute_string(source, "approximate", nullptr, &size)).IsOK()) {

@@ -5,6 +5,10 @@
 
 namespace lanewise_ep {
 
+// Undefined for a type that Lanewise has no name for.
+lw_datatype datatype_of(ONNXTensorElementDataType type);
+ONNXTensorElementDataType onnx_type_of(lw_datatype type);
+
 // The runtime's graph as plain data. Nodes are numbered as graph.GetNodes() lists them.
 Graph read_graph(const Ort::ConstGraph& graph);
 

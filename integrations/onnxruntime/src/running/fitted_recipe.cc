@@ -71,27 +71,29 @@ void append_rotary_loops(const Operation& operation, const Places& places, const
 }  // namespace
 
 FittedRecipe::FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes)
-    : input_shapes_(std::move(input_shapes)) {
+    : input_shapes_(std::move(input_shapes)), tensor_bytes_(recipe.input_count) {
   const std::vector<OperationShapes> shapes = infer_shapes(recipe, input_shapes_);
 
   // The buffers of a run are the inputs, the outputs and the scratch memory.
   Places places(recipe.operations.size());
   for (OperationId id = 0; id < places.size(); id++) {
     const Operation& operation = recipe.operations[id];
-    if (operation.node.kind == lw_node_input)
-      places[id] = {size_t(operation.node.function), 0, operation.format, shapes[id].result};
+    if (operation.node.kind != lw_node_input) continue;
+    places[id] = {size_t(operation.node.function), 0, operation.format, shapes[id].result};
+    tensor_bytes_[operation.node.function] = places[id]->bytes();
   }
   size_t buffer = recipe.input_count;
   for (const OperationId id : recipe.outputs) {
     places[id] = {buffer++, 0, recipe.operations[id].format, shapes[id].result};
     output_shapes_.push_back(shapes[id].result);
+    tensor_bytes_.push_back(places[id]->bytes());
   }
 
   for (const LoopOutline& outline : schedule(recipe, shapes)) {
     for (const OperationId id : outline.stored) {
       if (places[id]) continue;
       places[id] = {buffer, scratch_bytes_, {lw_f32, 0, 0}, shapes[id].result};
-      scratch_bytes_ += element_count(shapes[id].result) * sizeof(float);
+      scratch_bytes_ += places[id]->bytes();
     }
     const OperationId first = outline.operations[0];
     if (recipe.operations[first].rotary) {
@@ -106,6 +108,44 @@ FittedRecipe::FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes
 }
 
 void FittedRecipe::run(std::vector<std::byte*> tensors, const lw_executor* executor) {
+  if (!has_harmful_overlap(tensors)) return run_loops(std::move(tensors), executor);
+
+  const size_t first_output = input_shapes_.size();
+  std::vector<std::vector<std::byte>> results(output_shapes_.size());
+  std::vector<std::byte*> redirected = tensors;
+  for (size_t i = 0; i < results.size(); i++) {
+    results[i].resize(tensor_bytes_[first_output + i]);
+    redirected[first_output + i] = results[i].data();
+  }
+  run_loops(std::move(redirected), executor);
+  for (size_t i = 0; i < results.size(); i++)
+    std::copy(results[i].begin(), results[i].end(), tensors[first_output + i]);
+}
+
+// Inputs may overlap each other. An output may only overlap an input, by lying exactly on it, and only if there is no
+// second loop, which could read that input after the first has written over it.
+bool FittedRecipe::has_harmful_overlap(const std::vector<std::byte*>& tensors) {
+  extents_.clear();
+  for (size_t i = 0; i < tensors.size(); i++) {
+    const auto begin = reinterpret_cast<uintptr_t>(tensors[i]);
+    if (tensor_bytes_[i]) extents_.push_back({begin, begin + tensor_bytes_[i], i});
+  }
+  std::sort(extents_.begin(), extents_.end(), [](const Extent& a, const Extent& b) { return a.begin < b.begin; });
+
+  const size_t first_output = input_shapes_.size();
+  for (auto a = extents_.begin(); a != extents_.end(); ++a) {
+    for (auto b = a + 1; b != extents_.end() && b->begin < a->end; ++b) {
+      const auto [earlier, later] = std::minmax(a->tensor, b->tensor);
+      if (later < first_output) continue;
+      const bool is_in_place = earlier < first_output && a->begin == b->begin && loops_.size() == 1 &&
+                               loops_[0].can_overwrite(earlier, later);
+      if (!is_in_place) return true;
+    }
+  }
+  return false;
+}
+
+void FittedRecipe::run_loops(std::vector<std::byte*> tensors, const lw_executor* executor) {
   const std::unique_ptr<std::byte[]> scratch(scratch_bytes_ ? new std::byte[scratch_bytes_] : nullptr);
   if (scratch) tensors.push_back(scratch.get());
   for (FusedLoop& loop : loops_) loop.run(tensors.data(), executor);

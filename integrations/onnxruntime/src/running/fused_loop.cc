@@ -113,6 +113,16 @@ void FusedLoop::finish() {
   check(lw_reshape_fused_nd(fused, layouts, layouts + input_count_));
 }
 
+bool FusedLoop::can_overwrite(size_t input, size_t output) const {
+  const auto write =
+      std::find_if(accesses_.begin(), accesses_.end(), [&](const Access& access) { return access.buffer == output; });
+  return std::all_of(accesses_.begin(), accesses_.end(), [&](const Access& read) {
+    return read.buffer != input ||
+           (read.offset == write->offset && read.dims == write->dims && read.strides == write->strides &&
+            lw_datatype_bits(read.format.datatype) == lw_datatype_bits(write->format.datatype));
+  });
+}
+
 void FusedLoop::run(std::byte* const* buffers, const lw_executor* executor) {
   float unread = 0;
   void* data[LW_MAX_GRAPH_TENSORS];

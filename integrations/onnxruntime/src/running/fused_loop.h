@@ -19,6 +19,7 @@ struct Place {
   Shape shape;
 
   size_t element_bytes() const { return lw_datatype_bits(format.datatype) / 8; }
+  size_t bytes() const { return element_count(shape) * element_bytes(); }
 };
 
 class FusedLoop {
@@ -36,6 +37,10 @@ class FusedLoop {
   // finish() creates the operator. If Lanewise refuses a call, these two throw std::runtime_error with its message.
   void finish();
   void run(std::byte* const* buffers, const lw_executor* executor);
+
+  // Whether it is safe for an output to lie exactly on an input: only if the loop writes each element where it has just
+  // read one. The arguments are their buffers.
+  bool can_overwrite(size_t input, size_t output) const;
 
  private:
   // How the loop reads or writes one tensor.

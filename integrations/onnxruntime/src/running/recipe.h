@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -43,11 +44,20 @@ struct Operation {
   bool is_computed() const { return node.kind != lw_node_input && node.kind != lw_node_constant; }
 };
 
+// A recipe broadcasts any operands against each other. Where the ONNX operator is stricter, or where the matching has
+// relied on a shape that the model declares, a condition on the results of two operations says so.
+struct ShapeCondition {
+  OperationId first, second;
+  std::function<bool(const Shape& first, const Shape& second)> holds;
+  const char* failure;  // What is wrong if it does not hold.
+};
+
 // In an operation of the kind lw_node_input, node.function says which input it reads. No operation is two outputs.
 struct Recipe {
   std::vector<Operation> operations;
   size_t input_count = 0;
   std::vector<OperationId> outputs;
+  std::vector<ShapeCondition> conditions;
 };
 
 inline lw_node make_node(lw_node_kind kind, int32_t function = 0) { return {kind, function, 0, 0, 0, {}}; }

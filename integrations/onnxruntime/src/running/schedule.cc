@@ -28,12 +28,15 @@ class Scheduler {
         is_available_(operations_.size()),
         uses_left_(operations_.size()) {
     for (const OperationId output : recipe.outputs) uses_left_[output]++;
-    for (OperationId id = 0; id < operations_.size(); id++) {
-      is_available_[id] = !operations_[id].is_computed() || element_count(shapes_[id].result) == 0;
+    // From the last, so that an operation's readers are counted before it is found to have none.
+    for (OperationId id = operations_.size(); id-- > 0;) {
+      is_available_[id] =
+          !operations_[id].is_computed() || uses_left_[id] == 0 || element_count(shapes_[id].result) == 0;
       if (is_available_[id]) continue;
       waiting_.push_back(id);
-      for (const OperationId operand : operations_[id].operands) uses_left_[operand]++;
+      count_uses(id, +1);
     }
+    std::reverse(waiting_.begin(), waiting_.end());
   }
 
   std::vector<LoopOutline> run() && {
@@ -43,7 +46,7 @@ class Scheduler {
       for (const OperationId id : outline.operations) is_available_[id] = true;
       const auto is_done = [&](OperationId id) { return is_available_[id]; };
       waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), is_done), waiting_.end());
-      if (!outline.stored.empty()) outlines.push_back(std::move(outline));
+      outlines.push_back(std::move(outline));
     }
     return outlines;
   }
@@ -134,7 +137,7 @@ class Scheduler {
   const std::vector<Operation>& operations_;
   const std::vector<OperationShapes>& shapes_;
   std::vector<OperationId> waiting_;
-  std::vector<bool> is_available_;  // In memory, or a constant.
+  std::vector<bool> is_available_;  // In memory, a constant, or never needed.
   std::vector<int> uses_left_;      // How many outputs, and operations that are in no loop yet, read each result.
 };
 

@@ -23,7 +23,8 @@ struct LoopOutline {
 // Whether the operation is a reduction of no elements, and so a constant.
 bool reduces_nothing(const OperationShapes& shapes);
 
-// The loops in the order in which they run. Inputs, constants and operations with an empty result are in none.
+// The loops in the order in which they run. Inputs, constants and operations whose result is empty or
+// unused are in none.
 std::vector<LoopOutline> schedule(const Recipe& recipe, const std::vector<OperationShapes>& shapes);
 
 }  // namespace lanewise_ep

@@ -26,7 +26,6 @@ Shape broadcast(const Shape& a, const Shape& b) {
 }
 
 Row row_of(Axes axes, const Shape& shape) {
-  if (axes == kAllAxes) return {0, shape.size()};
   const auto rank = static_cast<int64_t>(shape.size());
   const auto from_last = [&](int64_t axis) {
     if (axis < -rank || axis >= rank) {
@@ -82,11 +81,18 @@ std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vecto
     domain = operation.node.kind == lw_node_input ? inputs[operation.node.function] : Shape(operation.rank, 1);
     if (operation.channels_of) domain = along_channels(domain, shapes[*operation.channels_of].result);
     for (const OperationId operand : operation.operands) domain = broadcast(domain, shapes[operand].result);
-    if (operation.row) row = row_of(*operation.row, domain);
+    const bool reduces_all = operation.node.kind == lw_node_reduce && operation.row == kAllAxes;  // Even of a scalar.
+    if (operation.row) row = reduces_all ? Row{0, domain.size()} : row_of(*operation.row, domain);
     if (operation.rotary) row_of({-1, -1}, shapes[operation.operands[0]].result);  // Refuses a scalar.
 
     result = operation.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
     if (operation.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
+  }
+  for (const auto& [first, second, holds, failure] : recipe.conditions) {
+    const Shape &a = shapes[first].result, &b = shapes[second].result;
+    if (holds(a, b)) continue;
+    throw std::invalid_argument(std::string(failure) + ": " + text_of(a) +
+                                (first == second ? "" : " and " + text_of(b)));
   }
   return shapes;
 }

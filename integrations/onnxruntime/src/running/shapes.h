@@ -35,7 +35,7 @@ struct OperationShapes {
   std::optional<Row> row;
 };
 
-// Throws std::invalid_argument if operands do not broadcast, or lack an axis.
+// Throws std::invalid_argument if operands do not broadcast or lack an axis, or if a condition of the recipe fails.
 std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs);
 
 }  // namespace lanewise_ep
