@@ -27,7 +27,8 @@
  * Buffers need only their element's alignment: no byte outside a tensor's elements is read or written. Empty tensors
  * are valid, are checked in full, and may have NULL data. Inputs may overlap each other, and an output may be an
  * input itself (same pointer, layout and element size). Interleaved views that share no element are valid. Any other
- * overlap with an output is refused at setup where both tensors are dense, and is undefined otherwise.
+ * overlap with an output is refused at setup. Only between views whose strides are unrelated, and interleave over
+ * thousands of elements, may setup give up the search for one.
  *
  * Threads
  * One operator serves one call at a time; different operators may run on different threads at once. Results do not

@@ -5,6 +5,7 @@
 
 #include "src/core/base/datatype.h"
 #include "src/core/base/inline.h"
+#include "src/core/runtime/overlap.h"
 
 namespace lanewise {
 namespace {
@@ -28,10 +29,6 @@ bool strides_nest(const Tensor& tensor) {
     if (magnitude(tensor.strides[i]) < inner_span) return false;
   }
   return true;
-}
-
-size_t bytes_in(const Tensor& tensor, size_t elements) {
-  return kNibbles.has(tensor.type) ? divide_round_up(elements, 2) : elements * element_size(tensor.type);
 }
 
 bool same_elements(const Tensor& a, const Tensor& b) {
@@ -179,12 +176,9 @@ lw_status check_data(const Tensor& tensor, const void* data) {
 
 lw_status check_overlap(const Tensor& output, const void* output_data, const Tensor& input, const void* input_data,
                         bool may_coincide) {
-  if (output.count == 0 || input.count == 0 || !output.is_dense || !input.is_dense) return kOk;
-  const uintptr_t output_start = reinterpret_cast<uintptr_t>(output_data) - bytes_in(output, output.below);
-  const uintptr_t input_start = reinterpret_cast<uintptr_t>(input_data) - bytes_in(input, input.below);
-  const bool overlaps = output_start >= input_start ? output_start - input_start < bytes_in(input, input.span)
-                                                    : input_start - output_start < bytes_in(output, output.span);
-  if (!overlaps || (may_coincide && output_data == input_data && same_elements(output, input))) return kOk;
+  if (output.count == 0 || input.count == 0) return kOk;
+  if (may_coincide && output_data == input_data && same_elements(output, input)) return kOk;
+  if (!share_a_byte(output, output_data, input, input_data)) return kOk;
   return refuse(
       "%s overlaps %s: %s", output.name, input.name,
       may_coincide ? "they must be apart, or have the same pointer, layout and element size" : "they must be apart");

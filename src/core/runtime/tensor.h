@@ -59,7 +59,7 @@ lw_status check_same_shape(const Tensor& tensor, const Tensor& other);
 // Refuses NULL unless the tensor is empty, and a pointer that is not aligned to its element.
 lw_status check_data(const Tensor& tensor, const void* data);
 
-// Refuses dense tensors that overlap, unless they are the same elements and may be.
+// Refuses tensors that overlap, unless they are the same elements and may be.
 lw_status check_overlap(const Tensor& output, const void* output_data, const Tensor& input, const void* input_data,
                         bool may_coincide = true);
 
