@@ -8,8 +8,7 @@ set(CMAKE_C_COMPILER_TARGET wasm32-wasi)
 set(CMAKE_CXX_COMPILER_TARGET wasm32-wasi)
 
 # The tests need more than the default stack, though the library does not. Put first, a stack traps if it overflows.
-# clang would also run any wasm-opt that it finds, and Debian's cannot read relaxed SIMD.
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-z,stack-size=1048576,--stack-first --no-wasm-opt")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-z,stack-size=1048576,--stack-first")
 
 cmake_path(SET runner NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../tools/run-wasi)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${runner})
