@@ -39,7 +39,8 @@
  *
  * Releases
  * Names, signatures, struct layouts and enum values stay, and exact results never change. A refused call may succeed
- * in a later release. Approximated functions, softmax and the norms may change bits, within their bounds.
+ * in a later release. Approximated functions, softmax, the norms and attention may change bits, within their
+ * bounds.
  */
 #ifndef LANEWISE_H_
 #define LANEWISE_H_
@@ -73,10 +74,12 @@ extern "C" {
 #define LW_FLAG_SATURATE 0x1u
 /* Softmax gives the logarithm of its result. */
 #define LW_FLAG_LOG_SOFTMAX 0x2u
-/* Softmax of a row that is all -inf gives zeros (log-softmax: -inf), not NaN. */
+/* Softmax of a row that is all -inf gives zeros (log-softmax: -inf), not NaN. So does attention. */
 #define LW_FLAG_ZERO_MASKED_ROWS 0x4u
 /* A unary operator may trade the same bits across ISAs for speed, within looser bounds. */
 #define LW_FLAG_FAST_MATH 0x8u
+/* Attention's query sees only the keys up to its own position. */
+#define LW_FLAG_CAUSAL 0x10u
 
 struct pthreadpool; /* pthreadpool_t points to one. */
 typedef struct lw_operator* lw_operator_t;
@@ -601,6 +604,74 @@ LW_API lw_status lw_run_norm_nd(lw_norm_kind kind, const lw_tensor* input, int a
                                 const void* weight, const void* bias, const lw_tensor* output, float* mean_out,
                                 float* inverse_deviation_out, float epsilon, uint32_t flags,
                                 const lw_executor* executor);
+
+/* ---- Attention ---- */
+
+/* For query i of head h, with key head h / (heads / key heads), in F32:
+ *
+ *   score[j] = scale * dot(query[i], key[j])
+ *   score[j] = softcap * tanh(score[j] / softcap)      if there is a softcap
+ *   score[j] += mask[j]                                if the mask is added
+ *   j is visible if j < key count, a bool mask is true and, when causal, 0 <= position + i - j < window
+ *   output[i] = the sum of softmax(visible scores, and the sink)[j] * value[j]
+ *
+ *   Tensor   Shape                                                   Types
+ *   query    [batch, heads, queries, size]                           F32, F16, BF16
+ *   key      [batch, key heads, keys, size]                          F32, F16, BF16, S8
+ *   value    [batch, key heads, keys, value size]                    that of key
+ *   mask     broadcasts to [batch, heads, queries, keys]             bool (true is visible); F32, F16, BF16 (added)
+ *   scales   broadcasts to [batch, key heads, keys]                  F32 scales and S8 zero points, for an S8 cache
+ *   output   [batch, heads, queries, value size]                     F32, F16, BF16
+ *
+ * Any strides will do, and a dense last axis is the fast case. No matrix of scores is ever held. Keys and values at or
+ * past the key count are never read, and a NaN in a hidden one never reaches the output. A row with no sink whose
+ * scores are all hidden or -inf gives NaN, or zeros with LW_FLAG_ZERO_MASKED_ROWS. A finite mask is only a number,
+ * except that an entry below -1e30 counts as hidden in a row that has a masked score above -1e20.
+ *
+ * A row's bits depend on neither the ISA, the threads, the strides nor the other rows, except that a call with a single
+ * query adds in another order than a call with more. docs/attention.md has the error bound and an example. */
+
+#define LW_MAX_HEAD_SIZE 512
+
+typedef struct lw_attention_params {
+  float scale;   /* Positive and finite. */
+  float softcap; /* Positive and finite, or 0 for none. */
+  size_t window; /* With LW_FLAG_CAUSAL, a query sees this many keys, its own included. 0 for all. */
+} lw_attention_params;
+
+/* Setup copies this struct, and each run reads its arrays, so a decode step needs no reshape. Any of them may be NULL,
+ * and so may the whole. */
+typedef struct lw_attention_extras {
+  const int32_t* key_counts; /* [batch]: how many of the keys exist. NULL: all. */
+  const int32_t* positions;  /* [batch]: the first query's position, for LW_FLAG_CAUSAL. NULL: key count - queries. */
+  const float* sinks;        /* [heads]: one more score in each row, whose value is zero. Neither scaled nor capped. */
+  const float *key_scales, *value_scales;            /* Required by an S8 cache, and only by that. */
+  const int8_t *key_zero_points, *value_zero_points; /* NULL for a symmetric one. */
+  /* [batch, heads, queries], dense: the logarithm of each row's sum of exp(score), its sink included; -inf if it has no
+   * term. With it a caller merges the results of several stretches of keys. */
+  float* log_sums_out;
+} lw_attention_extras;
+
+/* Creates attention. mask is lw_datatype_undefined for none. Flags: LW_FLAG_CAUSAL, LW_FLAG_ZERO_MASKED_ROWS. */
+LW_API lw_status lw_create_attention_nd(const lw_attention_params* params, lw_datatype query, lw_datatype key_value,
+                                        lw_datatype mask, lw_datatype output, uint32_t flags, lw_operator_t* op_out);
+
+/* mask is NULL if there is none. scales describes all four arrays of an S8 cache, whose elements stand for
+ * (code - zero point) * scale; it is NULL for any other cache. Both sizes are at most LW_MAX_HEAD_SIZE. */
+LW_API lw_status lw_reshape_attention_nd(lw_operator_t op, const lw_layout* query, const lw_layout* key,
+                                         const lw_layout* value, const lw_layout* mask, const lw_layout* scales,
+                                         const lw_layout* output);
+
+/* Binds the tensors. The output may be the query itself (same pointer, layout and type), and overlaps nothing else.
+ * A run fails, with nothing written, if a key count lies outside [0, keys]. */
+LW_API lw_status lw_setup_attention_nd(lw_operator_t op, const void* query, const void* key, const void* value,
+                                       const void* mask, const lw_attention_extras* extras, void* output);
+
+/* The one-shot. mask is NULL if there is none. */
+LW_API lw_status lw_run_attention_nd(const lw_attention_params* params, const lw_tensor* query, const lw_tensor* key,
+                                     const lw_tensor* value, const lw_tensor* mask, const lw_layout* scales,
+                                     const lw_attention_extras* extras, const lw_tensor* output, uint32_t flags,
+                                     const lw_executor* executor);
 
 /* ---- Fused graphs ---- */
 

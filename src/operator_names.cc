@@ -9,6 +9,7 @@ namespace lanewise::operator_names {
 #define LW_NAME(name, ...) name,
 // clang-format off
 enum Name {
+  attention,
   LW_BINARY_KINDS(LW_NAME)
   compare,
   fused,

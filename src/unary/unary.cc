@@ -104,11 +104,7 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
     LW_TRY(read(kInput, "input", input));
     LW_TRY(read(kOutput, "output", output));
     const Shape &from = tensors_[kInput].shape, &to = tensors_[kOutput].shape;
-    bool broadcasts = from.rank <= to.rank;
-    for (size_t back = 0; back < from.rank; ++back) {
-      broadcasts &= from.size_from_end(back) == 1 || from.size_from_end(back) == to.size_from_end(back);
-    }
-    if (!broadcasts) {
+    if (!from.broadcasts_to(to)) {
       return refuse("input has shape %s: must broadcast to the shape of output, %s", from.text().c_str(),
                     to.text().c_str());
     }

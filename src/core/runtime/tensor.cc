@@ -47,6 +47,14 @@ bool Shape::operator==(const Shape& other) const {
   return are_equal;
 }
 
+bool Shape::broadcasts_to(const Shape& other) const {
+  bool fits = rank <= other.rank;
+  for (size_t back = 0; back < rank; ++back) {
+    fits &= size_from_end(back) == 1 || size_from_end(back) == other.size_from_end(back);
+  }
+  return fits;
+}
+
 Text Shape::text() const {
   Text text;
   text.add("[");

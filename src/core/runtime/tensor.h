@@ -13,6 +13,7 @@ struct Shape {
   size_t dims[LW_MAX_RANK];
 
   bool operator==(const Shape& other) const;
+  bool broadcasts_to(const Shape& other) const;
   Text text() const;  // "[2, 3]"
 
   // The size of the axis that is `back` from the last, as NumPy aligns shapes; 1 past the first.

@@ -8,6 +8,7 @@
 namespace lanewise::LW_ISA::native {
 inline constexpr size_t kRegisterBytes = 32;
 inline constexpr size_t kUnroll = 4;
+inline constexpr size_t kRegisterCount = 16;
 }  // namespace lanewise::LW_ISA::native
 
 #include "src/core/simd/opaque.h"

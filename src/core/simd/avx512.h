@@ -13,6 +13,7 @@
 namespace lanewise::LW_ISA::native {
 inline constexpr size_t kRegisterBytes = 64;
 inline constexpr size_t kUnroll = 4;
+inline constexpr size_t kRegisterCount = 32;
 }  // namespace lanewise::LW_ISA::native
 
 #include "src/core/simd/opaque.h"

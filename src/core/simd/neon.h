@@ -8,6 +8,7 @@
 namespace lanewise::LW_ISA::native {
 inline constexpr size_t kRegisterBytes = 16;
 inline constexpr size_t kUnroll = 4;
+inline constexpr size_t kRegisterCount = 32;
 }  // namespace lanewise::LW_ISA::native
 
 #include "src/core/simd/registers.h"
@@ -15,6 +16,10 @@ inline constexpr size_t kUnroll = 4;
 namespace lanewise::LW_ISA::native {
 
 LW_INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+template <size_t kLane>
+LW_INLINE Floats fma_by_lane(Floats a, Floats b, Floats c) {
+  return vfmaq_laneq_f32(c, a, b, kLane);
+}
 LW_INLINE Floats sqrt(Floats x) { return vsqrtq_f32(x); }
 LW_INLINE Doubles sqrt(Doubles x) { return vsqrtq_f64(x); }
 

@@ -9,6 +9,7 @@
 namespace lanewise::LW_ISA::native {
 inline constexpr size_t kRegisterBytes = 16;
 inline constexpr size_t kUnroll = 4;
+inline constexpr size_t kRegisterCount = 16;
 }  // namespace lanewise::LW_ISA::native
 
 #include "src/core/simd/one_lane.h"

@@ -16,6 +16,7 @@ template <class T>
 inline constexpr size_t kLanes = 1;
 
 inline constexpr size_t kUnroll = 1;
+inline constexpr size_t kRegisterCount = 16;
 
 // The type in which T's arithmetic wraps. Narrow types would promote to int, which may not overflow.
 template <class T>

@@ -27,12 +27,15 @@ LW_INLINE R multiply(R a, R b) {
   return a * b;
 }
 
-// Only NEON has this, and only there is it called.
+// Only NEON has these, and only there are they called.
 template <class T, size_t kPart, class R>
 Reg<int32_t> extend_part(R);
+template <size_t kLane, class R>
+R fma_by_lane(R, Reg<float>, R);
 }  // namespace native
 
 using native::kLanes;
+using native::kRegisterCount;
 using native::kUnroll;
 inline constexpr bool kIsVector = kLanes<float> > 1;
 

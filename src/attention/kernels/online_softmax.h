@@ -1,0 +1,154 @@
+// The arithmetic of the online softmax, which prefill and decode share. A row keeps the largest score so far, and the
+// sums of its weights and of its weighted values, both relative to that score. A larger score shrinks the two sums.
+#pragma once
+
+#include <cfloat>
+
+#include "src/attention/table.h"
+#include "src/core/math/exp.h"
+#include "src/core/math/log.h"
+#include "src/core/math/tanh.h"
+
+namespace lanewise::LW_ISA {
+
+// e^x for x <= 0, and exactly 1 at 0. A weight below 2^-60 changes no sum, but its products could be subnormal, which
+// some CPUs compute a hundred times slower. So it becomes 0.
+template <class V>
+LW_INLINE V weight_of(V x) {
+  auto [r, half_scale] = reduce_by_ln2<false>(x);
+  return select(x < -41.5f, 0, half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp));
+}
+
+// What a row's scores are taken relative to. While all are -inf that cannot be their maximum, which would give NaN.
+template <class V>
+LW_INLINE V center_for(V maximum) {
+  return select(maximum != -kInfinity, maximum, 0);
+}
+
+// Caps `count` scores, a multiple of a register's.
+[[gnu::noinline]] inline void cap_scores(float* scores, size_t count, float softcap) {
+  for_each_step<float, kIsVector ? 2 : 1>(count, [&](auto step) LW_INLINE_LAMBDA {
+    if constexpr (kIsFull<decltype(step.count)>) {
+      store(scores, Tanh<Precision::kSingle>()(load(scores, step) / softcap) * softcap, step);
+    }
+  });
+}
+
+// The fast way through a row takes two liberties, and the row's own result shows whether either was wrong. The row is
+// then computed again without it. So what a row gets depends on nothing but the row, whatever was skipped around it.
+struct Care {
+  // Masks often spell "hidden" as -3.4e38, and a block of such entries is worth skipping. That is exact unless the row
+  // has no ordinary score.
+  static constexpr uint8_t kLiteralMask = 2;
+
+  // A hidden key's weight is 0, but 0 times a NaN or infinite value is NaN. This leaves out terms of weight 0.
+  static constexpr uint8_t kGuardedValues = 1;
+
+  static constexpr uint8_t kLevels = 4;
+
+  LW_INLINE bool guards_values() const { return (level & kGuardedValues) != 0; }
+
+  // The level at which to compute a row again, or this one if its result stands.
+  LW_INLINE uint8_t level_for(const Problem& problem, float maximum, float sum, bool has_nan) const {
+    if (sum != sum) return level;  // A NaN score makes the row NaN at any level.
+    const bool has_added_mask = problem.mask.data != nullptr && problem.mask.type != lw_bool;
+    if (has_added_mask && (level & kLiteralMask) == 0 && maximum <= -1e20f) return kLiteralMask;
+    return has_nan ? level | kGuardedValues : level;
+  }
+
+  uint8_t level;
+};
+
+// What the entries of a mask mean, once they are F32. Those of a bool mask are then 0 and 1.
+struct MaskRule {
+  LW_INLINE MaskRule(const Problem& problem, Care care)
+      : hidden_below(problem.mask.type == lw_bool ? 1 : ((care.level & Care::kLiteralMask) != 0 ? -FLT_MAX : -1e30f)),
+        neutral(problem.mask.type == lw_bool ? 1 : 0) {}
+
+  template <class V>
+  LW_INLINE V apply(V scores, V entries) const {
+    return select(entries < hidden_below, -kInfinity, scores + (entries - neutral));
+  }
+
+  float hidden_below, neutral;
+};
+
+// The keys of a block, counted from its first, that some rows of a mask leave visible.
+struct MaskedBlock {
+  KeyRange visible;
+  bool changes_scores;  // Among those keys.
+};
+
+class MaskSurvey {
+ public:
+  LW_INLINE MaskSurvey(MaskRule rule, size_t keys) : rule_(rule), keys_(keys) {
+    for (size_t i = 0; i < kKeyBlock; i += kLanes<float>) {
+      store(is_visible_ + i, I32<1>(0), Step<1>{});
+      store(changes_ + i, I32<1>(0), Step<1>{});
+    }
+  }
+
+  [[gnu::noinline]] void add(const Operand& entries, size_t rows) {
+    const MaskRule rule = rule_;
+    for_each_step<float>(keys_, [&](auto step) LW_INLINE_LAMBDA {
+      const Step<decltype(step)::kRegisters> whole = {step.index, {}};
+      auto is_visible = load(is_visible_, whole), changes = load(changes_, whole);
+      for (size_t row = 0; row < rows; ++row) {
+        const auto x = load(entries.row<float>(row), step);
+        is_visible = is_visible | bits_of(select(x < rule.hidden_below, 0, 1));
+        changes = changes | (bits_of(x) ^ bit_cast<int32_t>(rule.neutral));
+      }
+      store(is_visible_, is_visible, whole);
+      store(changes_, changes, whole);
+    });
+  }
+
+  LW_INLINE MaskedBlock result() const {
+    KeyRange visible = {0, keys_};
+    if (keys_ == kKeyBlock && !has_any(is_visible_)) return {{0, 0}, false};
+    while (visible.end != 0 && is_visible_[visible.end - 1] == 0) --visible.end;
+    while (visible.begin < visible.end && is_visible_[visible.begin] == 0) ++visible.begin;
+    if (visible.size() == kKeyBlock) return {visible, has_any(changes_)};
+    int32_t changes = 0;
+    for (size_t key = visible.begin; key < visible.end; ++key) changes |= changes_[key] & INT32_MAX;
+    return {visible, changes != 0};
+  }
+
+ private:
+  // The sign bit is left out, since 0 * -3.4e38 is how some exporters make a mask's zeros.
+  LW_INLINE static bool has_any(const int32_t* flags) {
+    I32<1> all = 0;
+    for (size_t i = 0; i < kKeyBlock; i += kLanes<float>) all = all | load(flags + i, Step<1>{});
+    return (fold(all, [](auto a, auto b) LW_INLINE_LAMBDA { return a | b; }) & INT32_MAX) != 0;
+  }
+
+  MaskRule rule_;
+  size_t keys_;
+  alignas(kCacheLine) int32_t is_visible_[kKeyBlock], changes_[kKeyBlock];
+};
+
+// The bits of the largest magnitude so far. A NaN's are larger than any number's, so it stays.
+LW_INLINE I32<1> maximum_magnitude(I32<1> so_far, F32<1> x) { return maximum(so_far, bits_of(abs(x))); }
+
+// Brings in the rows' sinks, which are -inf where there are none. Returns the factor of each row's weighted values.
+LW_INLINE F32<1> finish_rows(const Problem& problem, F32<1> maximum, F32<1> sum, F32<1> sink, F32<1>* log_sum) {
+  F32<1> shrink = 1, center = center_for(maximum);
+  if (problem.sinks != nullptr) {
+    center = center_for(at_least(maximum, sink));
+    shrink = weight_of(maximum - center);
+    sum = fma(sum, shrink, weight_of(sink - center));
+  }
+  if (problem.log_sums != nullptr) *log_sum = center + Log<Precision::kSingle>()(sum);
+  return select(sum != 0, shrink / sum, problem.zeroes_masked_rows ? 0 : __builtin_nanf(""));
+}
+
+LW_INLINE float sink_of(const Problem& problem, const Rows& rows, size_t row) {
+  return problem.sinks != nullptr ? problem.sinks[problem.head_of(rows, row)] : -kInfinity;
+}
+
+LW_INLINE void store_log_sum(const Problem& problem, const Rows& rows, size_t row, float log_sum) {
+  const size_t head = rows.batch * problem.key_heads * problem.group + problem.head_of(rows, row);
+  problem.log_sums[head * problem.queries + problem.query_of(rows, row)] = log_sum;
+}
+
+}  // namespace lanewise::LW_ISA

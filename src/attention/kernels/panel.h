@@ -1,0 +1,159 @@
+// Prefill's microkernels. They work on a panel: a few registers whose lanes are rows of attention. A panel's queries,
+// scores and results are stored transposed, one line of registers for each column or key. So a key or a value is only
+// ever a source of scalars, and is read where it lies, with no packing. Every sum runs down one lane, in the order of
+// its index, so neither the width of a register nor the shape of a microkernel changes a bit.
+#pragma once
+
+#include "src/attention/kernels/online_softmax.h"
+#include "src/attention/kernels/transfer.h"
+#include "src/core/simd/multipliers.h"
+
+namespace lanewise::LW_ISA {
+
+// A microkernel keeps kPanelLines lines of kPanelRegisters sums in registers. Beside them it needs one line of the
+// other operand and, to multiply by lane, a register of scalars for each line:
+//   AVX2      4 x 3 sums + 3 + 1 of 16 registers
+//   AVX-512   8 x 3 sums + 3 + 1 of 32
+//   AArch64   4 x 4 sums + 4 + 4 of 32
+inline constexpr size_t kPanelRegisters = kMultipliesByLane ? 4 : 3;
+inline constexpr size_t kPanelRows = kPanelRegisters * kLanes<float>;
+
+// A panel of one register takes more lines, as it would otherwise have too few sums to hide their latency.
+template <size_t N>
+inline constexpr size_t kPanelLines = kIsVector && (N == 1 || (kRegisterCount >= 32 && !kMultipliesByLane)) ? 8 : 4;
+inline constexpr size_t kMostPanelLines = 8;
+
+template <size_t N>
+inline constexpr Step<N> kLine = {};
+
+// scores[key] = the sum over the columns of keys[key][column] * queries[column]. `size` is a multiple of 4. It writes
+// whole groups of lines, and repeats the last key to fill them.
+template <size_t N>
+void multiply_by_keys(const float* queries, size_t size, const Operand& keys, size_t count, float* scores) {
+  constexpr size_t kLines = kPanelLines<N>, kWidth = F32<N>::kSize;
+  const Operand source = keys;
+  for (size_t first = 0; first < count; first += kLines, scores += kLines * kWidth) {
+    const float* key[kLines];
+    F32<N> sums[kLines];
+    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA {
+      key[i] = source.row<float>(smaller<size_t>(first + i, count - 1));
+      sums[i] = 0;
+    });
+    LW_KEEP_LOOP
+    for (size_t column = 0; column < size; column += Multipliers::kCount) {
+      Multipliers scalars[kLines];
+      repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { scalars[i] = Multipliers(key[i] + column); });
+      repeat<Multipliers::kCount>([&](auto j) LW_INLINE_LAMBDA {
+        const F32<N> line = load(queries + (column + j) * kWidth, kLine<N>);
+        repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { sums[i] = scalars[i].template add_product<j>(line, sums[i]); });
+      });
+    }
+    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { store(scores + i * kWidth, sums[i], kLine<N>); });
+  }
+}
+
+// results[column] = results[column] * shrink + the sum over the keys of values[key][column] * weights[key]. `size` is a
+// multiple of kMostPanelLines.
+template <size_t N>
+void multiply_by_values(const float* weights, size_t count, const Operand& values, size_t size, const float* shrink,
+                        float* results) {
+  constexpr size_t kLines = kPanelLines<N>, kWidth = F32<N>::kSize, kFour = Multipliers::kCount;
+  const Operand source = values;
+  for (size_t first = 0; first < size; first += kLines, results += kLines * kWidth) {
+    F32<N> sums[kLines];
+    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { sums[i] = 0; });
+    const auto add_key = [&](size_t key) LW_INLINE_LAMBDA {
+      const F32<N> line = load(weights + key * kWidth, kLine<N>);
+      repeat<kLines / kFour>([&](auto group) LW_INLINE_LAMBDA {
+        const Multipliers scalars(source.row<float>(key) + first + group * kFour);
+        repeat<kFour>([&](auto j) LW_INLINE_LAMBDA {
+          sums[group * kFour + j] = scalars.template add_product<j>(line, sums[group * kFour + j]);
+        });
+      });
+    };
+    size_t key = 0;
+    LW_KEEP_LOOP
+    for (; key + 2 <= count; key += 2) add_key(key), add_key(key + 1);
+    if (key != count) add_key(key);
+    const F32<N> factor = load(shrink, kLine<N>);
+    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA {
+      store(results + i * kWidth, fma(load(results + i * kWidth, kLine<N>), factor, sums[i]), kLine<N>);
+    });
+  }
+}
+
+// The same, but a weight of 0 leaves its term out. Lines are `width` floats long.
+[[gnu::cold]] inline void multiply_by_values_with_care(size_t width, const float* weights, size_t count,
+                                                       const Operand& values, size_t size, const float* shrink,
+                                                       float* results) {
+  for (size_t column = 0; column < size; ++column) {
+    for (Step<1> lanes = {}; lanes.index < width; lanes.index += kLanes<float>) {
+      F32<1> sum = 0;
+      for (size_t key = 0; key < count; ++key) {
+        const F32<1> weight = load(weights + key * width, lanes);
+        sum = fma(weight, select(weight != 0, values.row<float>(key)[column], 0), sum);
+      }
+      store(results + column * width, fma(load(results + column * width, lanes), load(shrink, lanes), sum), lanes);
+    }
+  }
+}
+
+// A panel's rows, as far as the softmax is concerned.
+struct PanelSoftmax {
+  float maxima[kPanelRows], sums[kPanelRows];
+  float shrink[kPanelRows];  // By how much the last block has shrunk what came before it.
+};
+
+// Memory that a later loop will read, one row for each key.
+struct Lookahead {
+  const char* first;
+  ptrdiff_t stride;
+  size_t bytes;
+};
+
+// Turns a block's scores into weights. This loop leaves the memory idle, so it also prefetches.
+template <size_t N>
+void find_weights(float* scores, size_t count, PanelSoftmax& rows, const Lookahead (&ahead)[2]) {
+  constexpr size_t kWidth = F32<N>::kSize;
+  const F32<N> earlier = load(rows.maxima, kLine<N>);
+  F32<N> maximum = earlier, other = earlier;
+  for (size_t key = 0; key < count; key += 2) {
+    maximum = at_least(maximum, load(scores + key * kWidth, kLine<N>));
+    other = at_least(other, load(scores + smaller(key + 1, count - 1) * kWidth, kLine<N>));
+  }
+  maximum = at_least(maximum, other);
+  const F32<N> center = center_for(maximum), shrink = weight_of(earlier - center);
+  store(rows.maxima, maximum, kLine<N>);
+  store(rows.shrink, shrink, kLine<N>);
+
+  F32<N> sum = 0;
+  LW_KEEP_LOOP
+  for (size_t key = 0; key < count; ++key) {
+    const F32<N> weight = weight_of(load(scores + key * kWidth, kLine<N>) - center);
+    store(scores + key * kWidth, weight, kLine<N>);
+    sum = sum + weight;
+    for (const Lookahead& rows_ahead : ahead) {
+      prefetch_bytes(rows_ahead.first + static_cast<ptrdiff_t>(key) * rows_ahead.stride, rows_ahead.bytes);
+    }
+  }
+  store(rows.sums, fma(load(rows.sums, kLine<N>), load(rows.shrink, kLine<N>), sum), kLine<N>);
+}
+
+struct PanelKernels {
+  decltype(&multiply_by_keys<1>) by_keys;
+  decltype(&find_weights<1>) weights;
+  decltype(&multiply_by_values<1>) by_values;
+};
+
+template <size_t... kIndex>
+LW_INLINE const PanelKernels& panel_kernels(size_t registers, std::index_sequence<kIndex...>) {
+  static constexpr PanelKernels kByWidth[] = {
+      {multiply_by_keys<kIndex + 1>, find_weights<kIndex + 1>, multiply_by_values<kIndex + 1>}...};
+  return kByWidth[registers - 1];
+}
+
+LW_INLINE const PanelKernels& panel_kernels(size_t registers) {
+  return panel_kernels(registers, std::make_index_sequence<kPanelRegisters>());
+}
+
+}  // namespace lanewise::LW_ISA

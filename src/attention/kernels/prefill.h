@@ -1,0 +1,377 @@
+// Attention for several queries. A tile of rows, cut into panels, goes through its keys a block at a time: scores,
+// weights, then weighted values. Blocks start at multiples of kKeyBlock in the cache, wherever the tile's keys start,
+// so a prompt in chunks gives the bits of the whole.
+#pragma once
+
+#include "src/attention/kernels/panel.h"
+
+namespace lanewise::LW_ISA {
+
+class Prefill {
+ public:
+  // As many rows as the stack has room for. The more there are, the more share each read and conversion of a key.
+  static size_t tile_rows(const Problem& problem) {
+    const size_t fitting = (kFloats - kBufferFloats) / (width_of(problem.keys) + width_of(problem.values) + kKeyBlock);
+    const size_t rows = smaller(fitting, kMostRows);
+    return rows - rows % (rows >= 2 * kPanelRows ? kPanelRows : kLanes<float>);
+  }
+
+  LW_INLINE Prefill(const Problem& problem, const Rows& rows) : problem_(problem), casts_(*problem.casts), rows_(rows) {
+    float* next = floats_ + kBufferFloats;
+    const auto take = [&](size_t count) LW_INLINE_LAMBDA { return (next += count) - count; };
+    const size_t registers = divide_round_up(rows.count, kLanes<float>);
+    panel_count_ = divide_round_up(registers, kPanelRegisters);
+    for (size_t index = 0, done = 0; index < panel_count_; ++index) {
+      Panel& panel = panels_[index];
+      const size_t own = divide_round_up(registers - done, panel_count_ - index);  // Even, as a narrow panel is slow.
+      panel.first = done * kLanes<float>, panel.width = own * kLanes<float>;
+      panel.count = smaller(panel.width, rows.count - panel.first);
+      panel.kernels = &panel_kernels(own);
+      panel.queries = take(panel.width * width_of(problem.keys));
+      panel.scores = take(panel.width * kKeyBlock);
+      panel.results = take(panel.width * width_of(problem.values));
+      done += own;
+    }
+  }
+
+  LW_INLINE void run() {
+    // The queries are copied before any result is stored, so the output may be the query.
+    for (Panel& panel : panels()) load_queries(panel);
+    for (care_.level = 0; care_.level < Care::kLevels; ++care_.level) {
+      KeyRange all = {SIZE_MAX, 0};
+      bool has_rows = false;
+      for (Panel& panel : panels()) {
+        if (!start(panel)) continue;
+        has_rows = true;
+        if (!panel.keys.is_empty()) all = {smaller(all.begin, panel.keys.begin), larger(all.end, panel.keys.end)};
+      }
+      if (!has_rows) continue;
+      for (size_t first = all.begin - all.begin % kKeyBlock; first < all.end; first += kKeyBlock) add_block(first);
+      for (Panel& panel : panels()) finish(panel);
+    }
+  }
+
+ private:
+  // The buffer holds whatever is on its way between a tensor and a panel.
+  static constexpr size_t kFloats = 22528, kBufferFloats = 4096;
+  static constexpr size_t kMostRows = kIsVector ? 96 : 24;
+
+  struct Panel {
+    size_t first, count, width;  // Its rows within the tile, and its lanes.
+    const PanelKernels* kernels;
+    float *queries, *scores, *results;  // Scores are indexed by key within the block.
+    uint8_t levels = 1;                 // Bit i says that some row must be computed with Care level i.
+    KeyRange keys, common_keys;         // Those that some row sees, and those that all do, the mask aside.
+    KeyRange in_block;                  // Those of the present block that some row sees, counted from its start.
+    bool is_masked;                     // Whether the mask changes any score of those.
+    PanelSoftmax softmax;
+  };
+
+  struct Panels {
+    Panel *first, *last;
+    LW_INLINE Panel* begin() const { return first; }
+    LW_INLINE Panel* end() const { return last; }
+  };
+  LW_INLINE Panels panels() { return {panels_, panels_ + panel_count_}; }
+
+  // The microkernels take whole groups of columns. The columns that fill the last group are zero.
+  LW_INLINE static size_t width_of(const Cache& cache) { return round_up(cache.size, kMostPanelLines); }
+
+  // ---- Between tensors and panels ----
+
+  // Calls visit(the rows in the tensor, how many, the first's place among these rows) for each head that has some of
+  // rows [first, first + count) of the tile. Within the tile, one head's rows lie `group` apart.
+  template <class Visit>
+  LW_INLINE void for_each_head(const HeadTensor& tensor, size_t first, size_t count, size_t column, Visit visit) const {
+    const size_t group = problem_.group;
+    size_t query = problem_.query_of(rows_, first), head = (rows_.first + first) - query * group;
+    const size_t whole = count / group, rest = count - whole * group;
+    for (size_t row = 0; row < smaller(group, count); ++row) {
+      visit(tokens_of(tensor, rows_.batch, rows_.key_head * group + head, query, column), whole + (row < rest ? 1 : 0),
+            row);
+      if (++head == group) head = 0, ++query;
+    }
+  }
+
+  // Copies at most kKeyBlock columns of a panel's rows into lines. Lanes past its rows are left as they are.
+  [[gnu::noinline]] void load_lines(const HeadTensor& tensor, const Panel& panel, size_t column, size_t count,
+                                    float* lines) {
+    Matrix source = floats_at(floats_, kKeyBlock);
+    for_each_head(
+        tensor, panel.first, panel.count, column, [&](const Matrix& rows, size_t height, size_t row) LW_INLINE_LAMBDA {
+          if (problem_.group == 1 && rows.is_dense_f32()) {
+            source = rows;
+          } else {
+            transfer(casts_, height, count, floats_at(floats_ + row * kKeyBlock, problem_.group * kKeyBlock), rows);
+          }
+        });
+    transfer(casts_, count, panel.count, floats_at(lines, panel.width), transposed(source));
+  }
+
+  LW_INLINE static Matrix transposed(const Matrix& matrix) {
+    return {{matrix.place.data, matrix.place.column_stride, matrix.place.row_stride}, matrix.type};
+  }
+
+  LW_INLINE void load_queries(Panel& panel) {
+    const size_t size = problem_.keys.size, floats = panel.width * width_of(problem_.keys);
+    if (panel.count != panel.width || size != width_of(problem_.keys)) fill(panel.queries, floats, 0);
+    for (size_t column = 0; column < size; column += kKeyBlock) {
+      load_lines(problem_.query, panel, column, smaller(kKeyBlock, size - column),
+                 panel.queries + column * panel.width);
+    }
+    const float scale = problem_.params.scale;
+    for (Step<1> step = {}; step.index < floats; step.index += kLanes<float>) {
+      store(panel.queries, load(panel.queries, step) * scale, step);
+    }
+  }
+
+  // Stores rows [first, first + count) of a panel.
+  [[gnu::noinline]] void store_results(const Panel& panel, size_t first, size_t count) {
+    for (size_t column = 0; column < problem_.values.size; column += kKeyBlock) {
+      const size_t columns = smaller(kKeyBlock, problem_.values.size - column);
+      const Matrix results = floats_at(panel.results + column * panel.width + first, 1, panel.width);
+      const bool is_direct = problem_.group == 1 && problem_.output.type == lw_f32;
+      if (!is_direct) transfer(casts_, count, columns, floats_at(floats_, kKeyBlock), results);
+      for_each_head(problem_.output, panel.first + first, count, column,
+                    [&](const Matrix& rows, size_t height, size_t row) LW_INLINE_LAMBDA {
+                      transfer(casts_, height, columns, rows,
+                               is_direct ? results : floats_at(floats_ + row * kKeyBlock, problem_.group * kKeyBlock));
+                    });
+    }
+  }
+
+  // Some columns of some keys or values, as dense rows of F32 whose columns fill whole groups.
+  [[gnu::noinline]] Operand read_cache(const Cache& cache, size_t first, size_t count, size_t column, size_t width) {
+    const Matrix source = tokens_of(cache.elements, rows_.batch, rows_.key_head, first, column);
+    if (is_read_in_place(cache)) return source.place;
+    const size_t columns = smaller(width, cache.size - column);
+    for (size_t key = 0; columns != width && key < count; ++key) {
+      for (size_t i = width - kMostPanelLines; i < width; ++i) floats_[key * width + i] = 0;
+    }
+    transfer(casts_, count, columns, floats_at(floats_, width), source);
+    for (size_t key = 0; cache.scales.data != nullptr && key < count; ++key) {
+      const float scale = read_unaligned<float>(cache.scales.at(rows_.batch, rows_.key_head, first + key));
+      const float zero_point =
+          cache.zero_points.data == nullptr
+              ? 0
+              : read_unaligned<int8_t>(cache.zero_points.at(rows_.batch, rows_.key_head, first + key));
+      float* const row = floats_ + key * width;
+      for_each_step<float>(
+          columns, [&](auto step) LW_INLINE_LAMBDA { store(row, (load(row, step) - zero_point) * scale, step); });
+    }
+    return floats_at(floats_, width).place;
+  }
+
+  LW_INLINE static bool is_read_in_place(const Cache& cache) {
+    return cache.elements.type == lw_f32 && cache.elements.column_stride == kFloatBytes &&
+           cache.size == width_of(cache);
+  }
+
+  // ---- The walk over the keys ----
+
+  // Returns whether the panel has any row to compute at this level of care.
+  LW_INLINE bool start(Panel& panel) {
+    panel.keys = {0, 0};
+    if ((panel.levels >> care_.level & 1) == 0) return false;
+    const KeyRange of_first = keys_of(panel.first), of_last = keys_of(panel.first + panel.count - 1);
+    panel.keys = {of_first.begin, of_last.end};
+    panel.common_keys = of_first & of_last;
+    fill(panel.softmax.maxima, panel.width, -kInfinity);
+    fill(panel.softmax.sums, panel.width, 0);
+    fill(panel.results, panel.width * width_of(problem_.values), 0);
+    return true;
+  }
+
+  LW_INLINE KeyRange keys_of(size_t row) const { return problem_.keys_of(rows_.batch, problem_.query_of(rows_, row)); }
+
+  LW_INLINE void add_block(size_t first) {
+    KeyRange needed = {kKeyBlock, 0};
+    for (Panel& panel : panels()) {
+      find_visible_keys(panel, first);
+      if (panel.in_block.is_empty()) continue;
+      needed = {smaller(needed.begin, panel.in_block.begin), larger(needed.end, panel.in_block.end)};
+    }
+    if (needed.is_empty()) return;
+
+    // Keys go to the microkernel in aligned groups, so that the scores that fill its last group stay within the block.
+    const auto aligned = [](size_t key) LW_INLINE_LAMBDA { return key - key % kMostPanelLines; };
+    const size_t size = width_of(problem_.keys);
+    const size_t at_once =
+        is_read_in_place(problem_.keys) ? kKeyBlock : aligned(kBufferFloats / larger<size_t>(size, 1));
+    for (size_t begin = aligned(needed.begin); begin < needed.end; begin += at_once) {
+      const KeyRange some = {begin, smaller(begin + at_once, needed.end)};
+      const Operand keys = read_cache(problem_.keys, first + begin, some.size(), 0, size);
+      for (Panel& panel : panels()) {
+        const KeyRange own = some & KeyRange{aligned(panel.in_block.begin), panel.in_block.end};
+        if (own.is_empty()) continue;
+        panel.kernels->by_keys(panel.queries, size, from_row(keys, own.begin - begin), own.size(),
+                               panel.scores + own.begin * panel.width);
+      }
+    }
+
+    bool prefetches = true;
+    for (Panel& panel : panels()) {
+      if (panel.in_block.is_empty()) continue;
+      adjust_scores(panel, first);
+      const size_t key = first + panel.in_block.begin;
+      const Lookahead ahead[] = {lookahead(problem_.values, key, prefetches),
+                                 lookahead(problem_.keys, key + kKeyBlock, prefetches)};
+      panel.kernels->weights(visible_scores(panel), panel.in_block.size(), panel.softmax, ahead);
+      prefetches = false;
+    }
+
+    const size_t value_size = width_of(problem_.values);
+    const size_t columns_at_once = is_read_in_place(problem_.values) ? value_size : kBufferFloats / kKeyBlock;
+    for (size_t column = 0; column < value_size; column += columns_at_once) {
+      const size_t columns = smaller(columns_at_once, value_size - column);
+      const Operand values = read_cache(problem_.values, first + needed.begin, needed.size(), column, columns);
+      for (Panel& panel : panels()) {
+        if (panel.in_block.is_empty()) continue;
+        const Operand own = from_row(values, panel.in_block.begin - needed.begin);
+        float* const results = panel.results + column * panel.width;
+        if (unlikely(care_.guards_values())) {
+          multiply_by_values_with_care(panel.width, visible_scores(panel), panel.in_block.size(), own, columns,
+                                       panel.softmax.shrink, results);
+        } else {
+          panel.kernels->by_values(visible_scores(panel), panel.in_block.size(), own, columns, panel.softmax.shrink,
+                                   results);
+        }
+      }
+    }
+  }
+
+  LW_INLINE static Operand from_row(const Operand& rows, size_t row) { return {rows.at(row, 0), rows.row_stride, 0}; }
+  LW_INLINE static float* visible_scores(const Panel& panel) {
+    return panel.scores + panel.in_block.begin * panel.width;
+  }
+
+  LW_INLINE Lookahead lookahead(const Cache& cache, size_t key, bool is_wanted) const {
+    const Matrix rows = tokens_of(cache.elements, rows_.batch, rows_.key_head, key);
+    return {rows.place.data, rows.place.row_stride,
+            is_wanted && rows.has_dense_rows() ? cache.size * bytes_of(rows.type) : 0};
+  }
+
+  LW_INLINE void find_visible_keys(Panel& panel, size_t first) {
+    const KeyRange keys = panel.keys & KeyRange{first, first + kKeyBlock};
+    panel.in_block = keys.is_empty() ? KeyRange{0, 0} : KeyRange{keys.begin - first, keys.end - first};
+    panel.is_masked = false;
+    if (problem_.mask.data != nullptr && !keys.is_empty()) survey_mask(panel, keys);
+  }
+
+  // Narrows the panel's keys to those that its rows of the mask leave visible. Rows that the mask does not tell apart
+  // are read once.
+  [[gnu::noinline]] void survey_mask(Panel& panel, KeyRange keys) {
+    const HeadTensor& mask = problem_.mask;
+    MaskSurvey survey(MaskRule(problem_, care_), keys.size());
+    const auto add = [&](const Matrix& rows, size_t height, size_t) LW_INLINE_LAMBDA {
+      if (mask.row_stride == 0) height = 1;
+      survey.add(as_floats(casts_, height, keys.size(), rows, floats_, kKeyBlock), height);
+      for (size_t row = 0; rows.has_dense_rows() && row < height; ++row) {
+        prefetch_bytes(rows.place.at(row, kKeyBlock), kKeyBlock * bytes_of(mask.type));
+      }
+    };
+    if (mask.head_stride == 0) {
+      const size_t query = problem_.query_of(rows_, panel.first),
+                   last = problem_.query_of(rows_, panel.first + panel.count - 1);
+      add(tokens_of(mask, rows_.batch, 0, query, keys.begin), last - query + 1, 0);
+    } else {
+      for_each_head(mask, panel.first, panel.count, keys.begin, add);
+    }
+    const auto [visible, changes_scores] = survey.result();
+    const size_t offset = panel.in_block.begin;
+    panel.in_block = visible.is_empty() ? KeyRange{0, 0} : KeyRange{offset + visible.begin, offset + visible.end};
+    panel.is_masked = changes_scores;
+  }
+
+  // Applies the softcap, the mask, and the causal edges that pass through the block.
+  LW_INLINE void adjust_scores(Panel& panel, size_t block) {
+    float* const scores = visible_scores(panel);
+    const KeyRange keys = {block + panel.in_block.begin, block + panel.in_block.end};
+    if (problem_.params.softcap != 0) cap_scores(scores, keys.size() * panel.width, problem_.params.softcap);
+    if (panel.is_masked) apply_mask(panel, keys, scores);
+    if ((keys & panel.common_keys).size() != keys.size()) hide_past_edges(panel, keys, scores);
+  }
+
+  [[gnu::noinline]] void apply_mask(const Panel& panel, KeyRange keys, float* scores) {
+    // The mask's rows pass through the start of the buffer, and a few keys at a time keep them and their lines apart.
+    constexpr size_t kKeysAtOnce = smaller(kKeyBlock, (kBufferFloats - kPanelRows * kKeyBlock) / kPanelRows / 16 * 16);
+    float* const lines = floats_ + kPanelRows * kKeyBlock;
+    const MaskRule rule(problem_, care_);
+    if (panel.count != panel.width) fill(lines, kKeysAtOnce * panel.width, rule.neutral);
+    for (size_t key = keys.begin; key < keys.end; key += kKeysAtOnce, scores += kKeysAtOnce * panel.width) {
+      const size_t count = smaller(kKeysAtOnce, keys.end - key);
+      load_lines(problem_.mask, panel, key, count, lines);
+      for (Step<1> step = {}; step.index < count * panel.width; step.index += kLanes<float>) {
+        store(scores, rule.apply(load(scores, step), load(lines, step)), step);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void hide_past_edges(const Panel& panel, KeyRange keys, float* scores) const {
+    // Each row's first key and end, counted from the first of `keys`, and so small enough to be exact as floats.
+    float begins[kPanelRows], ends[kPanelRows];
+    const auto relative = [&](size_t key) LW_INLINE_LAMBDA {
+      return static_cast<float>(static_cast<int>(smaller(larger(key, keys.begin), keys.end) - keys.begin));
+    };
+    size_t query = problem_.query_of(rows_, panel.first), head = rows_.first + panel.first - query * problem_.group;
+    for (size_t row = 0; row < panel.width; ++query, head = 0) {
+      const KeyRange own = problem_.keys_of(rows_.batch, query);
+      for (; head < problem_.group && row < panel.width; ++head, ++row) {
+        begins[row] = relative(own.begin), ends[row] = relative(own.end);
+      }
+    }
+    for (Step<1> lanes = {}; lanes.index < panel.width; lanes.index += kLanes<float>) {
+      const F32<1> begin = load(begins, lanes), end = load(ends, lanes);
+      F32<1> key = 0;
+      for (float* line = scores; line < scores + keys.size() * panel.width; line += panel.width, key = key + 1) {
+        store(line, select((key >= begin) & (key < end), load(line, lanes), -kInfinity), lanes);
+      }
+    }
+  }
+
+  // Normalises the results, and stores those of this level's rows. A row that needs more care is stored again later.
+  LW_INLINE void finish(Panel& panel) {
+    if ((panel.levels >> care_.level & 1) == 0) return;
+    float sinks[kPanelRows], log_sums[kPanelRows], probes[kPanelRows];
+    fill(sinks, panel.width, -kInfinity);
+    for (size_t row = 0; problem_.sinks != nullptr && row < panel.count; ++row)
+      sinks[row] = sink_of(problem_, rows_, panel.first + row);
+    bool is_ordinary = care_.level == 0 && problem_.log_sums == nullptr;
+    for (Step<1> lanes = {}; lanes.index < panel.width; lanes.index += kLanes<float>) {
+      const F32<1> maximum = load(panel.softmax.maxima, lanes);
+      F32<1> log_sum = 0;
+      I32<1> largest = 0;
+      const F32<1> factor =
+          finish_rows(problem_, maximum, load(panel.softmax.sums, lanes), load(sinks, lanes), &log_sum);
+      for (float* line = panel.results; line < panel.results + problem_.values.size * panel.width;
+           line += panel.width) {
+        const F32<1> sum = load(line, lanes);
+        largest = maximum_magnitude(largest, sum);
+        store(line, fma(sum, factor, 0), lanes);  // Adding 0 settles the sign of a zero, which skipping could change.
+      }
+      store(log_sums, log_sum, lanes);
+      store(probes, as<float>(largest), lanes);
+      is_ordinary &= !any(is_nan(as<float>(largest)) | (maximum < -1e19f));
+    }
+    if (care_.level == 0) store_results(panel, 0, panel.count);
+    for (size_t row = 0; !is_ordinary && row < panel.count; ++row) {
+      uint8_t& level = levels_[panel.first + row];
+      if (care_.level != 0 && level != care_.level) continue;
+      if (care_.level != 0) store_results(panel, row, 1);
+      if (problem_.log_sums != nullptr) store_log_sum(problem_, rows_, panel.first + row, log_sums[row]);
+      level = care_.level_for(problem_, panel.softmax.maxima[row], panel.softmax.sums[row], probes[row] != probes[row]);
+      panel.levels |= 1U << level;
+    }
+  }
+
+  const Problem& problem_;
+  const CastKernels& casts_;
+  const Rows rows_;
+  Care care_;
+  size_t panel_count_;
+  Panel panels_[divide_round_up(kMostRows, kPanelRows)];
+  uint8_t levels_[kMostRows];  // Each row's level of care.
+  alignas(kCacheLine) float floats_[kFloats];
+};
+
+}  // namespace lanewise::LW_ISA

@@ -1,0 +1,120 @@
+#include "src/attention/tasks.h"
+
+namespace lanewise {
+namespace {
+
+// With this many tasks, the threads of a phone all stay busy until nearly the end.
+constexpr size_t kEnoughTasks = 16;
+
+// Cuts the rows of every key head into equal pieces, and numbers them all.
+class Pieces {
+ public:
+  Pieces(const Problem& problem, size_t rows_in_piece)
+      : key_heads_(problem.key_heads),
+        rows_(problem.queries * problem.group),
+        rows_in_piece_(rows_in_piece),
+        per_head_(divide_round_up(rows_, rows_in_piece)),
+        count_(problem.batch_size * key_heads_ * per_head_) {}
+
+  size_t count() const { return count_; }
+
+  // Later queries of a causal prompt see more keys. Taking pieces from both ends in turn gives any range of indices a
+  // fair share of the work.
+  Rows operator[](size_t index) const {
+    const size_t head = index / per_head_, turn = index % per_head_;
+    const size_t first = (turn % 2 != 0 ? turn / 2 : per_head_ - 1 - turn / 2) * rows_in_piece_;
+    return {head / key_heads_, head % key_heads_, first, smaller(rows_in_piece_, rows_ - first)};
+  }
+
+ private:
+  size_t key_heads_, rows_, rows_in_piece_, per_head_, count_;
+};
+
+// The most keys that the middle query of any batch entry sees.
+size_t typical_key_count(const Problem& problem) {
+  size_t most = 0;
+  for (size_t batch = 0; batch < problem.batch_size; ++batch) {
+    most = larger(most, problem.keys_of(batch, problem.queries / 2).size());
+  }
+  return most;
+}
+
+// Of some rows, in the units of src/core/runtime/thresholds.h. A multiply-add takes about as long as copying a byte.
+size_t cost_of(const Problem& problem, size_t rows, size_t keys) {
+  constexpr size_t kSoftmaxCost = 16, kRowCostInKeys = 16;
+  const size_t each_pair = problem.keys.size + problem.values.size + kSoftmaxCost;
+  return static_cast<size_t>(smaller<uint64_t>(
+      uint64_t{rows} * (smaller(keys, thresholds.task_cost) + kRowCostInKeys) * each_pair, thresholds.task_cost));
+}
+
+void run_prefill(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {
+  size_t rows = kernels.tile_rows(problem);
+  if (threads.is_parallel()) {
+    while (rows > kernels.panel_rows && Pieces(problem, rows).count() < kEnoughTasks) {
+      rows = round_up(rows, kernels.panel_rows) - kernels.panel_rows;
+    }
+    // Less than a panel is slower for each row, but still better than an idle thread.
+    if (Pieces(problem, rows).count() == 1)
+      rows = round_up(divide_round_up(problem.queries * problem.group, 2), kernels.register_rows);
+  }
+  const Pieces tiles(problem, rows);
+  threads.split(tiles.count(), cost_of(problem, rows, typical_key_count(problem)), 1, [&](size_t begin, size_t end) {
+    for (size_t index = begin; index < end; ++index) kernels.prefill(problem, tiles[index]);
+  });
+}
+
+// How many of a group's heads to decode together, in even pieces of at most this many floats.
+size_t decode_rows(const Problem& problem, size_t most_floats) {
+  const size_t width = padded_size(larger<size_t>(larger(problem.keys.size, problem.values.size), 1));
+  const size_t most = smaller(kMostDecodeRows, most_floats / width);
+  return divide_round_up(problem.group, divide_round_up(problem.group, most));
+}
+
+// The threads find the parts of as many pieces as this stack has room for, and this thread then merges them.
+[[gnu::noinline]] void run_decode_in_parts(const AttentionKernels& kernels, const Problem& problem,
+                                           const Threads& threads) {
+  constexpr size_t kMostFloats = kMostDecodeFloats / 2;
+  constexpr size_t kRoom = kMostKeyParts * (kMostFloats + 2 * kMostDecodeRows);
+  alignas(kCacheLine) float results[kRoom];
+  const size_t rows = decode_rows(problem, kMostFloats);
+  const Pieces pieces(problem, rows);
+  const size_t each_piece = kMostKeyParts * part_floats(rows, problem.values.size), at_once = kRoom / each_piece;
+  for (size_t first = 0; first < pieces.count(); first += at_once) {
+    const size_t count = smaller(at_once, pieces.count() - first);
+    // Short rows leave their last parts empty, so this order spreads the empty tasks over all threads.
+    threads.for_each(count * kMostKeyParts, [&](size_t task) {
+      const size_t index = task / kMostKeyParts, turn = task % kMostKeyParts;
+      const size_t part = turn % (kMostKeyParts / 2) * 2 + turn / (kMostKeyParts / 2);
+      const Rows piece = pieces[first + index];
+      kernels.decode_part(problem, piece, part,
+                          results + index * each_piece + part * part_floats(piece.count, problem.values.size));
+    });
+    in_default_float_mode([&] {
+      for (size_t index = 0; index < count; ++index) {
+        kernels.decode(problem, pieces[first + index], results + index * each_piece);
+      }
+    });
+  }
+}
+
+void run_decode(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {
+  const size_t rows = decode_rows(problem, kMostDecodeFloats), keys = typical_key_count(problem);
+  const Pieces pieces(problem, rows);
+  constexpr size_t kReadCostInRows = 4;  // A key comes from memory, and serves only these few rows.
+  const size_t cost = cost_of(problem, rows + kReadCostInRows, keys);
+  if (threads.is_parallel() && pieces.count() < kEnoughTasks && keys > key_part_length(keys) &&
+      !Threads::is_small(pieces.count(), cost)) {
+    return run_decode_in_parts(kernels, problem, threads);
+  }
+  threads.split(pieces.count(), cost, 1, [&](size_t begin, size_t end) {
+    for (size_t index = begin; index < end; ++index) kernels.decode(problem, pieces[index], nullptr);
+  });
+}
+
+}  // namespace
+
+void run_attention(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {
+  (problem.queries == 1 ? run_decode : run_prefill)(kernels, problem, threads);
+}
+
+}  // namespace lanewise
