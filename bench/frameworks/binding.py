@@ -72,15 +72,21 @@ class Lanewise:
         return Format(self.datatypes[datatype])
 
     def operator(
-        self, family: str, create: Sequence[object], reshape: Sequence[object], setup: Sequence[object]
+        self,
+        family: str,
+        create: Sequence[object],
+        reshape: Sequence[object],
+        setup: Sequence[object],
+        flags: int = 0,
+        pool: c_void_p | None = None,
     ) -> Run:
-        """Takes an operator through lw_create_<family>, reshape and setup, with no flags, and runs it once."""
+        """Takes an operator through lw_create_<family>, reshape and setup, and runs it once."""
         op = c_void_p()
-        self._call(f"lw_create_{family}", *create, 0, byref(op))
+        self._call(f"lw_create_{family}", *create, flags, byref(op))
         self._call(f"lw_reshape_{family}", op, *reshape)
         self._call(f"lw_setup_{family}", op, *map(c_argument, setup))
         self._call("lw_run_operator", op, None)
-        run = functools.partial(self._library.lw_run_operator, op, None)
+        run = functools.partial(self._library.lw_run_operator, op, pool)
         vars(run)["tensors"] = setup  # The operator holds only their addresses.
         return run
 
