@@ -10,8 +10,12 @@ target_compile_definitions(lanewise_executorch_models_test
   PRIVATE LANEWISE_MODELS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/models")
 
 foreach(test executorch_kernels executorch_models)
-  target_link_libraries(lanewise_${test}_test PRIVATE lanewise_executorch_stock GTest::gtest_main lanewise_executorch_unoptimized)
-  add_test(NAME ${test} COMMAND lanewise_${test}_test --gtest_brief=1)
+  target_link_libraries(lanewise_${test}_test
+    PRIVATE lanewise_executorch_stock GTest::gtest_main lanewise_executorch_unoptimized)
+  foreach(shard 0 1) # Halves, which ctest runs side by side.
+    add_test(NAME ${test}_${shard} COMMAND lanewise_${test}_test --gtest_brief=1)
+    set_tests_properties(${test}_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
 endforeach()
 set_target_properties(lanewise_executorch_kernels_test PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/test/allocation/heap.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -41,6 +41,12 @@ TEST(List, IsTheRegistryWithExactlyTheTestedKernelsReplaced) {
   EXPECT_EQ(replaced, tested);
 }
 
+TEST(List, LeavesAKernelWithAKeyAlone) {
+  const OpFunction specialised = [](executorch::runtime::KernelRuntimeContext& /*context*/, Stack /*stack*/) {};
+  ASSERT_EQ(executorch::runtime::register_kernel(Kernel("aten::tanh.out", "v1/7;0|7;0", specialised)), Error::Ok);
+  EXPECT_EQ(lw::executorch_kernels().back().op_, specialised);
+}
+
 TEST(Fallback, RunsWhatLanewiseDoesNotTake) {
   const auto f32 = ScalarType::Float, f64 = ScalarType::Double, s32 = ScalarType::Int;
   const List rank9 = {2, 2, 2, 2, 2, 2, 2, 2, 256}, empty = {0, 3}, small = {2, 3};
