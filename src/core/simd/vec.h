@@ -446,30 +446,44 @@ LW_INLINE T fold(Vec<T, N> x, Combine combine) {
 
 namespace detail {
 
-// Of runs of kWidth lanes, the lower or the upper half of each.
-template <size_t kWidth, size_t kHalf>
+// Of two registers that hold runs of kWidth lanes, the lower or the upper half of each run. Runs of at most a quadword
+// stay in their quadwords: each takes those of the first register, and then those of the second.
+template <class T, size_t kWidth, size_t kHalf>
 struct HalvesOfRuns {
   static constexpr size_t of(size_t lane) {
-    return lane / (kWidth / 2) * kWidth + lane % (kWidth / 2) + kHalf * kWidth / 2;
+    constexpr size_t kScope = kWidth * sizeof(T) > 16 ? kLanes<T> : 16 / sizeof(T);
+    const size_t within = lane % kScope,
+                 source = within / (kWidth / 2) * kWidth + within % (kWidth / 2) + kHalf * kWidth / 2;
+    return source / kScope * kLanes<T> + (lane - within) + source % kScope;
   }
 };
 
-}  // namespace detail
-
-// Lane i is fold() of register i, for as many registers as one has lanes. That takes two shuffles a register, where
-// folding each by itself takes one for every halving. combine gets Vecs. For a vector backend.
+// Each register holds runs of N lanes. This halves the runs, and the number of registers, until both are 1.
 template <class T, size_t N, class Combine>
-LW_INLINE Vec<T, 1> fold_rows(Vec<T, N> x, Combine combine) {
+LW_INLINE Vec<T, 1> fold_runs(Vec<T, N> x, Combine combine) {
   if constexpr (N == 1) {
     return x;
   } else {
     Vec<T, N / 2> halves[2];
     repeat<N>([&](auto i) LW_INLINE_LAMBDA {
-      halves[i % 2].regs[i / 2] =
-          native::shuffle<detail::HalvesOfRuns<N, i % 2>>(x.regs[i / 2 * 2], x.regs[i / 2 * 2 + 1]);
+      halves[i % 2].regs[i / 2] = native::shuffle<HalvesOfRuns<T, N, i % 2>>(x.regs[i / 2 * 2], x.regs[i / 2 * 2 + 1]);
     });
-    return fold_rows(combine(halves[0], halves[1]), combine);
+    return fold_runs(combine(halves[0], halves[1]), combine);
   }
+}
+
+}  // namespace detail
+
+// Lane i is fold() of register i, for as many registers as one has lanes. That takes two shuffles a register, where
+// folding each by itself takes one for every halving. combine gets Vecs.
+template <class T, size_t N, class Combine>
+LW_INLINE Vec<T, 1> fold_rows(Vec<T, N> x, Combine combine) {
+  // Shuffles are cheap only if they move whole quadwords or stay within them. Those leave the rows' results in
+  // transposed order, so the rows go in transposed.
+  constexpr size_t kSide = smaller(16 / sizeof(T), N), kQuadwords = N / kSide;
+  Vec<T, N> transposed;
+  repeat<N>([&](auto i) LW_INLINE_LAMBDA { transposed.regs[i % kSide * kQuadwords + i / kSide] = x.regs[i]; });
+  return detail::fold_runs(transposed, combine);
 }
 
 template <class T, size_t N>
