@@ -70,6 +70,10 @@ struct Problem {
     return rows.key_head * group + (rows.first + row) % group;
   }
   LW_INLINE size_t query_of(const Rows& rows, size_t row) const { return (rows.first + row) / group; }
+
+  LW_INLINE float& log_sum(size_t batch, size_t head, size_t query_index) const {
+    return log_sums[(batch * key_heads * group + head) * queries + query_index];
+  }
 };
 
 }  // namespace lanewise

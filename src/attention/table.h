@@ -12,8 +12,8 @@ namespace lanewise {
 
 inline constexpr OperatorName kAttention("attention");
 
-// Each block's terms are summed from zero and then added to the row's total. That keeps the error of a long row small,
-// and fixes the order of the additions on every ISA.
+// Keys are taken in blocks. Each block's terms are summed from zero and then added to the row's total.
+// That keeps the error of a long row small, and fixes the order of the additions on every ISA.
 inline constexpr size_t kKeyBlock = 64;
 
 // Decode's dot products and sums have this many lanes on every ISA. Rows in buffers are padded to a multiple of it.
@@ -28,8 +28,9 @@ LW_INLINE size_t key_part_length(size_t key_count) {
   return larger(kShortest, round_up(divide_round_up(key_count, kMostKeyParts), kKeyBlock));
 }
 
-// Decode takes at most this many rows at once, and this many floats of their queries or results.
-inline constexpr size_t kMostDecodeRows = 8, kMostDecodeFloats = 2048;
+// Decode takes at most this many rows at once, this many of them for one key head, and this many floats of their
+// queries or results.
+inline constexpr size_t kMostDecodeRows = 32, kMostRowsOfKeyHead = 8, kMostDecodeFloats = 2048;
 
 // The size of what decode finds for one part: each row's maximum, its sum, and its weighted values.
 LW_INLINE size_t part_floats(size_t rows, size_t value_size) {
@@ -42,7 +43,8 @@ struct AttentionKernels {
   size_t (*tile_rows)(const Problem&);
   size_t panel_rows, register_rows;
 
-  // For one query. `parts` is null, or holds the results of decode_part for all parts in turn.
+  // For one query, where Rows may run on through the whole groups of later key heads. `parts` is null, or holds the
+  // results of decode_part for all parts in turn.
   void (*decode)(const Problem&, const Rows&, const float* parts);
   void (*decode_part)(const Problem&, const Rows&, size_t part, float* result);
 };

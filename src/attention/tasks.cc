@@ -6,28 +6,33 @@ namespace {
 // With this many tasks, the threads of a phone all stay busy until nearly the end.
 constexpr size_t kEnoughTasks = 16;
 
-// Cuts the rows of every key head into equal pieces, and numbers them all.
+// Cuts the rows of every key head into equal pieces, and numbers them all. In decode, a piece may instead be the rows
+// of several whole key heads.
 class Pieces {
  public:
   Pieces(const Problem& problem, size_t rows_in_piece)
       : key_heads_(problem.key_heads),
         rows_(problem.queries * problem.group),
         rows_in_piece_(rows_in_piece),
+        heads_in_piece_(problem.queries == 1 ? larger<size_t>(rows_in_piece / rows_, 1) : 1),
         per_head_(divide_round_up(rows_, rows_in_piece)),
-        count_(problem.batch_size * key_heads_ * per_head_) {}
+        per_entry_(divide_round_up(key_heads_, heads_in_piece_) * per_head_),
+        count_(problem.batch_size * per_entry_) {}
 
   size_t count() const { return count_; }
 
   // Later queries of a causal prompt see more keys. Taking pieces from both ends in turn gives any range of indices a
   // fair share of the work.
   Rows operator[](size_t index) const {
-    const size_t head = index / per_head_, turn = index % per_head_;
+    const size_t within = index % per_entry_, key_head = within / per_head_ * heads_in_piece_,
+                 turn = within % per_head_;
     const size_t first = (turn % 2 != 0 ? turn / 2 : per_head_ - 1 - turn / 2) * rows_in_piece_;
-    return {head / key_heads_, head % key_heads_, first, smaller(rows_in_piece_, rows_ - first)};
+    const size_t rows_left = smaller(heads_in_piece_, key_heads_ - key_head) * rows_ - first;
+    return {index / per_entry_, key_head, first, smaller(rows_in_piece_, rows_left)};
   }
 
  private:
-  size_t key_heads_, rows_, rows_in_piece_, per_head_, count_;
+  size_t key_heads_, rows_, rows_in_piece_, heads_in_piece_, per_head_, per_entry_, count_;
 };
 
 // The most keys that the middle query of any batch entry sees.
@@ -63,11 +68,16 @@ void run_prefill(const AttentionKernels& kernels, const Problem& problem, const 
   });
 }
 
-// How many of a group's heads to decode together, in even pieces of at most this many floats.
-size_t decode_rows(const Problem& problem, size_t most_floats) {
+// How many heads to decode together, in even pieces of at most this many floats. Where a token's key heads are
+// neighbours in memory, reading one alone would waste most of each page, so a piece may take several.
+size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key_heads) {
+  const auto evenly = [](size_t count, size_t most) { return divide_round_up(count, divide_round_up(count, most)); };
   const size_t width = padded_size(larger<size_t>(larger(problem.keys.size, problem.values.size), 1));
-  const size_t most = smaller(kMostDecodeRows, most_floats / width);
-  return divide_round_up(problem.group, divide_round_up(problem.group, most));
+  const size_t most = smaller(kMostDecodeRows, most_floats / width), of_one = smaller(most, kMostRowsOfKeyHead);
+  if (problem.group > of_one) return evenly(problem.group, of_one);
+  const HeadTensor& keys = problem.keys.elements;
+  const bool is_token_major = keys.head_stride == keys.column_stride * static_cast<ptrdiff_t>(problem.keys.size);
+  return problem.group * (may_join_key_heads && is_token_major ? evenly(problem.key_heads, most / problem.group) : 1);
 }
 
 // The threads find the parts of as many pieces as this stack has room for, and this thread then merges them.
@@ -76,7 +86,7 @@ size_t decode_rows(const Problem& problem, size_t most_floats) {
   constexpr size_t kMostFloats = kMostDecodeFloats / 2;
   constexpr size_t kRoom = kMostKeyParts * (kMostFloats + 2 * kMostDecodeRows);
   alignas(kCacheLine) float results[kRoom];
-  const size_t rows = decode_rows(problem, kMostFloats);
+  const size_t rows = decode_rows(problem, kMostFloats, /*may_join_key_heads=*/true);
   const Pieces pieces(problem, rows);
   const size_t each_piece = kMostKeyParts * part_floats(rows, problem.values.size), at_once = kRoom / each_piece;
   for (size_t first = 0; first < pieces.count(); first += at_once) {
@@ -98,12 +108,13 @@ size_t decode_rows(const Problem& problem, size_t most_floats) {
 }
 
 void run_decode(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {
-  const size_t rows = decode_rows(problem, kMostDecodeFloats), keys = typical_key_count(problem);
+  const size_t keys = typical_key_count(problem);
+  const bool has_parts = keys > key_part_length(keys);  // Without them, threads can only share the key heads.
+  const size_t rows = decode_rows(problem, kMostDecodeFloats, has_parts || !threads.is_parallel());
   const Pieces pieces(problem, rows);
   constexpr size_t kReadCostInRows = 4;  // A key comes from memory, and serves only these few rows.
-  const size_t cost = cost_of(problem, rows + kReadCostInRows, keys);
-  if (threads.is_parallel() && pieces.count() < kEnoughTasks && keys > key_part_length(keys) &&
-      !Threads::is_small(pieces.count(), cost)) {
+  const size_t cost = cost_of(problem, rows + divide_round_up(rows, problem.group) * kReadCostInRows, keys);
+  if (threads.is_parallel() && pieces.count() < kEnoughTasks && has_parts && !Threads::is_small(pieces.count(), cost)) {
     return run_decode_in_parts(kernels, problem, threads);
   }
   threads.split(pieces.count(), cost, 1, [&](size_t begin, size_t end) {

@@ -30,10 +30,11 @@ void merge(size_t rows, size_t stride, const DecodeState<float>& total, const De
 
 // Normalises and stores a row, unless it needs more care. Returns the level at which its result stands.
 uint8_t finish(const Problem& problem, const Rows& rows, size_t row, Care care, const DecodeState<float>& state) {
-  const size_t size = problem.values.size;
+  const size_t size = problem.values.size, head = problem.head_of(rows, 0) + row;
+  const float sink = problem.sinks != nullptr ? problem.sinks[head] : -kInfinity;
   float* const results = state.results + row * padded_size(size);
   F32<1> log_sum = 0;
-  const F32<1> factor = finish_rows(problem, state.maxima[row], state.sums[row], sink_of(problem, rows, row), &log_sum);
+  const F32<1> factor = finish_rows(problem, state.maxima[row], state.sums[row], sink, &log_sum);
   I32<1> largest = 0;
   for_each_step<float, 1>(size, [&](auto step) LW_INLINE_LAMBDA {
     const F32<1> sum = load(results, step);
@@ -42,9 +43,8 @@ uint8_t finish(const Problem& problem, const Rows& rows, size_t row, Care care, 
   });
   const uint8_t level = care.level_for(problem, state.maxima[row], state.sums[row], any(is_nan(as<float>(largest))));
   if (level != care.level) return level;
-  transfer(*problem.casts, 1, size, tokens_of(problem.output, rows.batch, problem.head_of(rows, row), 0),
-           floats_at(results, 0));
-  if (problem.log_sums != nullptr) store_log_sum(problem, rows, row, first_of(log_sum));
+  transfer(*problem.casts, 1, size, tokens_of(problem.output, rows.batch, head, 0), floats_at(results, 0));
+  if (problem.log_sums != nullptr) problem.log_sum(rows.batch, head, 0) = first_of(log_sum);
   return level;
 }
 
@@ -61,12 +61,12 @@ uint8_t finish(const Problem& problem, const Rows& rows, size_t row, Care care, 
     found != nullptr ? static_cast<void>(std::memcpy(total, found, floats * sizeof(float))) : parts.run(0, care, total);
     for (size_t part = 1; part < parts.count(); ++part) {
       if (found == nullptr) parts.run(part, care, next);
-      merge(rows.count, padded_size(problem.values.size), DecodeState(total),
-            DecodeState<const float>(found != nullptr ? found + part * floats : next));
+      merge(rows.count, padded_size(problem.values.size), DecodeState<float>::in(total),
+            DecodeState<const float>::in(found != nullptr ? found + part * floats : next));
     }
     for (size_t row = 0; row < rows.count; ++row) {
       if (levels[row] == care.level)
-        pending |= 1U << (levels[row] = finish(problem, rows, row, care, DecodeState(total)));
+        pending |= 1U << (levels[row] = finish(problem, rows, row, care, DecodeState<float>::in(total)));
     }
   }
 }

@@ -1,4 +1,4 @@
-// Attention for one query, and a few heads of one group. It is bound by reading the cache, so each key and value is
+// Attention for one query, and a few heads. It is bound by reading the cache, so each key and value is
 // read once for all the heads, and the next are always on their way.
 #pragma once
 
@@ -10,8 +10,12 @@ namespace lanewise::LW_ISA {
 // The state of some rows after some keys, in part_floats() floats.
 template <class Float>
 struct DecodeState {
-  LW_INLINE explicit DecodeState(Float* floats)
-      : maxima(floats), sums(floats + kMostDecodeRows), results(floats + 2 * kMostDecodeRows) {}
+  LW_INLINE static DecodeState in(Float* floats) {
+    return {floats, floats + kMostDecodeRows, floats + 2 * kMostDecodeRows};
+  }
+  LW_INLINE DecodeState from_row(size_t row, size_t stride) const {
+    return {maxima + row, sums + row, results + row * stride};
+  }
 
   Float *maxima, *sums, *results;
 };
@@ -45,33 +49,52 @@ class DecodePart {
   }
 
   [[gnu::noinline]] void run(size_t part, Care care, float* floats) {
-    const DecodeState state(floats);
+    const auto state = DecodeState<float>::in(floats);
     for (size_t row = 0; row < rows_.count; ++row) state.maxima[row] = -kInfinity, state.sums[row] = 0;
     fill(state.results, rows_.count * result_stride_, 0);
     const MaskRule rule(problem_, care);
     const size_t begin = keys_.begin + part * part_length_, end = smaller(begin + part_length_, keys_.end);
+    // In a token-major cache the key heads of one token are neighbours, so they all take a block before the next.
+    const size_t each = smaller(rows_.count, problem_.group);
     for (size_t first = begin; first < end; first += kKeyBlock) {
-      const size_t count = smaller(kKeyBlock, end - first);
-      const MaskedBlock block =
-          problem_.mask.data != nullptr ? survey_mask(rule, first, count) : MaskedBlock{{0, count}, false};
-      if (block.visible.is_empty()) continue;
-      find_scores(first, block.visible);
-      for (size_t row = 0; row < rows_.count; ++row) {
-        adjust_scores(row, block, rule);
-        find_weights(row, block.visible, state);
+      look_past(first, rows_.count / each);
+      for (group_ = {rows_.key_head, 0, each}; group_.first < rows_.count; ++group_.key_head, group_.first += each) {
+        add_block(first, smaller(kKeyBlock, end - first), rule, care, state.from_row(group_.first, result_stride_));
       }
-      add_values(first, block.visible, care, state);
     }
   }
 
  private:
   using Lanes = F32<kFixedRegisters>;
-  static constexpr size_t kBufferBytes = 4096;
+  static constexpr size_t kBufferBytes = kKeyBlock * kFixedLanes * sizeof(float);
+
+  LW_INLINE void add_block(size_t first, size_t count, MaskRule rule, Care care, const DecodeState<float>& state) {
+    const MaskedBlock block =
+        problem_.mask.data != nullptr ? survey_mask(rule, first, count) : MaskedBlock{{0, count}, false};
+    if (block.visible.is_empty()) return;
+    find_scores(first, block.visible);
+    for (size_t row = 0; row < group_.count; ++row) {
+      adjust_scores(row, block, rule);
+      find_weights(row, block.visible, state);
+    }
+    add_values(first, block.visible, care, state);
+  }
+
+  // After the last block of these key heads, the same thread most likely goes on to the first block of the next.
+  LW_INLINE void look_past(size_t block, size_t key_heads) {
+    const bool is_last = block + kKeyBlock >= keys_.end;
+    const size_t key_head = rows_.key_head + (is_last ? key_heads : 0),
+                 first = is_last ? keys_.begin : block + kKeyBlock;
+    ahead_ = Lookahead(tokens_of(problem_.keys.elements, rows_.batch, key_head, first),
+                       tokens_of(problem_.values.elements, rows_.batch, key_head, first),
+                       smaller(kKeyBlock, keys_.end - first), key_heads * problem_.keys.size,
+                       divide_round_up(rows_.count / key_heads, kMostRowsAtOnce));
+  }
 
   LW_INLINE MaskedBlock survey_mask(MaskRule rule, size_t first, size_t count) {
-    const size_t rows = problem_.mask.head_stride == 0 ? 1 : rows_.count;
-    mask_ = as_floats(casts_, rows, count, heads_of(problem_.mask, rows_.batch, head_, 0, first), widened_mask_[0],
-                      kKeyBlock);
+    const size_t rows = problem_.mask.head_stride == 0 ? 1 : group_.count;
+    mask_ = as_floats(casts_, rows, count, heads_of(problem_.mask, rows_.batch, head_ + group_.first, 0, first),
+                      widened_mask_[0], kKeyBlock);
     if (rows == 1) mask_.row_stride = 0;
     MaskSurvey survey(rule, count);
     survey.add(mask_, rows);
@@ -83,9 +106,9 @@ class DecodePart {
     const size_t key = first + visible.begin;
     if (visible.size() != kKeyBlock) fill(scales_, kKeyBlock, 0);
     transfer(casts_, 1, visible.size(), floats_at(scales_ + visible.begin, 0),
-             {{cache.scales.at(rows_.batch, rows_.key_head, key), 0, cache.scales.row_stride}, lw_f32});
+             {{cache.scales.at(rows_.batch, group_.key_head, key), 0, cache.scales.row_stride}, lw_f32});
     if (cache.zero_points.data == nullptr) return;
-    const char* const zero_points = cache.zero_points.at(rows_.batch, rows_.key_head, key);
+    const char* const zero_points = cache.zero_points.at(rows_.batch, group_.key_head, key);
     const ptrdiff_t stride = cache.zero_points.row_stride;
     if (stride == 1) {
       return for_each_step<int32_t>(visible.size(), [&](auto step) LW_INLINE_LAMBDA {
@@ -100,8 +123,8 @@ class DecodePart {
 
   // Some columns of some keys of a block, as the microkernels take them: in place, or else as a padded copy.
   LW_INLINE CacheRows rows_of(const Cache& cache, size_t first, KeyRange keys, size_t column, size_t columns,
-                              const Matrix& ahead, bool is_copied) {
-    Matrix rows = tokens_of(cache.elements, rows_.batch, rows_.key_head, first + keys.begin, column);
+                              bool is_copied) {
+    Matrix rows = tokens_of(cache.elements, rows_.batch, group_.key_head, first + keys.begin, column);
     const size_t width = padded_size(columns);
     if (is_copied) {
       const size_t bytes = bytes_of(rows.type);
@@ -110,19 +133,18 @@ class DecodePart {
       transfer(casts_, keys.size(), columns, copy, rows);
       rows = copy;
     }
-    return {rows.place.data,           rows.place.row_stride, keys.size(),           width,
-            zero_points_ + keys.begin, ahead.place.data,      ahead.place.row_stride};
+    return {rows.place.data, rows.place.row_stride, keys.size(), width, zero_points_ + keys.begin};
   }
 
   LW_INLINE static bool is_dense(const Cache& cache) {
     return cache.elements.column_stride == static_cast<ptrdiff_t>(bytes_of(cache.elements.type));
   }
 
-  // Calls visit(first row, count) for even groups of at most kMostRowsAtOnce rows.
+  // Calls visit(first row, count) for the key head's rows, shared evenly among calls of at most kMostRowsAtOnce.
   template <class Visit>
-  LW_INLINE void for_each_group(Visit visit) const {
-    for (size_t row = 0, groups = divide_round_up(rows_.count, kMostRowsAtOnce); groups != 0; --groups) {
-      const size_t count = groups == 2 ? (rows_.count - row + 1) / 2 : smaller(kMostRowsAtOnce, rows_.count - row);
+  LW_INLINE void for_each_kernel_call(Visit visit) const {
+    for (size_t row = 0, calls = divide_round_up(group_.count, kMostRowsAtOnce); calls != 0; --calls) {
+      const size_t count = calls == 2 ? (group_.count - row + 1) / 2 : smaller(kMostRowsAtOnce, group_.count - row);
       visit(row, count);
       row += count;
     }
@@ -132,17 +154,17 @@ class DecodePart {
   LW_INLINE void find_scores(size_t first, KeyRange visible) {
     const Cache& cache = problem_.keys;
     if (cache.scales.data != nullptr) read_quantization(cache, first, visible);
-    if (visible.size() != kKeyBlock) fill(scores_[0], rows_.count * kKeyBlock, 0);
+    if (visible.size() != kKeyBlock) fill(scores_[0], group_.count * kKeyBlock, 0);
     size_t at_once = kFixedLanes;
     const bool is_copied = !is_dense(cache) || cache.size != query_stride_;
     while (is_copied && at_once * query_stride_ * bytes_of(cache.elements.type) > kBufferBytes) at_once /= 2;
     for (size_t begin = visible.begin; begin < visible.end; begin += at_once) {
       const KeyRange keys = {begin, smaller(begin + at_once, visible.end)};
-      const Matrix values = tokens_of(problem_.values.elements, rows_.batch, rows_.key_head, first + begin);
-      const CacheRows source = rows_of(cache, first, keys, 0, cache.size, values, is_copied);
-      for_each_group([&](size_t row, size_t count) LW_INLINE_LAMBDA {
+      const CacheRows source = rows_of(cache, first, keys, 0, cache.size, is_copied);
+      for_each_kernel_call([&](size_t row, size_t count) LW_INLINE_LAMBDA {
         if (keys.size() != kFixedLanes) fill(partial_sums_[0][0], count * kFixedLanes * kLanes<float>, 0);
-        key_kernels_[count - 1].with_keys(queries_ + row * query_stride_, source, partial_sums_[0][0]);
+        key_kernels_[count - 1].with_keys(queries_ + (group_.first + row) * query_stride_, source, ahead_,
+                                          partial_sums_[0][0]);
         for (size_t i = 0; i < count; ++i) {
           for_each_step<float, 1>(keys.size(), [&](auto step) LW_INLINE_LAMBDA {
             const auto partial_sums = load(partial_sums_[i][step.index], Step<kLanes<float>>{});
@@ -214,7 +236,7 @@ class DecodePart {
     const Cache& cache = problem_.values;
     if (cache.scales.data != nullptr) {
       read_quantization(cache, first, visible);
-      for (size_t row = 0; row < rows_.count; ++row) {
+      for (size_t row = 0; row < group_.count; ++row) {
         for (Step<1> step = {}; step.index < visible.end; step.index += kLanes<float>) {
           const F32<1> weights = load(scores_[row], step);  // A hidden key's scale may be NaN.
           store(scores_[row], select(weights != 0, weights * load(scales_, step), 0), step);
@@ -223,22 +245,21 @@ class DecodePart {
     }
     // Columns that cannot be read in place are copied, kFixedLanes at a time.
     const size_t in_place = is_dense(cache) && !care.guards_values() ? cache.size - cache.size % kFixedLanes : 0;
-    const Matrix next_keys =
-        tokens_of(problem_.keys.elements, rows_.batch, rows_.key_head, first + kKeyBlock + visible.begin);
     for (size_t column = 0, columns; column < cache.size; column += columns) {
       columns = column < in_place ? in_place : smaller(kFixedLanes, cache.size - column);
       const auto read = [&]() LW_INLINE_LAMBDA {
-        return rows_of(cache, first, visible, column, columns, next_keys, column >= in_place);
+        return rows_of(cache, first, visible, column, columns, column >= in_place);
       };
       const auto add = [&](const CacheRows& values, size_t row, size_t count) LW_INLINE_LAMBDA {
-        value_kernels_[count - 1].with_values(scores_[row] + visible.begin, values, shrink_ + row,
+        value_kernels_[count - 1].with_values(scores_[row] + visible.begin, values, ahead_, shrink_ + row,
                                               state.results + row * result_stride_ + column, result_stride_);
       };
       if (likely(!care.guards_values())) {
-        for_each_group([&, values = read()](size_t row, size_t count) LW_INLINE_LAMBDA { add(values, row, count); });
+        for_each_kernel_call([&, values = read()](size_t row, size_t count)
+                                 LW_INLINE_LAMBDA { add(values, row, count); });
         continue;
       }
-      for (size_t row = 0; row < rows_.count; ++row) {
+      for (size_t row = 0; row < group_.count; ++row) {
         const CacheRows values = read();
         for (size_t i = 0; i < visible.size(); ++i) {
           if (scores_[row][visible.begin + i] == 0) std::memset(buffer_ + i * values.stride, 0, values.stride);
@@ -255,11 +276,16 @@ class DecodePart {
   const KeyRange keys_;
   const size_t part_length_, query_stride_, result_stride_;
   const DecodeKernels *const key_kernels_, *const value_kernels_;
+  // The key head that is being read, and its rows among rows_.
+  struct {
+    size_t key_head, first, count;
+  } group_;
+  Lookahead ahead_;
   Operand mask_;  // The block's entries.
-  float shrink_[kMostDecodeRows];
+  float shrink_[kMostRowsOfKeyHead];
   // These are indexed by key within the block.
-  alignas(kCacheLine) float scores_[kMostDecodeRows][kKeyBlock],
-      widened_mask_[kMostDecodeRows][kKeyBlock], scales_[kKeyBlock];
+  alignas(kCacheLine) float scores_[kMostRowsOfKeyHead][kKeyBlock],
+      widened_mask_[kMostRowsOfKeyHead][kKeyBlock], scales_[kKeyBlock];
   alignas(kCacheLine) int32_t zero_points_[kKeyBlock + kFixedLanes] = {};
   alignas(kCacheLine) float partial_sums_[kMostRowsAtOnce][kFixedLanes][kLanes<float>];
   alignas(kCacheLine) float queries_[kMostDecodeFloats];

@@ -2,7 +2,7 @@
 // Each is read once, in the cache's own type, for up to kMostRowsAtOnce heads of its group.
 #pragma once
 
-#include "src/attention/kernels/transfer.h"
+#include "src/attention/kernels/lookahead.h"
 #include "src/core/loops/codec.h"
 #include "src/core/simd/multipliers.h"
 
@@ -31,8 +31,6 @@ struct CacheRows {
   ptrdiff_t stride;
   size_t count, size;
   const int32_t* zero_points;  // One for each row, if they are OffsetCodes.
-  const char* ahead;           // Rows that will be read soon, to be prefetched at the pace at which these are read.
-  ptrdiff_t ahead_stride;
 };
 
 // Codes keep their scale, which is cheaper to apply to a score or a weight.
@@ -49,10 +47,11 @@ LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* 
 // For each row and each of at most kFixedLanes keys, the dot product summed in kFixedLanes lanes and folded down to one
 // register: partial_sums[row][key]. The queries lie one after the other.
 template <class T, size_t kRows>
-void dot_with_keys(const float* queries, const CacheRows& source, float* partial_sums) {
+void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& shared_ahead, float* partial_sums) {
   constexpr size_t kKeys = up_to_four(kSumRegisterBudget / (kRows * kFixedRegisters)), kRead = kRegistersPerRead;
   const CacheRows keys = source;
-  const char *rows = keys.data, *ahead = keys.ahead;
+  Lookahead ahead = shared_ahead;  // A copy stays in registers.
+  const char* rows = keys.data;
   for (size_t first = 0; first < keys.count; first += kKeys) {
     const char* key[kKeys];
     F32<kFixedRegisters> sums[kKeys][kRows];
@@ -75,32 +74,32 @@ void dot_with_keys(const float* queries, const CacheRows& source, float* partial
           });
         });
       });
-      repeat<kKeys>([&](auto k) LW_INLINE_LAMBDA {
-        prefetch_line(ahead + ptrdiff_t{k} * keys.ahead_stride + column * sizeof(T));
-      });
     }
     repeat<kKeys * kRows>([&](auto i) LW_INLINE_LAMBDA {
       const auto folded =
           fold_registers(sums[i / kRows][i % kRows], [](auto a, auto b) LW_INLINE_LAMBDA { return a + b; });
       store(partial_sums + (i % kRows * kFixedLanes + first + i / kRows) * kLanes<float>, folded, Step<1>{});
     });
-    rows += ptrdiff_t{kKeys} * keys.stride, ahead += ptrdiff_t{kKeys} * keys.ahead_stride;
+    rows += ptrdiff_t{kKeys} * keys.stride;
+    ahead.consume(kKeys * keys.size * sizeof(T));
   }
+  shared_ahead = ahead;
 }
 
 // results[row] = results[row] * shrink[row] + the sum over the keys of weights[row][key] * values[key]. The results are
 // `stride` floats apart.
 template <class T, size_t kRows>
-void add_weighted_values(const float* weights, const CacheRows& source, const float* shrink, float* results,
-                         size_t stride) {
+void add_weighted_values(const float* weights, const CacheRows& source, Lookahead& shared_ahead, const float* shrink,
+                         float* results, size_t stride) {
   const CacheRows values = source;
+  Lookahead ahead = shared_ahead;
   const auto add_columns = [&](auto step) LW_INLINE_LAMBDA {
     constexpr size_t N = decltype(step)::kRegisters, kRead = kRegistersPerRead;
     F32<N> sums[kRows];
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { sums[row] = 0; });
-    const char *value = values.data + step.index * sizeof(T), *ahead = values.ahead + step.index * sizeof(T);
+    const char* value = values.data + step.index * sizeof(T);
     LW_KEEP_LOOP
-    for (size_t key = 0; key < values.count; ++key, value += values.stride, ahead += values.ahead_stride) {
+    for (size_t key = 0; key < values.count; ++key, value += values.stride) {
       F32<kRead> weight[kRows];
       repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { weight[row] = weights[row * kKeyBlock + key]; });
       repeat<N / kRead>([&](auto i) LW_INLINE_LAMBDA {
@@ -109,8 +108,7 @@ void add_weighted_values(const float* weights, const CacheRows& source, const fl
           set_slice<i * kRead>(sums[row], accumulate(elements, weight[row], slice<i * kRead, kRead>(sums[row])));
         });
       });
-      repeat<divide_round_up(F32<N>::kSize * sizeof(T), kCacheLine)>(
-          [&](auto line) LW_INLINE_LAMBDA { prefetch_line(ahead + line * kCacheLine); });
+      ahead.consume(F32<N>::kSize * sizeof(T));
     }
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
       store(results + row * stride, fma(load(results + row * stride, step), shrink[row], sums[row]), step);
@@ -123,6 +121,7 @@ void add_weighted_values(const float* weights, const CacheRows& source, const fl
     for (; column + F32<kWide>::kSize <= values.size; column += F32<kWide>::kSize) add_columns(Step<kWide>{column, {}});
   }
   for (; column < values.size; column += kFixedLanes) add_columns(Step<kFixedRegisters>{column, {}});
+  shared_ahead = ahead;
 }
 
 struct DecodeKernels {

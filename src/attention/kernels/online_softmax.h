@@ -8,15 +8,23 @@
 #include "src/core/math/exp.h"
 #include "src/core/math/log.h"
 #include "src/core/math/tanh.h"
+#include "src/core/simd/multipliers.h"
 
 namespace lanewise::LW_ISA {
 
-// e^x for x <= 0, and exactly 1 at 0. A weight below 2^-60 changes no sum, but its products could be subnormal, which
-// some CPUs compute a hundred times slower. So it becomes 0.
+// e^x for x <= 0, and exactly 1 at 0. A weight below 2^-63 changes no sum, but its products could be subnormal, which
+// some CPUs compute a hundred times slower. So it becomes 0, at no cost: the power of two is made 2^64 times too small,
+// which turns it into 0 at the clamp, and the polynomial makes up for that.
 template <class V>
 LW_INLINE V weight_of(V x) {
-  auto [r, half_scale] = reduce_by_ln2<false>(x);
-  return select(x < -41.5f, 0, half_scale * polynomial(r, Coefficients<Precision::kSingle>::kExp));
+  constexpr auto& kTwiceExp = Coefficients<Precision::kSingle>::kExp;
+  constexpr float kBoost = 0x1p63f;
+  x = in_step(at_least(x, -63 * kLn2));
+  auto [n, scale] = nearest_octave<-64>(x, V(kLog2E));
+  const V r = in_step(fma(n, -kLn2, x));
+  V sum = kTwiceExp[5] * kBoost;
+  repeat<5>([&](auto i) LW_INLINE_LAMBDA { sum = in_step(fma(sum, r, kTwiceExp[4 - i] * kBoost)); });
+  return scale * sum;
 }
 
 // What a row's scores are taken relative to. While all are -inf that cannot be their maximum, which would give NaN.
@@ -140,15 +148,6 @@ LW_INLINE F32<1> finish_rows(const Problem& problem, F32<1> maximum, F32<1> sum,
   }
   if (problem.log_sums != nullptr) *log_sum = center + Log<Precision::kSingle>()(sum);
   return select(sum != 0, shrink / sum, problem.zeroes_masked_rows ? 0 : __builtin_nanf(""));
-}
-
-LW_INLINE float sink_of(const Problem& problem, const Rows& rows, size_t row) {
-  return problem.sinks != nullptr ? problem.sinks[problem.head_of(rows, row)] : -kInfinity;
-}
-
-LW_INLINE void store_log_sum(const Problem& problem, const Rows& rows, size_t row, float log_sum) {
-  const size_t head = rows.batch * problem.key_heads * problem.group + problem.head_of(rows, row);
-  problem.log_sums[head * problem.queries + problem.query_of(rows, row)] = log_sum;
 }
 
 }  // namespace lanewise::LW_ISA

@@ -105,7 +105,7 @@ struct PanelSoftmax {
 };
 
 // Memory that a later loop will read, one row for each key.
-struct Lookahead {
+struct RowsAhead {
   const char* first;
   ptrdiff_t stride;
   size_t bytes;
@@ -113,7 +113,7 @@ struct Lookahead {
 
 // Turns a block's scores into weights. This loop leaves the memory idle, so it also prefetches.
 template <size_t N>
-void find_weights(float* scores, size_t count, PanelSoftmax& rows, const Lookahead (&ahead)[2]) {
+void find_weights(float* scores, size_t count, PanelSoftmax& rows, const RowsAhead (&ahead)[2]) {
   constexpr size_t kWidth = F32<N>::kSize;
   const F32<N> earlier = load(rows.maxima, kLine<N>);
   F32<N> maximum = earlier, other = earlier;
@@ -127,15 +127,26 @@ void find_weights(float* scores, size_t count, PanelSoftmax& rows, const Lookahe
   store(rows.shrink, shrink, kLine<N>);
 
   F32<N> sum = 0;
+  const auto weigh = [&](auto keys, float* lines) LW_INLINE_LAMBDA {
+    F32<N * keys> x;
+    repeat<keys>([&](auto i) LW_INLINE_LAMBDA { set_slice<i * N>(x, load(lines + i * kWidth, kLine<N>) - center); });
+    x = weight_of(x);
+    store(lines, x, kLine<N * keys>);
+    repeat<keys>([&](auto i) LW_INLINE_LAMBDA { sum = sum + slice<i * N, N>(x); });
+  };
+  // The exponential is one long chain of operations, so a narrow panel takes several keys at once.
+  constexpr size_t kKeys = kIsVector ? larger<size_t>(4 / N, 1) : 1;
+  size_t key = 0;
   LW_KEEP_LOOP
-  for (size_t key = 0; key < count; ++key) {
-    const F32<N> weight = weight_of(load(scores + key * kWidth, kLine<N>) - center);
-    store(scores + key * kWidth, weight, kLine<N>);
-    sum = sum + weight;
-    for (const Lookahead& rows_ahead : ahead) {
-      prefetch_bytes(rows_ahead.first + static_cast<ptrdiff_t>(key) * rows_ahead.stride, rows_ahead.bytes);
+  for (; key + kKeys <= count; key += kKeys) {
+    weigh(std::integral_constant<size_t, kKeys>(), scores + key * kWidth);
+    for (size_t i = 0; ahead[0].bytes != 0 && i < kKeys; ++i) {
+      for (const RowsAhead& later : ahead)
+        prefetch_bytes(later.first + static_cast<ptrdiff_t>(key + i) * later.stride, later.bytes);
     }
   }
+  LW_KEEP_LOOP
+  for (; kKeys > 1 && key < count; ++key) weigh(std::integral_constant<size_t, 1>(), scores + key * kWidth);
   store(rows.sums, fma(load(rows.sums, kLine<N>), load(rows.shrink, kLine<N>), sum), kLine<N>);
 }
 

@@ -1,6 +1,6 @@
 // Attention for several queries. A tile of rows, cut into panels, goes through its keys a block at a time: scores,
-// weights, then weighted values. Blocks start at multiples of kKeyBlock in the cache, wherever the tile's keys start,
-// so a prompt in chunks gives the bits of the whole.
+// weights, then weighted values. Blocks start at multiples of kKeyBlock in the cache, wherever the tile's keys
+// start, so a prompt in chunks gives the bits of the whole.
 #pragma once
 
 #include "src/attention/kernels/panel.h"
@@ -214,7 +214,7 @@ class Prefill {
       if (panel.in_block.is_empty()) continue;
       adjust_scores(panel, first);
       const size_t key = first + panel.in_block.begin;
-      const Lookahead ahead[] = {lookahead(problem_.values, key, prefetches),
+      const RowsAhead ahead[] = {lookahead(problem_.values, key, prefetches),
                                  lookahead(problem_.keys, key + kKeyBlock, prefetches)};
       panel.kernels->weights(visible_scores(panel), panel.in_block.size(), panel.softmax, ahead);
       prefetches = false;
@@ -245,7 +245,7 @@ class Prefill {
     return panel.scores + panel.in_block.begin * panel.width;
   }
 
-  LW_INLINE Lookahead lookahead(const Cache& cache, size_t key, bool is_wanted) const {
+  LW_INLINE RowsAhead lookahead(const Cache& cache, size_t key, bool is_wanted) const {
     const Matrix rows = tokens_of(cache.elements, rows_.batch, rows_.key_head, key);
     return {rows.place.data, rows.place.row_stride,
             is_wanted && rows.has_dense_rows() ? cache.size * bytes_of(rows.type) : 0};
@@ -335,7 +335,7 @@ class Prefill {
     float sinks[kPanelRows], log_sums[kPanelRows], probes[kPanelRows];
     fill(sinks, panel.width, -kInfinity);
     for (size_t row = 0; problem_.sinks != nullptr && row < panel.count; ++row)
-      sinks[row] = sink_of(problem_, rows_, panel.first + row);
+      sinks[row] = problem_.sinks[problem_.head_of(rows_, panel.first + row)];
     bool is_ordinary = care_.level == 0 && problem_.log_sums == nullptr;
     for (Step<1> lanes = {}; lanes.index < panel.width; lanes.index += kLanes<float>) {
       const F32<1> maximum = load(panel.softmax.maxima, lanes);
@@ -358,7 +358,10 @@ class Prefill {
       uint8_t& level = levels_[panel.first + row];
       if (care_.level != 0 && level != care_.level) continue;
       if (care_.level != 0) store_results(panel, row, 1);
-      if (problem_.log_sums != nullptr) store_log_sum(problem_, rows_, panel.first + row, log_sums[row]);
+      if (problem_.log_sums != nullptr) {
+        const size_t head = problem_.head_of(rows_, panel.first + row);
+        problem_.log_sum(rows_.batch, head, problem_.query_of(rows_, panel.first + row)) = log_sums[row];
+      }
       level = care_.level_for(problem_, panel.softmax.maxima[row], panel.softmax.sums[row], probes[row] != probes[row]);
       panel.levels |= 1U << level;
     }

@@ -75,7 +75,7 @@ LW_INLINE void fill(float* floats, size_t count, float value) {
 }
 
 // These ask for cache lines. Any address will do.
-LW_INLINE void prefetch_line(const char* address) { __builtin_prefetch(address, 0, 2); }
+LW_INLINE void prefetch_line(const char* address) { __builtin_prefetch(address); }
 LW_INLINE void prefetch_bytes(const char* first, size_t count) {
   for (size_t offset = 0; offset < count; offset += kCacheLine) prefetch_line(first + offset);
 }

@@ -30,6 +30,23 @@ LW_INLINE F32<N> accumulate(F32<N> a, F32<N> b, F32<N> sum) {
   return fma(a, b, sum);
 }
 
+// x itself, but computed for all its registers before the code that follows. Short of registers, x86 compilers would
+// otherwise finish one long chain of operations before they start the next, and the CPU would wait on each.
+template <size_t N>
+LW_INLINE F32<N> in_step(F32<N> x) {
+#ifdef __x86_64__
+  if constexpr (kIsVector && N > 1) {
+    return each<F32<N>>(
+        [](auto reg) LW_INLINE_LAMBDA {
+          asm volatile("" : "+v"(reg));
+          return reg;
+        },
+        x);
+  }
+#endif
+  return x;
+}
+
 class Multipliers {
  public:
   static constexpr size_t kCount = 4;
