@@ -11,9 +11,6 @@ namespace lanewise::LW_ISA {
 inline constexpr size_t kMostRowsAtOnce = kIsVector ? 4 : 1;
 inline constexpr size_t kFixedRegisters = kFixedLanes / kLanes<float>;
 
-// How many registers a microkernel may fill with sums.
-inline constexpr size_t kSumRegisterBudget = kRegisterCount * 3 / 4;
-
 // The greatest of 1, 2 and 4 that is at most n, or else 1.
 constexpr size_t up_to_four(size_t n) { return n >= 4 ? 4 : (n >= 2 ? 2 : 1); }
 
@@ -48,7 +45,9 @@ LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* 
 // register: partial_sums[row][key]. The queries lie one after the other.
 template <class T, size_t kRows>
 void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& shared_ahead, float* partial_sums) {
-  constexpr size_t kKeys = up_to_four(kSumRegisterBudget / (kRows * kFixedRegisters)), kRead = kRegistersPerRead;
+  // Each key needs registers for its sums and for its elements, and all share those of one query.
+  constexpr size_t kRead = kRegistersPerRead;
+  constexpr size_t kKeys = up_to_four((kRegisterCount - kRead) / (kRows * kFixedRegisters + kRead));
   const CacheRows keys = source;
   Lookahead ahead = shared_ahead;  // A copy stays in registers.
   const char* rows = keys.data;
@@ -114,8 +113,9 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
       store(results + row * stride, fma(load(results + row * stride, step), shrink[row], sums[row]), step);
     });
   };
+  // The sums get three quarters of the registers. One row takes more columns, to have enough sums in flight.
   constexpr size_t kWide =
-      larger(kFixedRegisters, kRows == 1 && kLanes<float> < 16 ? 8 : up_to_four(kSumRegisterBudget / kRows));
+      larger(kFixedRegisters, kRows == 1 && kLanes<float> < 16 ? 8 : up_to_four(kRegisterCount * 3 / 4 / kRows));
   size_t column = 0;
   if constexpr (kWide > kFixedRegisters) {
     for (; column + F32<kWide>::kSize <= values.size; column += F32<kWide>::kSize) add_columns(Step<kWide>{column, {}});
