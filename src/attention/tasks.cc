@@ -6,33 +6,33 @@ namespace {
 // With this many tasks, the threads of a phone all stay busy until nearly the end.
 constexpr size_t kEnoughTasks = 16;
 
-// Cuts the rows of every key head into equal pieces, and numbers them all. In decode, a piece may instead be the rows
+// Cuts the rows of every key head into equal shares, and numbers them all. In decode, a share may instead be the rows
 // of several whole key heads.
-class Pieces {
+class Shares {
  public:
-  Pieces(const Problem& problem, size_t rows_in_piece)
+  Shares(const Problem& problem, size_t rows_in_share)
       : key_heads_(problem.key_heads),
         rows_(problem.queries * problem.group),
-        rows_in_piece_(rows_in_piece),
-        heads_in_piece_(problem.queries == 1 ? larger<size_t>(rows_in_piece / rows_, 1) : 1),
-        per_head_(divide_round_up(rows_, rows_in_piece)),
-        per_entry_(divide_round_up(key_heads_, heads_in_piece_) * per_head_),
+        rows_in_share_(rows_in_share),
+        heads_in_share_(problem.queries == 1 ? larger<size_t>(rows_in_share / rows_, 1) : 1),
+        per_head_(divide_round_up(rows_, rows_in_share)),
+        per_entry_(divide_round_up(key_heads_, heads_in_share_) * per_head_),
         count_(problem.batch_size * per_entry_) {}
 
   size_t count() const { return count_; }
 
-  // Later queries of a causal prompt see more keys. Taking pieces from both ends in turn gives any range of indices a
+  // Later queries of a causal prompt see more keys. Taking shares from both ends in turn gives any range of indices a
   // fair share of the work.
   Rows operator[](size_t index) const {
-    const size_t within = index % per_entry_, key_head = within / per_head_ * heads_in_piece_,
+    const size_t within = index % per_entry_, key_head = within / per_head_ * heads_in_share_,
                  turn = within % per_head_;
-    const size_t first = (turn % 2 != 0 ? turn / 2 : per_head_ - 1 - turn / 2) * rows_in_piece_;
-    const size_t rows_left = smaller(heads_in_piece_, key_heads_ - key_head) * rows_ - first;
-    return {index / per_entry_, key_head, first, smaller(rows_in_piece_, rows_left)};
+    const size_t first = (turn % 2 != 0 ? turn / 2 : per_head_ - 1 - turn / 2) * rows_in_share_;
+    const size_t rows_left = smaller(heads_in_share_, key_heads_ - key_head) * rows_ - first;
+    return {index / per_entry_, key_head, first, smaller(rows_in_share_, rows_left)};
   }
 
  private:
-  size_t key_heads_, rows_, rows_in_piece_, heads_in_piece_, per_head_, per_entry_, count_;
+  size_t key_heads_, rows_, rows_in_share_, heads_in_share_, per_head_, per_entry_, count_;
 };
 
 // The most keys that the middle query of any batch entry sees.
@@ -55,21 +55,21 @@ size_t cost_of(const Problem& problem, size_t rows, size_t keys) {
 void run_prefill(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {
   size_t rows = kernels.tile_rows(problem);
   if (threads.is_parallel()) {
-    while (rows > kernels.panel_rows && Pieces(problem, rows).count() < kEnoughTasks) {
+    while (rows > kernels.panel_rows && Shares(problem, rows).count() < kEnoughTasks) {
       rows = round_up(rows, kernels.panel_rows) - kernels.panel_rows;
     }
     // Less than a panel is slower for each row, but still better than an idle thread.
-    if (Pieces(problem, rows).count() == 1)
+    if (Shares(problem, rows).count() == 1)
       rows = round_up(divide_round_up(problem.queries * problem.group, 2), kernels.register_rows);
   }
-  const Pieces tiles(problem, rows);
+  const Shares tiles(problem, rows);
   threads.split(tiles.count(), cost_of(problem, rows, typical_key_count(problem)), 1, [&](size_t begin, size_t end) {
     for (size_t index = begin; index < end; ++index) kernels.prefill(problem, tiles[index]);
   });
 }
 
-// How many heads to decode together, in even pieces of at most this many floats. Where a token's key heads are
-// neighbours in memory, reading one alone would waste most of each page, so a piece may take several.
+// How many heads to decode together, in even shares of at most this many floats. Where a token's key heads are
+// neighbours in memory, reading one alone would waste most of each page, so a share may take several.
 size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key_heads) {
   const auto evenly = [](size_t count, size_t most) { return divide_round_up(count, divide_round_up(count, most)); };
   const size_t width = padded_size(larger<size_t>(larger(problem.keys.size, problem.values.size), 1));
@@ -80,28 +80,28 @@ size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key
   return problem.group * (may_join_key_heads && is_token_major ? evenly(problem.key_heads, most / problem.group) : 1);
 }
 
-// The threads find the parts of as many pieces as this stack has room for, and this thread then merges them.
+// The threads find the parts of as many shares as this stack has room for, and this thread then merges them.
 [[gnu::noinline]] void run_decode_in_parts(const AttentionKernels& kernels, const Problem& problem,
                                            const Threads& threads) {
   constexpr size_t kMostFloats = kMostDecodeFloats / 2;
   constexpr size_t kRoom = kMostKeyParts * (kMostFloats + 2 * kMostDecodeRows);
   alignas(kCacheLine) float results[kRoom];
   const size_t rows = decode_rows(problem, kMostFloats, /*may_join_key_heads=*/true);
-  const Pieces pieces(problem, rows);
-  const size_t each_piece = kMostKeyParts * part_floats(rows, problem.values.size), at_once = kRoom / each_piece;
-  for (size_t first = 0; first < pieces.count(); first += at_once) {
-    const size_t count = smaller(at_once, pieces.count() - first);
+  const Shares shares(problem, rows);
+  const size_t each_share = kMostKeyParts * part_floats(rows, problem.values.size), at_once = kRoom / each_share;
+  for (size_t first = 0; first < shares.count(); first += at_once) {
+    const size_t count = smaller(at_once, shares.count() - first);
     // Short rows leave their last parts empty, so this order spreads the empty tasks over all threads.
     threads.for_each(count * kMostKeyParts, [&](size_t task) {
       const size_t index = task / kMostKeyParts, turn = task % kMostKeyParts;
       const size_t part = turn % (kMostKeyParts / 2) * 2 + turn / (kMostKeyParts / 2);
-      const Rows piece = pieces[first + index];
-      kernels.decode_part(problem, piece, part,
-                          results + index * each_piece + part * part_floats(piece.count, problem.values.size));
+      const Rows share = shares[first + index];
+      kernels.decode_part(problem, share, part,
+                          results + index * each_share + part * part_floats(share.count, problem.values.size));
     });
     in_default_float_mode([&] {
       for (size_t index = 0; index < count; ++index) {
-        kernels.decode(problem, pieces[first + index], results + index * each_piece);
+        kernels.decode(problem, shares[first + index], results + index * each_share);
       }
     });
   }
@@ -111,14 +111,14 @@ void run_decode(const AttentionKernels& kernels, const Problem& problem, const T
   const size_t keys = typical_key_count(problem);
   const bool has_parts = keys > key_part_length(keys);  // Without them, threads can only share the key heads.
   const size_t rows = decode_rows(problem, kMostDecodeFloats, has_parts || !threads.is_parallel());
-  const Pieces pieces(problem, rows);
+  const Shares shares(problem, rows);
   constexpr size_t kReadCostInRows = 4;  // A key comes from memory, and serves only these few rows.
   const size_t cost = cost_of(problem, rows + divide_round_up(rows, problem.group) * kReadCostInRows, keys);
-  if (threads.is_parallel() && pieces.count() < kEnoughTasks && has_parts && !Threads::is_small(pieces.count(), cost)) {
+  if (threads.is_parallel() && shares.count() < kEnoughTasks && has_parts && !Threads::is_small(shares.count(), cost)) {
     return run_decode_in_parts(kernels, problem, threads);
   }
-  threads.split(pieces.count(), cost, 1, [&](size_t begin, size_t end) {
-    for (size_t index = begin; index < end; ++index) kernels.decode(problem, pieces[index], nullptr);
+  threads.split(shares.count(), cost, 1, [&](size_t begin, size_t end) {
+    for (size_t index = begin; index < end; ++index) kernels.decode(problem, shares[index], nullptr);
   });
 }
 
