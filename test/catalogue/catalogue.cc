@@ -81,6 +81,26 @@ class Catalogue {
     }
   }
 
+  void add_attention() {
+    using Call = AttentionCall;
+    for (const lw_datatype cache : {lw_f32, lw_f16, lw_bf16, lw_s8}) {
+      for (const lw_datatype mask : {lw_datatype_undefined, lw_bool, lw_f32, lw_f16, lw_bf16}) {
+        for (const size_t queries : {1, 3}) {
+          const lw_datatype type = cache == lw_s8 ? lw_f32 : cache;
+          const Dims of_query{1, 2, queries, 20}, of_cache{1, 1, 7, 20};
+          Call call(finite(type, of_query), finite(cache, of_cache), finite(cache, of_cache), blank(type, of_query));
+          call.params.softcap = 20;
+          if (mask != lw_datatype_undefined) call[Call::kMask] = finite(mask, {queries, 7});
+          if (cache == lw_s8) {
+            call[Call::kKeyScales] = call[Call::kValueScales] = blank(lw_f32, {7}).fill({0.05, 0.031});
+            call[Call::kValueZeroPoints] = finite(lw_s8, {7});
+          }
+          visit_({"attention"}, call);
+        }
+      }
+    }
+  }
+
   void add_quantizers() {
     for (const lw_datatype codes : kCodes) {
       for (const lw_datatype zero : {lw_datatype_undefined, codes, lw_s32}) {
@@ -163,6 +183,7 @@ void for_each_catalogued_call(const VisitCall& visit) {
   catalogue.add_unary();
   catalogue.add_binary();
   catalogue.add_rows();
+  catalogue.add_attention();
   catalogue.add_quantizers();
   catalogue.add_fused();
 }

@@ -75,6 +75,15 @@ TEST_P(InPlace, SoftmaxAndNorms) {
   }
 }
 
+// Only on the query: a key or a value serves many rows. The smallest size has a single query.
+TEST_P(InPlace, Attention) {
+  for (const lw_datatype type : {lw_f32, lw_f16}) {
+    const Dims queries{1, 2, GetParam() / 32 + 1, 16}, cache{1, 1, 5, 16};
+    expect_same_on_each_input(
+        AttentionCall(filled(type, queries), filled(type, cache), filled(type, cache), filled(type, queries)));
+  }
+}
+
 // Each of these schemes gives every element a scale and a zero point of its own.
 TEST_P(InPlace, QuantizeAndDequantize) {
   struct Types {

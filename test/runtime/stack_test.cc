@@ -1,7 +1,10 @@
 // Hosts call from threads with small stacks, so the header bounds what a call takes.
 #include <gtest/gtest.h>
 
+#include <utility>
+
 #include "test/support/effort.h"
+#include "test/support/family_calls.h"
 #include "test/support/jobs.h"
 #include "test/support/low_thresholds.h"
 #include "test/support/sample_calls.h"
@@ -32,6 +35,14 @@ TEST_F(Stack, IsMeasuredByItsPaint) {
 TEST_F(Stack, BoundsTheHeaviestCallsOfEachFamily) {
   for (const Dims& dims : by_effort<std::vector<Dims>>({{300, 70}, {3, 20011}}, {{3, 4200}})) {
     for (const auto& call : sample_calls(dims[0], dims[1])) EXPECT_TRUE(keeps_stack_bound(*call));
+  }
+}
+
+TEST_F(Stack, BoundsAttentionWithTheWidestHeads) {
+  for (const auto& [queries, keys] : {std::pair<size_t, size_t>{3, 5}, {1, 260}}) {
+    const Tensor query = Tensor(lw_f16, Dims{1, 2, queries, LW_MAX_HEAD_SIZE}).fill({0.5, -1});
+    const Tensor cache = query.view({{1, 1, keys, LW_MAX_HEAD_SIZE}, {0, 0, 0, 2}});
+    EXPECT_TRUE(keeps_stack_bound(AttentionCall(query, cache, cache, query.blank())));
   }
 }
 

@@ -140,6 +140,51 @@ std::string NormCall::parameters() const {
   return joined(kind == lw_norm_layer ? "layer" : "rms", ", axis ", axis, ", epsilon ", epsilon);
 }
 
+AttentionCall::AttentionCall(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& output)
+    : NdCall("attention", {query, key, value}, {output, no_tensor()}) {
+  inputs.resize(kOutput, outputs[1]);
+}
+lw_attention_extras AttentionCall::extras_of(const Arguments& given) {
+  return {static_cast<const int32_t*>(given.data(kKeyCounts)),
+          static_cast<const int32_t*>(given.data(kPositions)),
+          static_cast<const float*>(given.data(kSinks)),
+          static_cast<const float*>(given.data(kKeyScales)),
+          static_cast<const float*>(given.data(kValueScales)),
+          static_cast<const int8_t*>(given.data(kKeyZeroPoints)),
+          static_cast<const int8_t*>(given.data(kValueZeroPoints)),
+          static_cast<float*>(given.data(kLogSums))};
+}
+lw_status AttentionCall::create(const Arguments& given, lw_operator_t* op_out) const {
+  return lw_create_attention_nd(&params, given.format(kQuery).datatype, given.format(kKey).datatype,
+                                has(kMask) ? given.format(kMask).datatype : lw_datatype_undefined,
+                                given.format(kOutput).datatype, flags, op_out);
+}
+lw_status AttentionCall::reshape(const Arguments& given, lw_operator_t op) const {
+  return lw_reshape_attention_nd(op, given.layout(kQuery), given.layout(kKey), given.layout(kValue),
+                                 has(kMask) ? given.layout(kMask) : nullptr,
+                                 has(kKeyScales) ? given.layout(kKeyScales) : nullptr, given.layout(kOutput));
+}
+lw_status AttentionCall::setup(const Arguments& given, lw_operator_t op) const {
+  const lw_attention_extras extras = extras_of(given);
+  return lw_setup_attention_nd(op, given.data(kQuery), given.data(kKey), given.data(kValue), given.data(kMask), &extras,
+                               given.data(kOutput));
+}
+lw_status AttentionCall::one_shot(const Arguments& given, const lw_executor* executor) const {
+  const lw_attention_extras extras = extras_of(given);
+  return lw_run_attention_nd(&params, given.tensor(kQuery), given.tensor(kKey), given.tensor(kValue),
+                             has(kMask) ? given.tensor(kMask) : nullptr,
+                             has(kKeyScales) ? given.layout(kKeyScales) : nullptr, &extras, given.tensor(kOutput),
+                             flags, executor);
+}
+const char* AttentionCall::name_of_tensor(size_t i) const {
+  constexpr const char* kRequiredInputs[] = {"query", "key", "value"};
+  if (i < kMask) return kRequiredInputs[i];
+  return i == kOutput ? "output" : nullptr;
+}
+std::string AttentionCall::parameters() const {
+  return joined("scale ", params.scale, ", softcap ", params.softcap, ", window ", params.window);
+}
+
 QuantizerCall::QuantizerCall(const Quantizer& call_quantizer, const Operands& operands)
     : NdCall(name_of(call_quantizer.direction), {operands.input}, {}), quantizer(call_quantizer) {
   std::vector<Tensor>& side = quantizer.direction == Direction::kDynamic ? outputs : inputs;

@@ -103,6 +103,45 @@ class NormCall : public NdCall {
   float epsilon = 1e-5F;
 };
 
+class AttentionCall : public NdCall {
+ public:
+  // Positions among the arguments. All from the mask to the sinks start out absent, as do the log sums.
+  enum Index : uint8_t {
+    kQuery,
+    kKey,
+    kValue,
+    kMask,
+    kKeyScales,  // Its layout is passed for all four arrays of an S8 cache.
+    kValueScales,
+    kKeyZeroPoints,
+    kValueZeroPoints,
+    kKeyCounts,
+    kPositions,
+    kSinks,
+    kOutput,
+    kLogSums
+  };
+
+  AttentionCall(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& output);
+
+  Tensor& operator[](Index i) { return i < kOutput ? inputs[i] : outputs[i - kOutput]; }
+  const Tensor& operator[](Index i) const { return i < kOutput ? inputs[i] : outputs[i - kOutput]; }
+  // Only the shape of no_tensor() means absent: a mask over no keys is empty too, but has more axes.
+  bool has(Index i) const { return (*this)[i].dims().size() != 1 || (*this)[i].size() != 0; }
+
+  lw_status create(const Arguments& given, lw_operator_t* op_out) const override;
+  lw_status reshape(const Arguments& given, lw_operator_t op) const override;
+  lw_status setup(const Arguments& given, lw_operator_t op) const override;
+  lw_status one_shot(const Arguments& given, const lw_executor* executor) const override;
+  const char* name_of_tensor(size_t i) const override;
+  std::string parameters() const override;
+
+  lw_attention_params params{0.25F, 0, 0};
+
+ private:
+  static lw_attention_extras extras_of(const Arguments& given);
+};
+
 // The tensors are the input, the scales, the zero points and the output. Dynamic quantize has three outputs.
 class QuantizerCall : public NdCall {
  public:

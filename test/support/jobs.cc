@@ -186,6 +186,44 @@ Job rms_norm_job() {
           }};
 }
 
+// Each row's first channels are one token's query, key and value. A short window keeps a large job cheap.
+Job prefill_job() {
+  return {"attention_prefill", "attention_nd",
+          [](lw_operator_t* op) {
+            const lw_attention_params params{0.25F, 0, 8};
+            return lw_create_attention_nd(&params, lw_f32, lw_f32, lw_datatype_undefined, lw_f32, LW_FLAG_CAUSAL, op);
+          },
+          [](lw_operator_t op, size_t rows, size_t channels) {
+            const size_t dims[] = {1, 1, rows, std::min<size_t>(channels, 16)};
+            const ptrdiff_t strides[] = {0, 0, static_cast<ptrdiff_t>(channels), 1};
+            const lw_layout tokens{4, dims, strides};
+            return lw_reshape_attention_nd(op, &tokens, &tokens, &tokens, nullptr, nullptr, &tokens);
+          },
+          [](lw_operator_t op, const void* input, void* output, void*) {
+            return lw_setup_attention_nd(op, input, input, input, nullptr, nullptr, output);
+          }};
+}
+
+// Two heads of one query are too few to share, so the threads of a large job take parts of the keys.
+Job decode_job() {
+  return {"attention_decode", "attention_nd",
+          [](lw_operator_t* op) {
+            const lw_attention_params params{0.25F, 0, 0};
+            return lw_create_attention_nd(&params, lw_bf16, lw_f16, lw_datatype_undefined, lw_f16, 0, op);
+          },
+          [](lw_operator_t op, size_t rows, size_t channels) {
+            const size_t size = std::min<size_t>(channels, 64);
+            const size_t dims[2][4] = {{1, 2, 1, size}, {1, 2, rows, size}};
+            const lw_layout query{4, dims[0], nullptr}, cache{4, dims[1], nullptr};
+            return lw_reshape_attention_nd(op, &query, &cache, &cache, nullptr, nullptr, &query);
+          },
+          [](lw_operator_t op, const void* input, void* output, void* log_sums) {
+            lw_attention_extras extras{};
+            extras.log_sums_out = static_cast<float*>(log_sums);
+            return lw_setup_attention_nd(op, input, input, input, nullptr, &extras, output);
+          }};
+}
+
 // Divides each row by its mean, which is a second output.
 Job fused_job() {
   return {"fused", "fused_nd",
@@ -272,6 +310,8 @@ const std::vector<Job>& jobs() {
                                          softmax_of_columns_job(),
                                          norm_job(),
                                          rms_norm_job(),
+                                         prefill_job(),
+                                         decode_job(),
                                          fused_job()};
   return kJobs;
 }

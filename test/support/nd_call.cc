@@ -57,8 +57,7 @@ Arguments NdCall::arguments() const {
   return given;
 }
 
-lw_status NdCall::run(const Runner& runner) const {
-  const Arguments given = arguments();
+lw_status NdCall::run(const Arguments& given, const Runner& runner) const {
   Operator op;
   lw_status status = create(given, op.out());
   if (status == lw_status_success) status = reshape(given, op);

@@ -45,7 +45,8 @@ class NdCall {
   // Valid as long as the tensors stay.
   Arguments arguments() const;
   // All four steps.
-  lw_status run(const Runner& runner = run_here) const;
+  lw_status run(const Runner& runner = run_here) const { return run(arguments(), runner); }
+  lw_status run(const Arguments& given, const Runner& runner) const;
 
   const char* family;  // As in lw_create_<family>_nd.
   std::vector<Tensor> inputs, outputs;

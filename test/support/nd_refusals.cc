@@ -93,7 +93,8 @@ void expect_common_refusals(NdCall& call) {
   EXPECT_TRUE(succeeds(call.run()));
 
   const uint32_t valid_flags = call.flags;
-  for (const uint32_t unknown : {0x10U, 1U << 31}) {
+  const uint32_t of_another_family = std::string_view(call.family) == "attention" ? LW_FLAG_SATURATE : LW_FLAG_CAUSAL;
+  for (const uint32_t unknown : {of_another_family, 0x20U, 1U << 31}) {
     call.flags = valid_flags | unknown;
     EXPECT_TRUE(refuses(call, Step::kCreate, "flags"));
   }

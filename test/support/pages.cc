@@ -16,12 +16,14 @@ namespace lanewise::test {
 
 size_t page_size() { return 4096; }
 
-uint8_t* map_between_guards(size_t bytes) {
+uint8_t* reserve_between_guards(size_t bytes) {
   auto* region = static_cast<uint8_t*>(VirtualAlloc(nullptr, bytes + 2 * page_size(), MEM_RESERVE, PAGE_NOACCESS));
-  if (region == nullptr || VirtualAlloc(region + page_size(), bytes, MEM_COMMIT, PAGE_READWRITE) == nullptr) {
-    throw std::bad_alloc();
-  }
+  if (region == nullptr) throw std::bad_alloc();
   return region + page_size();
+}
+
+void open_pages(uint8_t* pages, size_t bytes) {
+  if (VirtualAlloc(pages, bytes, MEM_COMMIT, PAGE_READWRITE) == nullptr) throw std::bad_alloc();
 }
 
 void unmap_with_guards(uint8_t* pages, size_t /*bytes*/) { VirtualFree(pages - page_size(), 0, MEM_RELEASE); }
@@ -29,7 +31,8 @@ void unmap_with_guards(uint8_t* pages, size_t /*bytes*/) { VirtualFree(pages - p
 #elif defined(__wasm__)
 
 size_t page_size() { return 4096; }
-uint8_t* map_between_guards(size_t bytes) { return new (std::align_val_t{page_size()}) uint8_t[bytes]; }
+uint8_t* reserve_between_guards(size_t bytes) { return new (std::align_val_t{page_size()}) uint8_t[bytes]; }
+void open_pages(uint8_t* /*pages*/, size_t /*bytes*/) {}
 void unmap_with_guards(uint8_t* pages, size_t /*bytes*/) { operator delete[](pages, std::align_val_t{page_size()}); }
 
 #else
@@ -39,12 +42,14 @@ size_t page_size() {
   return size;
 }
 
-uint8_t* map_between_guards(size_t bytes) {
+uint8_t* reserve_between_guards(size_t bytes) {
   void* region = mmap(nullptr, bytes + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (region == MAP_FAILED) throw std::bad_alloc();
-  uint8_t* pages = static_cast<uint8_t*>(region) + page_size();
+  return static_cast<uint8_t*>(region) + page_size();
+}
+
+void open_pages(uint8_t* pages, size_t bytes) {
   if (mprotect(pages, bytes, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
-  return pages;
 }
 
 void unmap_with_guards(uint8_t* pages, size_t bytes) { munmap(pages - page_size(), bytes + 2 * page_size()); }

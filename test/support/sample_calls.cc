@@ -1,11 +1,38 @@
 #include "test/support/sample_calls.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "test/support/family_calls.h"
 #include "test/support/random_tensor.h"
 
 namespace lanewise::test {
+namespace {
+
+// With every option, and no dense last axis. The second key is hidden and its value's scale is NaN, and the first
+// head's mask has no ordinary entry: each of these makes rows take a second, more careful pass.
+AttentionCall heavy_attention(Random& random, size_t queries, size_t keys, size_t size) {
+  using Call = AttentionCall;
+  const auto transposed = [&](lw_datatype type, size_t heads, size_t height, size_t width) {
+    return Tensor(type, Dims{1, heads, width, height}).permuted({0, 1, 3, 2});
+  };
+  Call call(transposed(lw_f16, 3, queries, size), transposed(lw_s8, 1, keys, size), transposed(lw_s8, 1, keys, size),
+            transposed(lw_bf16, 3, queries, size));
+  call.flags = LW_FLAG_CAUSAL;
+  call.params.softcap = 30;
+  call[Call::kMask] = transposed(lw_bf16, 3, queries, keys);
+  for (const Call::Index i : {Call::kKeyZeroPoints, Call::kValueZeroPoints}) call[i] = Tensor(lw_s8, Dims{keys});
+  call[Call::kSinks] = Tensor(lw_f32, Dims{3});
+  for (const Tensor& input : call.inputs) fill_ordinary(random, input);
+  for (const Call::Index i : {Call::kKeyScales, Call::kValueScales}) call[i] = Tensor(lw_f32, Dims{keys}).fill({0.02});
+  call[Call::kValueScales].set(1, kNan);
+  call[Call::kMask].slice({}, {1, 1, queries, keys}).fill({-3e38});
+  call[Call::kMask].slice({0, 0, 0, 1}, {1, 3, queries, 1}).fill({-kInfinity});
+  call[Call::kLogSums] = Tensor(lw_f32, Dims{1, 3, queries});
+  return call;
+}
+
+}  // namespace
 
 std::vector<std::unique_ptr<NdCall>> sample_calls(size_t rows, size_t columns) {
   Random random(rows);
@@ -47,6 +74,10 @@ std::vector<std::unique_ptr<NdCall>> sample_calls(size_t rows, size_t columns) {
     }
     add(norm);
   }
+
+  // Attention's frames have a fixed size, so small calls will do. One query's keys are enough to be cut into parts.
+  add(heavy_attention(random, std::min<size_t>(rows, 20), 9, std::min<size_t>(columns, 70)));
+  add(heavy_attention(random, 1, 260, std::min<size_t>(columns, 17)));
 
   for (const lw_scheme& scheme : {lw_scheme{lw_per_tensor, 0, 0, lw_f16, lw_s32},
                                   {lw_per_channel, 1, 0, lw_bf16, lw_s32},

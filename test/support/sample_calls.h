@@ -9,7 +9,7 @@
 
 namespace lanewise::test {
 
-// Each works on rows x columns elements. Their mixed types and transposed layouts ask for as many buffers as can be.
+// Most work on rows x columns elements. Their mixed types and transposed layouts ask for as many buffers as can be.
 // The calls share their inputs, and each has outputs of its own.
 std::vector<std::unique_ptr<NdCall>> sample_calls(size_t rows, size_t columns);
 

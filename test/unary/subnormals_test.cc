@@ -1,10 +1,8 @@
-// Intel's CPUs take 20 times as long, or more, over a vector with a subnormal intermediate. Tests assert no time, and
-// AMD's are not slowed, but every x86 CPU records such a value in the sticky flags of MXCSR. So these tests read those.
+// Unary functions and softmax cause no subnormal arithmetic, which some CPUs are slow at.
 #ifdef __x86_64__
 
 #include <gtest/gtest.h>
 #include <lanewise.h>
-#include <xmmintrin.h>
 
 #include <cfloat>
 #include <cmath>
@@ -14,20 +12,16 @@
 #include "test/support/isa.h"
 #include "test/support/random.h"
 #include "test/support/row_operations.h"
+#include "test/support/subnormals.h"
 #include "test/support/unary_operation.h"
 
 namespace lanewise::test {
 namespace {
 
 bool meets_a_subnormal(const NcOperation& operation, const std::vector<double>& inputs) {
-  constexpr uint32_t kFlags = _MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW;
   bool met = false;
-  operation.run(operation.make(), encode_all(operation.input, inputs), {}, [&](lw_operator_t op) {
-    _mm_setcsr(_mm_getcsr() & ~kFlags);
-    const lw_status status = lw_run_operator(op, nullptr);
-    met = (_mm_getcsr() & kFlags) != 0;
-    return status;
-  });
+  operation.run(operation.make(), encode_all(operation.input, inputs), {},
+                [&](lw_operator_t op) { return run_watching_for_subnormals(op, &met); });
   return met;
 }
 
