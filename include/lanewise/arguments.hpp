@@ -187,6 +187,12 @@ inline ByPointer<lw_tensor> to_c(const ConstTensor& tensor) {
   return {{tensor.format, tensor.layout.get(), const_cast<void*>(tensor.data)}};
 }
 
+// The C struct of an optional Layout or tensor. It points into the argument.
+template <class T>
+auto c_value(const std::optional<T>& argument) {
+  return argument ? std::optional(to_c(*argument).value) : std::nullopt;
+}
+
 template <class Call, class... Arguments>
 lw_status call(Call* function, const Arguments&... arguments) {
   return function(to_c(arguments)...);

@@ -55,6 +55,17 @@ struct NormWeights {
                       inverse_deviation_out, epsilon, flags, executor);
 }
 
+// `scales` is the layout of the scales and zero points that an S8 cache has among its extras.
+[[nodiscard]] inline lw_status run_attention(const lw_attention_params& params, const ConstTensor& query,
+                                             const ConstTensor& key, const ConstTensor& value, const Tensor& output,
+                                             const Executor& executor = {}, uint32_t flags = 0,
+                                             const std::optional<ConstTensor>& mask = {},
+                                             const lw_attention_extras& extras = {},
+                                             const std::optional<Layout>& scales = {}) {
+  return detail::call(lw_run_attention_nd, &params, query, key, value, detail::c_value(mask), detail::c_value(scales),
+                      &extras, output, flags, executor);
+}
+
 // A quantizer's scales and zero points. A symmetric scheme has no zero points, and no layout means dense.
 template <class Pointer>
 struct Scales {
@@ -63,20 +74,11 @@ struct Scales {
   std::optional<Layout> layout = {};
 };
 
-namespace detail {
-
-template <class Pointer>
-std::optional<lw_layout> layout_of(const Scales<Pointer>& scales) {
-  return scales.layout ? std::optional(scales.layout->get()) : std::nullopt;
-}
-
-}  // namespace detail
-
 [[nodiscard]] inline lw_status run_quantize(const lw_scheme& scheme, lw_convention convention, const ConstTensor& input,
                                             const Scales<const void*>& given, const Tensor& output,
                                             const Executor& executor = {}, Range output_range = {},
                                             uint32_t flags = 0) {
-  return detail::call(lw_run_quantize_nd, &scheme, convention, input, detail::layout_of(given), given.scales,
+  return detail::call(lw_run_quantize_nd, &scheme, convention, input, detail::c_value(given.layout), given.scales,
                       given.zero_points, output, output_range, flags, executor);
 }
 
@@ -84,15 +86,15 @@ std::optional<lw_layout> layout_of(const Scales<Pointer>& scales) {
                                                     const ConstTensor& input, const Scales<void*>& found,
                                                     const Tensor& output, const Executor& executor = {},
                                                     Range output_range = {}, uint32_t flags = 0) {
-  return detail::call(lw_run_dynamic_quantize_nd, &scheme, convention, input, detail::layout_of(found), found.scales,
-                      found.zero_points, output, output_range, flags, executor);
+  return detail::call(lw_run_dynamic_quantize_nd, &scheme, convention, input, detail::c_value(found.layout),
+                      found.scales, found.zero_points, output, output_range, flags, executor);
 }
 
 [[nodiscard]] inline lw_status run_dequantize(const lw_scheme& scheme, const ConstTensor& input,
                                               const Scales<const void*>& given, const Tensor& output,
                                               const Executor& executor = {}, uint32_t flags = 0) {
-  return detail::call(lw_run_dequantize_nd, &scheme, input, detail::layout_of(given), given.scales, given.zero_points,
-                      output, flags, executor);
+  return detail::call(lw_run_dequantize_nd, &scheme, input, detail::c_value(given.layout), given.scales,
+                      given.zero_points, output, flags, executor);
 }
 
 }  // namespace lw

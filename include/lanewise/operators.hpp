@@ -197,6 +197,33 @@ struct Dequantize : ScaledOperator<lw_reshape_dequantize_nd> {
   }
 };
 
+// ---- Attention ----
+
+struct Attention : Operator {
+  Attention() = default;
+  // mask is lw_datatype_undefined for none.
+  Attention(const lw_attention_params& params, lw_datatype query, lw_datatype key_value, lw_datatype mask,
+            lw_datatype output, uint32_t flags = 0)
+      : Operator(lw_create_attention_nd, &params, query, key_value, mask, output, flags) {}
+
+  [[nodiscard]] lw_status reshape(const Layout& query, const Layout& key, const Layout& value, const Layout& output) {
+    return step(lw_reshape_attention_nd, query, key, value, nullptr, nullptr, output);
+  }
+  [[nodiscard]] lw_status reshape(const Layout& query, const Layout& key, const Layout& value, const Layout& mask,
+                                  const Layout& output) {
+    return step(lw_reshape_attention_nd, query, key, value, mask, nullptr, output);
+  }
+  // For an S8 cache. mask is std::nullopt for none.
+  [[nodiscard]] lw_status reshape(const Layout& query, const Layout& key, const Layout& value,
+                                  const std::optional<Layout>& mask, const Layout& scales, const Layout& output) {
+    return step(lw_reshape_attention_nd, query, key, value, detail::c_value(mask), scales, output);
+  }
+  [[nodiscard]] lw_status setup(const void* query, const void* key, const void* value, const void* mask, void* output,
+                                const lw_attention_extras& extras = {}) {
+    return step(lw_setup_attention_nd, query, key, value, mask, &extras, output);
+  }
+};
+
 // ---- Precision compare ----
 
 struct PrecisionCompare : Operator {

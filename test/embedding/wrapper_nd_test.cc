@@ -139,4 +139,56 @@ TEST(WrapperNd, OneShotQuantizersRoundTrip) {
   EXPECT_EQ(restored, input);
 }
 
+// The keys are equal, so each of the three queries gives the mean of the values that it sees.
+class WrapperAttention : public testing::Test {
+ protected:
+  const lw_attention_params params_ = {1, 0, 0};
+  const lw::Layout queries_ = {1, 1, 3, 2}, keys_ = {1, 1, 4, 2}, values_ = {1, 1, 4, 1}, rows_ = {1, 1, 3, 1};
+  const Floats query_ = Floats(6, 1), key_ = Floats(8, 0), value_ = {2, 4, 12, 22};
+  const Codes key_codes_ = Codes(8, 0), value_codes_ = {1, 2, 6, 11};
+  const bool ends_[4] = {true, false, false, true};
+  const float two_ = 2;
+  Floats output_ = Floats(3);
+};
+
+TEST_F(WrapperAttention, Steps) {
+  lw::Attention causal({1, 0, 2}, lw_f32, lw_f32, lw_datatype_undefined, lw_f32, LW_FLAG_CAUSAL);
+  ASSERT_FALSE(causal.reshape(queries_, keys_, values_, rows_) ||
+               causal.setup(query_.data(), key_.data(), value_.data(), nullptr, output_.data()) || causal.run())
+      << lw_last_error();
+  EXPECT_EQ(output_, (Floats{3, 8, 17}));
+
+  lw::Attention masked(params_, lw_f32, lw_f32, lw_bool, lw_f32);
+  ASSERT_FALSE(masked.reshape(queries_, keys_, values_, {4}, rows_) ||
+               masked.setup(query_.data(), key_.data(), value_.data(), ends_, output_.data()) || masked.run());
+  EXPECT_EQ(output_, Floats(3, 12));
+
+  lw_attention_extras extras = {};
+  extras.key_scales = extras.value_scales = &two_;
+  lw::Attention quantized(params_, lw_f32, lw_s8, lw_datatype_undefined, lw_f32);
+  ASSERT_FALSE(
+      quantized.reshape(queries_, keys_, values_, std::nullopt, {1}, rows_) ||
+      quantized.setup(query_.data(), key_codes_.data(), value_codes_.data(), nullptr, output_.data(), extras) ||
+      quantized.run());
+  EXPECT_EQ(output_, Floats(3, 10));
+  EXPECT_EQ(quantized.reshape(queries_, keys_, values_, lw::Layout{4}, {1}, rows_), lw_status_invalid_parameter);
+  EXPECT_NE(std::strstr(lw_last_error(), "mask is given"), nullptr) << lw_last_error();
+}
+
+TEST_F(WrapperAttention, OneShot) {
+  const lw::ConstTensor query = {lw_f32, queries_, query_.data()};
+  const lw::Tensor output = {lw_f32, rows_, output_.data()};
+  ASSERT_FALSE(
+      lw::run_attention(params_, query, {lw_f32, keys_, key_.data()}, {lw_f32, values_, value_.data()}, output));
+  EXPECT_EQ(output_, Floats(3, 10));
+
+  lw_attention_extras extras = {};
+  extras.key_scales = extras.value_scales = &two_;
+  ASSERT_FALSE(lw::run_attention(params_, query, {lw_s8, keys_, key_codes_.data()},
+                                 {lw_s8, values_, value_codes_.data()}, output, {}, LW_FLAG_CAUSAL,
+                                 lw::ConstTensor{lw_bool, {4}, ends_}, extras, lw::Layout{1}))
+      << lw_last_error();
+  EXPECT_EQ(output_, (Floats{2, 2, 12}));
+}
+
 }  // namespace
