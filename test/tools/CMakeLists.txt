@@ -16,7 +16,7 @@ function(lanewise_add_program_test name program)
   endif()
 endfunction()
 
-foreach(topic files run compare order process)
+foreach(topic files run attention compare order process)
   lanewise_add_program_test(command_${topic} lanewise_cli)
 endforeach()
 lanewise_add_program_test(demo lanewise_demo)

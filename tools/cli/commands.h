@@ -66,6 +66,25 @@ struct NormOptions {
   float epsilon = 1e-5F;
 };
 
+// The keys or the values. An S8 cache's scale and zero point are each a number or a file.
+struct CacheOptions {
+  FileOptions file;
+  std::optional<std::string> scale = std::nullopt, zero_point = std::nullopt;
+};
+
+struct AttentionOptions {
+  FileOptions query = {"", {"query"}};
+  CacheOptions key = {{"", {"key"}}};
+  CacheOptions value = {{"", {"value"}}};
+  std::optional<std::string> mask;
+  lw_datatype mask_type = lw_datatype_undefined;
+  std::optional<float> scale;
+  float softcap = 0;
+  size_t window = 0;
+  std::optional<std::string> key_counts, positions, sinks;  // Each a number or a file.
+  std::optional<std::string> log_sums_out;
+};
+
 struct QuantizeOptions {
   lw_policy policy = lw_per_tensor;
   std::optional<int> axis;
@@ -101,6 +120,7 @@ void run_select(const SelectOptions& options, const RunOptions& run);
 void run_reduce(lw_reduce_kind kind, const ReduceOptions& options, const RunOptions& run);
 void run_softmax(const SoftmaxOptions& options, const RunOptions& run);
 void run_norm(lw_norm_kind kind, const NormOptions& options, const RunOptions& run);
+void run_attention(const AttentionOptions& options, const RunOptions& run);
 void run_quantize(const QuantizeOptions& options, const RunOptions& run);
 void run_dequantize(const QuantizeOptions& options, const RunOptions& run);
 void run_dynamic_quantize(const QuantizeOptions& options, const RunOptions& run);

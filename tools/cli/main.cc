@@ -137,6 +137,8 @@ class RunCommand {
     add_softmax("log_softmax", LW_FLAG_LOG_SOFTMAX);
     add_norm("layer_norm", lw_norm_layer);
     add_norm("rms_norm", lw_norm_rms);
+    begin_family("Attention");
+    add_attention();
     begin_family("Quantization");
     add_quantize();
     add_dequantize();
@@ -286,6 +288,37 @@ class RunCommand {
                  (kind == lw_norm_layer ? "variance" : "mean square") + " + epsilon)");
   }
 
+  void add_attention() {
+    Command& op = add_operator("attention", [this] { run_attention(attention_, run_); });
+    const auto add_heads = [&op](FileOptions& file, const std::string& shape) {
+      const std::string& role = file.format.role;
+      add_text(op, role, "FILE", file.path, "A .npy file of " + shape)->required();
+      add_type(op, "--" + role + "-type", file.format.type, "What the file's integers stand for: bf16");
+    };
+    add_heads(attention_.query, "[batch, heads, queries, size]");
+    add_heads(attention_.key.file, "[batch, key heads, keys, size]");
+    add_heads(attention_.value.file, "[batch, key heads, keys, value size]");
+    add_type(op, "--output-type", run_.output.format.type, "f32, f16 or bf16. Default: the query's");
+    add_real(op, "--scale", attention_.scale, "Multiplies the scores. Default: 1 / sqrt(size)");
+    add_real(op, "--softcap", attention_.softcap, "A score becomes softcap * tanh(score / softcap). Default: none");
+    add_text(op, "--mask", "FILE", attention_.mask,
+             "Broadcasts to [batch, heads, queries, keys]. Bool: true is visible. Floats are added");
+    add_type(op, "--mask-type", attention_.mask_type, "What the file's integers stand for: bf16");
+    add_flag(op, "--causal", LW_FLAG_CAUSAL, "A query sees only the keys up to its own position");
+    add_integer(op, "--window", attention_.window, 1, INT32_MAX, "With --causal, only this many, its own included");
+    add_text(op, "--positions", "INT|FILE", attention_.positions,
+             "With --causal, the first query's position in each batch entry. Default: key count - queries");
+    add_text(op, "--key-counts", "INT|FILE", attention_.key_counts, "How many keys each batch entry has. Default: all");
+    add_text(op, "--sinks", "REAL|FILE", attention_.sinks, "For each head, one more score, whose value is zero");
+    for (CacheOptions* cache : {&attention_.key, &attention_.value}) {
+      const std::string option = "--" + cache->file.format.role;
+      add_text(op, option + "-scale", "REAL|FILE", cache->scale, "For int8; broadcasts to [batch, key heads, keys]");
+      add_text(op, option + "-zero-point", "INT|FILE", cache->zero_point, "Likewise. Default: none");
+    }
+    add_flag(op, "--zero-masked-rows", LW_FLAG_ZERO_MASKED_ROWS, "A query that sees no key gives zeros, not NaN");
+    add_text(op, "--log-sums-out", "FILE", attention_.log_sums_out, "A .npy file for each row's log(sum(exp(score)))");
+  }
+
   Command& add_quantizing_operator(const std::string& name, decltype(&run_quantize) action) {
     Command& op = add_operator(name, [this, action] { action(quantize_, run_); });
     add_text(op, "input", "FILE", run_.input.path, "A .npy file")->required();
@@ -340,6 +373,7 @@ class RunCommand {
   ReduceOptions reduce_;
   SoftmaxOptions softmax_;
   NormOptions norm_;
+  AttentionOptions attention_;
   QuantizeOptions quantize_;
 };
 
