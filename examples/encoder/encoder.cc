@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <string>
 #include <utility>
 
@@ -14,13 +13,6 @@ namespace encoder {
 namespace {
 
 float inverse_sqrt(size_t size) { return 1 / std::sqrt(static_cast<float>(size)); }
-
-lw::Fused fuse_masked_softmax(const Model& model) {
-  lw::Graph graph;
-  const auto scores = graph.input(), mask = graph.input();
-  graph.output(softmax(scores + mask, inverse_sqrt(model.hidden_size / model.heads)));
-  return lw::Fused(graph);
-}
 
 lw::Fused fuse_bias_gelu() {
   lw::Graph graph;
@@ -58,7 +50,7 @@ Encoder::Encoder(Model model, Precision precision, pthreadpool* pool)
     : model_(std::move(model)),
       precision_(precision),
       pool_(pool),
-      masked_softmax_(fuse_masked_softmax(model_)),
+      attention_({inverse_sqrt(model_.hidden_size / model_.heads), 0, 0}, lw_f32, lw_f32, lw_bool, lw_f32),
       bias_gelu_(fuse_bias_gelu()),
       add_and_norm_(fuse_add_and_norm(model_)) {
   if (precision != Precision::kInt8) return;
@@ -89,16 +81,13 @@ void Encoder::prepare(const std::vector<size_t>& tokens) {
   const size_t hidden = model_.hidden_size;
   const size_t wide = model_.layers[0].expand.bias.size();
   const lw::Layout state = {length_, hidden}, row = {hidden}, expanded = {length_, wide};
-  const lw::Layout scores = {model_.heads, length_, length_};
-  check(add_bias_.reshape(state, row) || masked_softmax_.reshape({scores, {length_}}, {scores}) ||
+  // A state has the heads of each token side by side. Attention takes it as it lies, with the axes swapped.
+  const lw::Layout heads = lw::Layout{1, length_, model_.heads, hidden / model_.heads}.permuted({0, 2, 1, 3});
+  check(add_bias_.reshape(state, row) || attention_.reshape(heads, heads, heads, {length_}, heads) ||
         bias_gelu_.reshape({expanded, {wide}}, {expanded}) ||
         add_and_norm_.reshape({state, row, state, row, row}, {state}) || rms_norm_.reshape(1, hidden));
-  mask_.clear();
-  kept_.clear();
-  for (const size_t token : tokens) {
-    mask_.push_back(token == model_.pad_token ? -std::numeric_limits<float>::infinity() : 0);
-    kept_.push_back(token == model_.pad_token ? 0 : 1);
-  }
+  is_kept_.clear();
+  for (const size_t token : tokens) is_kept_.push_back(token != model_.pad_token ? 1 : 0);
 }
 
 Floats Encoder::embed(const std::vector<size_t>& tokens) {
@@ -114,24 +103,9 @@ Floats Encoder::attend(const Floats& x, const Layer& layer) {
   const Floats query = linear(x, layer.query);
   const Floats key = linear(x, layer.key);
   const Floats value = linear(x, layer.value);
-  const size_t hidden = model_.hidden_size;
-  const size_t width = hidden / model_.heads;
-  const auto band = [&](const Floats& matrix, size_t head) {
-    return Input{&matrix[head * width], length_, width, hidden};
-  };
-
-  const size_t square = length_ * length_;
-  Floats scores(model_.heads * square);
-  for (size_t head = 0; head < model_.heads; ++head) {
-    multiply_by_transposed(band(query, head), band(key, head), {&scores[head * square], length_, length_, length_});
-  }
-  check(masked_softmax_.setup({scores.data(), mask_.data()}, {scores.data()}) || masked_softmax_.run(pool_));
-
   Floats context(x.size());
-  for (size_t head = 0; head < model_.heads; ++head) {
-    multiply({&scores[head * square], length_, length_, length_}, band(value, head),
-             {&context[head * width], length_, width, hidden});
-  }
+  check(attention_.setup(query.data(), key.data(), value.data(), is_kept_.data(), context.data()) ||
+        attention_.run(pool_));
   return add_and_norm(project(std::move(context), layer.attention_output), layer.attention_output.bias.data(), x.data(),
                       layer.attention_norm);
 }
@@ -147,7 +121,8 @@ Floats Encoder::feed_forward(const Floats& x, const Layer& layer) {
 Floats Encoder::pool(const Floats& x) {
   const size_t hidden = model_.hidden_size;
   Floats sum(hidden);
-  multiply({kept_.data(), 1, length_, length_}, {x.data(), length_, hidden, hidden}, {sum.data(), 1, hidden, hidden});
+  const Floats shares(is_kept_.begin(), is_kept_.end());
+  multiply({shares.data(), 1, length_}, {x.data(), length_, hidden}, {sum.data(), 1, hidden});
   const Floats weight(hidden, inverse_sqrt(hidden));
   check(rms_norm_.setup(sum.data(), weight.data(), nullptr, sum.data()) || rms_norm_.run());
   return sum;
@@ -159,8 +134,8 @@ Floats Encoder::project(Floats x, const Affine& weights) {
   const size_t inputs = x.size() / length_;
   const size_t outputs = weights.bias.size();
   Floats y(length_ * outputs);
-  multiply_by_transposed({x.data(), length_, inputs, inputs}, {weights.weight.data(), outputs, inputs, inputs},
-                         {y.data(), length_, outputs, outputs});
+  multiply_by_transposed({x.data(), length_, inputs}, {weights.weight.data(), outputs, inputs},
+                         {y.data(), length_, outputs});
   return y;
 }
 

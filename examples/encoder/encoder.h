@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "examples/encoder/int8.h"
@@ -39,11 +40,11 @@ class Encoder {
   pthreadpool* pool_;
 
   size_t length_ = 0;
-  Floats mask_;  // Added to attention scores: -inf for padding, else 0.
-  Floats kept_;  // 0 for padding, else 1.
+  std::vector<uint8_t> is_kept_;  // 0 for padding, else 1. It is attention's bool mask.
 
   lw::Binary add_bias_{lw_binary_add, lw_f32, lw_f32, lw_f32};
-  lw::Fused masked_softmax_, bias_gelu_, add_and_norm_;
+  lw::Attention attention_;
+  lw::Fused bias_gelu_, add_and_norm_;
   lw::Norm rms_norm_{lw_norm_rms, lw_f32, lw_f32, lw_f32, 0};
   Int8RoundTrip per_token_{lw_per_token, -1};
 };

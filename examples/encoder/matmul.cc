@@ -6,13 +6,10 @@ namespace encoder {
 namespace {
 
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-template <typename Target>
-using Map = Eigen::Map<Target, Eigen::Unaligned, Eigen::OuterStride<>>;
 
 template <typename Target, typename Float>
-Map<Target> map(const MatrixView<Float>& view) {
-  return {view.data, static_cast<Eigen::Index>(view.rows), static_cast<Eigen::Index>(view.columns),
-          Eigen::OuterStride<>(static_cast<Eigen::Index>(view.stride))};
+Eigen::Map<Target> map(const MatrixView<Float>& view) {
+  return {view.data, static_cast<Eigen::Index>(view.rows), static_cast<Eigen::Index>(view.columns)};
 }
 
 }  // namespace

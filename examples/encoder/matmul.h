@@ -5,11 +5,11 @@
 
 namespace encoder {
 
-// A row-major matrix, or a band of a wider one's columns.
+// A dense row-major matrix.
 template <typename Float>
 struct MatrixView {
   Float* data;
-  size_t rows, columns, stride;
+  size_t rows, columns;
 };
 using Input = MatrixView<const float>;
 using Output = MatrixView<float>;
