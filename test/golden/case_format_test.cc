@@ -233,5 +233,21 @@ TEST_F(CaseFormat, RefusesShapesThatWouldReadPastATensor) {
                        {"output has shape"}));
 }
 
+TEST_F(CaseFormat, AttentionsArraysMustFitItsTensors) {
+  save("query.npy", lw_f32, {1, 1, 1, 1}, {0});
+  save("cache.npy", lw_f32, {1, 1, 3, 1}, {1, -1, 9});
+  save("two.npy", lw_s32, {1}, {2});
+  const auto failures_with = [&](const std::string& tensor) {
+    return failures_of_case(R"("operator": "attention", "parameters": {"scale": 1}, "tensors": {"query": "query.npy",
+        "key": "cache.npy", "value": "cache.npy", "output": "query.npy", )" +
+                            tensor + "}");
+  };
+  EXPECT_EQ(failures_with(R"("key_counts": "two.npy")"), "");
+  EXPECT_TRUE(mentions(failures_with(R"("key_counts": null)"), {"output", "differ"}));
+  EXPECT_TRUE(mentions(failures_with(R"("sinks": "two.npy")"), {"sinks must be f32"}));
+  EXPECT_TRUE(mentions(failures_with(R"("log_sums": "x.npy")"), {"log_sums has shape [2, 3], not [1, 1, 1]"}));
+  EXPECT_TRUE(mentions(failures_with(R"("mask": "scales.npy")"), {"mask has shape [2, 1]"}));
+}
+
 }  // namespace
 }  // namespace lanewise::test

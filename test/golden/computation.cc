@@ -29,6 +29,7 @@ Computation prepare(const GoldenCase& golden) {
   add("log_softmax", prepare_softmax, LW_FLAG_LOG_SOFTMAX);
   add("layer_norm", prepare_norm, lw_norm_layer);
   add("rms_norm", prepare_norm, lw_norm_rms);
+  add("attention", prepare_attention);
   return preparers[golden.fields["operator"].choice(names)](golden.fields.section("parameters"));
 }
 

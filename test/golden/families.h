@@ -24,6 +24,7 @@ Computation prepare_select(const GoldenCase& golden, const Field& parameters);
 Computation prepare_reduction(const GoldenCase& golden, const Field& parameters, lw_reduce_kind kind);
 Computation prepare_softmax(const GoldenCase& golden, const Field& parameters, uint32_t log_flag);
 Computation prepare_norm(const GoldenCase& golden, const Field& parameters, lw_norm_kind kind);
+Computation prepare_attention(const GoldenCase& golden, const Field& parameters);
 Computation prepare_quantizer(const GoldenCase& golden, const Field& parameters, Direction direction);
 
 template <typename T>

@@ -4,7 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-LISTS = ("onnx_node", "onnxruntime", "pytorch", "pytorch_nd", "litert")
+LISTS = ("onnx_node", "onnx_attention", "onnxruntime", "pytorch", "pytorch_nd", "pytorch_attention", "litert")
 
 
 def main() -> None:

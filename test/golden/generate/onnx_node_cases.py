@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,6 +88,7 @@ class Translation:
     tensors: Tensors
     parameters: Json | None = None
     exact: bool = False
+    relative_tolerance: float | None = None  # In place of the test's own.
 
 
 def require_f32_arithmetic(node: Node) -> None:
@@ -236,13 +237,14 @@ TRANSLATORS: dict[str, Callable[[Node], Translation]] = {
 }
 
 
-def load_node_tests() -> list[TestCase]:
+def load_node_tests(op_types: Collection[str]) -> list[TestCase]:
     """Importing an operator's module registers its tests; the public collector would build every operator's."""
     with np.errstate(all="ignore"):
-        for op_type in TRANSLATORS:
+        for op_type in op_types:
             importlib.import_module(f"{node_tests.__name__}.{MODULES.get(op_type, op_type.lower())}")
     # An "expanded" test repeats the same data through the operator's definition as a graph.
-    return [test for test in node_tests._NodeTestCases if "_expanded" not in test.name]
+    tests = [test for test in node_tests._NodeTestCases if "_expanded" not in test.name]
+    return [test for test in tests if test.model is not None and test.model.graph.node[0].op_type in op_types]
 
 
 def read_node(test: TestCase) -> Node:
@@ -260,17 +262,22 @@ def read_node(test: TestCase) -> Node:
     return Node(proto.op_type, attributes, [next(given) if name else None for name in proto.input], outputs)
 
 
-def make() -> CaseList:
+def translate_tests(list_name: str, translators: Mapping[str, Callable[[Node], Translation]]) -> CaseList:
     source = f"The node tests of ONNX {onnx.__version__}, copyright the ONNX Project Contributors (Apache License 2.0)"
-    cases = CaseList("onnx_node", source)
-    for test in load_node_tests():
+    cases = CaseList(list_name, source)
+    for test in load_node_tests(translators):
         name = test.name.removeprefix("test_").replace("-", "minus")
         try:
             node = read_node(test)
-            case = TRANSLATORS[node.op_type](node)
+            case = translators[node.op_type](node)
         except InexpressibleError as reason:
             cases.leave_out(name, str(reason))
             continue
-        tolerance = BY_VALUE if case.exact else {"absolute": test.atol, "relative": test.rtol}
+        relative = case.relative_tolerance or test.rtol
+        tolerance = BY_VALUE if case.exact else {"absolute": test.atol, "relative": relative}
         cases.add(name, case.operator, case.tensors, case.parameters, tolerance=tolerance)
     return cases
+
+
+def make() -> CaseList:
+    return translate_tests("onnx_node", TRANSLATORS)
