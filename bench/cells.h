@@ -56,6 +56,7 @@ void add_binary_cells(std::vector<Cell>& cells);
 void add_copy_cells(std::vector<Cell>& cells);
 void add_reduce_cells(std::vector<Cell>& cells);
 void add_row_cells(std::vector<Cell>& cells);
+void add_attention_cells(std::vector<Cell>& cells);
 void add_fused_cells(std::vector<Cell>& cells);
 void add_compare_cells(std::vector<Cell>& cells);
 
