@@ -36,4 +36,30 @@ LW_INLINE void transpose_lines(const char* from, ptrdiff_t from_stride, char* to
   });
 }
 
+namespace detail {
+
+// Each register holds runs of N lanes. Their lower halves make the first half of the result, and their upper the
+// second.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> split_runs(Vec<T, N> x) {
+  if constexpr (N == 1) {
+    return x;
+  } else {
+    auto [lower, upper] = halve_runs(x);
+    Vec<T, N> result;
+    set_slice<0>(result, split_runs(lower));
+    set_slice<N / 2>(result, split_runs(upper));
+    return result;
+  }
+}
+
+}  // namespace detail
+
+// A square that is already in registers: lane j of register i becomes lane i of register j. It takes more shuffles than
+// transpose_lines, but its lines may come from anywhere.
+template <class T>
+LW_INLINE Vec<T, kLanes<T>> transposed(Vec<T, kLanes<T>> square) {
+  return detail::split_runs(detail::in_order_of_runs(square));
+}
+
 }  // namespace lanewise::LW_ISA

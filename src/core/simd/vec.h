@@ -458,17 +458,38 @@ struct HalvesOfRuns {
   }
 };
 
-// Each register holds runs of N lanes. This halves the runs, and the number of registers, until both are 1.
+template <class V>
+struct Halves {
+  V lower, upper;
+};
+
+// Each register holds runs of N lanes.
+template <class T, size_t N>
+LW_INLINE Halves<Vec<T, N / 2>> halve_runs(Vec<T, N> x) {
+  Vec<T, N / 2> halves[2];
+  repeat<N>([&](auto i) LW_INLINE_LAMBDA {
+    halves[i % 2].regs[i / 2] = native::shuffle<HalvesOfRuns<T, N, i % 2>>(x.regs[i / 2 * 2], x.regs[i / 2 * 2 + 1]);
+  });
+  return {halves[0], halves[1]};
+}
+
+// Shuffles are cheap only if they move whole quadwords or stay within them. Halving runs down to single lanes with
+// those leaves the registers' lanes in transposed order, so the registers go in transposed.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> in_order_of_runs(Vec<T, N> x) {
+  constexpr size_t kSide = smaller(16 / sizeof(T), N), kQuadwords = N / kSide;
+  Vec<T, N> reordered;
+  repeat<N>([&](auto i) LW_INLINE_LAMBDA { reordered.regs[i % kSide * kQuadwords + i / kSide] = x.regs[i]; });
+  return reordered;
+}
+
 template <class T, size_t N, class Combine>
 LW_INLINE Vec<T, 1> fold_runs(Vec<T, N> x, Combine combine) {
   if constexpr (N == 1) {
     return x;
   } else {
-    Vec<T, N / 2> halves[2];
-    repeat<N>([&](auto i) LW_INLINE_LAMBDA {
-      halves[i % 2].regs[i / 2] = native::shuffle<HalvesOfRuns<T, N, i % 2>>(x.regs[i / 2 * 2], x.regs[i / 2 * 2 + 1]);
-    });
-    return fold_runs(combine(halves[0], halves[1]), combine);
+    auto [lower, upper] = halve_runs(x);
+    return fold_runs(combine(lower, upper), combine);
   }
 }
 
@@ -478,12 +499,7 @@ LW_INLINE Vec<T, 1> fold_runs(Vec<T, N> x, Combine combine) {
 // folding each by itself takes one for every halving. combine gets Vecs.
 template <class T, size_t N, class Combine>
 LW_INLINE Vec<T, 1> fold_rows(Vec<T, N> x, Combine combine) {
-  // Shuffles are cheap only if they move whole quadwords or stay within them. Those leave the rows' results in
-  // transposed order, so the rows go in transposed.
-  constexpr size_t kSide = smaller(16 / sizeof(T), N), kQuadwords = N / kSide;
-  Vec<T, N> transposed;
-  repeat<N>([&](auto i) LW_INLINE_LAMBDA { transposed.regs[i % kSide * kQuadwords + i / kSide] = x.regs[i]; });
-  return detail::fold_runs(transposed, combine);
+  return detail::fold_runs(detail::in_order_of_runs(x), combine);
 }
 
 template <class T, size_t N>
