@@ -39,7 +39,7 @@ uint8_t finish(const Problem& problem, const Rows& rows, size_t row, Care care, 
   for_each_step<float, 1>(size, [&](auto step) LW_INLINE_LAMBDA {
     const F32<1> sum = load(results, step);
     largest = maximum_magnitude(largest, sum);
-    store(results, fma(sum, factor, 0), step);  // Adding 0 settles the sign of a zero, which skipping could change.
+    store(results, normalized(sum, factor), step);
   });
   const uint8_t level = care.level_for(problem, state.maxima[row], state.sums[row], any(is_nan(as<float>(largest))));
   if (level != care.level) return level;

@@ -121,19 +121,17 @@ class DecodePart {
     }
   }
 
-  // Some columns of some keys of a block, as the microkernels take them: in place, or else as a padded copy.
+  // Some columns of some keys of a block, as the microkernels take them: in place, or else as a copy.
   LW_INLINE CacheRows rows_of(const Cache& cache, size_t first, KeyRange keys, size_t column, size_t columns,
                               bool is_copied) {
     Matrix rows = tokens_of(cache.elements, rows_.batch, group_.key_head, first + keys.begin, column);
-    const size_t width = padded_size(columns);
     if (is_copied) {
-      const size_t bytes = bytes_of(rows.type);
-      if (width != columns) std::memset(buffer_, 0, keys.size() * width * bytes);
-      const Matrix copy = {{buffer_, static_cast<ptrdiff_t>(width * bytes), static_cast<ptrdiff_t>(bytes)}, rows.type};
+      const auto bytes = static_cast<ptrdiff_t>(bytes_of(rows.type));
+      const Matrix copy = {{buffer_, static_cast<ptrdiff_t>(columns) * bytes, bytes}, rows.type};
       transfer(casts_, keys.size(), columns, copy, rows);
       rows = copy;
     }
-    return {rows.place.data, rows.place.row_stride, keys.size(), width, zero_points_ + keys.begin};
+    return {rows.place.data, rows.place.row_stride, keys.size(), columns, zero_points_ + keys.begin};
   }
 
   LW_INLINE static bool is_dense(const Cache& cache) {
@@ -156,8 +154,8 @@ class DecodePart {
     if (cache.scales.data != nullptr) read_quantization(cache, first, visible);
     if (visible.size() != kKeyBlock) fill(scores_[0], group_.count * kKeyBlock, 0);
     size_t at_once = kFixedLanes;
-    const bool is_copied = !is_dense(cache) || cache.size != query_stride_;
-    while (is_copied && at_once * query_stride_ * bytes_of(cache.elements.type) > kBufferBytes) at_once /= 2;
+    const bool is_copied = !is_dense(cache);
+    while (is_copied && at_once * cache.size * bytes_of(cache.elements.type) > kBufferBytes) at_once /= 2;
     for (size_t begin = visible.begin; begin < visible.end; begin += at_once) {
       const KeyRange keys = {begin, smaller(begin + at_once, visible.end)};
       const CacheRows source = rows_of(cache, first, keys, 0, cache.size, is_copied);
@@ -244,11 +242,11 @@ class DecodePart {
       }
     }
     // Columns that cannot be read in place are copied, kFixedLanes at a time.
-    const size_t in_place = is_dense(cache) && !care.guards_values() ? cache.size - cache.size % kFixedLanes : 0;
-    for (size_t column = 0, columns; column < cache.size; column += columns) {
-      columns = column < in_place ? in_place : smaller(kFixedLanes, cache.size - column);
+    const bool is_copied = !is_dense(cache) || care.guards_values();
+    const size_t at_once = is_copied ? kFixedLanes : cache.size;
+    for (size_t column = 0; column < cache.size; column += at_once) {
       const auto read = [&]() LW_INLINE_LAMBDA {
-        return rows_of(cache, first, visible, column, columns, column >= in_place);
+        return rows_of(cache, first, visible, column, smaller(at_once, cache.size - column), is_copied);
       };
       const auto add = [&](const CacheRows& values, size_t row, size_t count) LW_INLINE_LAMBDA {
         value_kernels_[count - 1].with_values(scores_[row] + visible.begin, values, ahead_, shrink_ + row,

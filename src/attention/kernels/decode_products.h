@@ -22,7 +22,7 @@ struct OffsetCode {
   int8_t code;
 };
 
-// Some keys or values. Their rows are dense, and `size` is a multiple of kFixedLanes.
+// Some keys or values. Their rows are dense.
 struct CacheRows {
   const char* data;
   ptrdiff_t stride;
@@ -31,8 +31,8 @@ struct CacheRows {
 };
 
 // Codes keep their scale, which is cheaper to apply to a score or a weight.
-template <class T, size_t N>
-LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* zero_point, Step<N> step) {
+template <class T, size_t N, class Count>
+LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* zero_point, Step<N, Count> step) {
   if constexpr (sizeof(T) == 1) {
     const I32<N> codes = load_extended(reinterpret_cast<const int8_t*>(row), step);
     return to_float(std::is_same_v<T, OffsetCode> ? codes - *zero_point : codes);
@@ -42,7 +42,7 @@ LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* 
 }
 
 // For each row and each of at most kFixedLanes keys, the dot product summed in kFixedLanes lanes and folded down to one
-// register: partial_sums[row][key]. The queries lie one after the other.
+// register: partial_sums[row][key]. The queries are padded with zeros, and lie one after the other.
 template <class T, size_t kRows>
 void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& shared_ahead, float* partial_sums) {
   // Each key needs registers for its sums and for its elements, and all share those of one query.
@@ -51,6 +51,7 @@ void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& sha
   const CacheRows keys = source;
   Lookahead ahead = shared_ahead;  // A copy stays in registers.
   const char* rows = keys.data;
+  const size_t stride = padded_size(keys.size), whole = keys.size - keys.size % kFixedLanes;
   for (size_t first = 0; first < keys.count; first += kKeys) {
     const char* key[kKeys];
     F32<kFixedRegisters> sums[kKeys][kRows];
@@ -59,7 +60,7 @@ void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& sha
       repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { sums[k][row] = 0; });
     });
     LW_KEEP_LOOP
-    for (size_t column = 0; column < keys.size; column += kFixedLanes) {
+    for (size_t column = 0; column < whole; column += kFixedLanes) {
       repeat<kFixedRegisters / kRead>([&](auto i) LW_INLINE_LAMBDA {
         const Step<kRead> step = {column + i * F32<kRead>::kSize, {}};
         F32<kRead> elements[kKeys];
@@ -67,10 +68,20 @@ void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& sha
           elements[k] = read_elements<T>(key[k], keys.zero_points + first + k, step);
         });
         repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
-          const F32<kRead> query = load(queries + row * keys.size, step);
+          const F32<kRead> query = load(queries + row * stride, step);
           repeat<kKeys>([&](auto k) LW_INLINE_LAMBDA {
             set_slice<i * kRead>(sums[k][row], accumulate(elements[k], query, slice<i * kRead, kRead>(sums[k][row])));
           });
+        });
+      });
+    }
+    if (unlikely(whole != keys.size)) {
+      repeat<kKeys>([&](auto k) LW_INLINE_LAMBDA {
+        const auto elements = read_elements<T>(key[k], keys.zero_points + first + k,
+                                               Step<kFixedRegisters, size_t>{whole, keys.size - whole});
+        repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
+          sums[k][row] =
+              accumulate(elements, load(queries + row * stride + whole, Step<kFixedRegisters>{}), sums[k][row]);
         });
       });
     }
@@ -86,14 +97,14 @@ void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& sha
 }
 
 // results[row] = results[row] * shrink[row] + the sum over the keys of weights[row][key] * values[key]. The results are
-// `stride` floats apart.
+// `stride` floats apart, and padded.
 template <class T, size_t kRows>
 void add_weighted_values(const float* weights, const CacheRows& source, Lookahead& shared_ahead, const float* shrink,
                          float* results, size_t stride) {
   const CacheRows values = source;
   Lookahead ahead = shared_ahead;
   const auto add_columns = [&](auto step) LW_INLINE_LAMBDA {
-    constexpr size_t N = decltype(step)::kRegisters, kRead = kRegistersPerRead;
+    constexpr size_t N = decltype(step)::kRegisters, kRead = kIsFull<decltype(step.count)> ? kRegistersPerRead : N;
     F32<N> sums[kRows];
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { sums[row] = 0; });
     const char* value = values.data + step.index * sizeof(T);
@@ -102,7 +113,8 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
       F32<kRead> weight[kRows];
       repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { weight[row] = weights[row * kKeyBlock + key]; });
       repeat<N / kRead>([&](auto i) LW_INLINE_LAMBDA {
-        const auto elements = read_elements<T>(value, values.zero_points + key, Step<kRead>{i * F32<kRead>::kSize, {}});
+        const auto elements = read_elements<T>(value, values.zero_points + key,
+                                               Step<kRead, decltype(step.count)>{i * F32<kRead>::kSize, step.count});
         repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
           set_slice<i * kRead>(sums[row], accumulate(elements, weight[row], slice<i * kRead, kRead>(sums[row])));
         });
@@ -110,17 +122,19 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
       ahead.consume(F32<N>::kSize * sizeof(T));
     }
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
-      store(results + row * stride, fma(load(results + row * stride, step), shrink[row], sums[row]), step);
+      float* const columns = results + row * stride + step.index;
+      store(columns, fma(load(columns, Step<N>{}), shrink[row], sums[row]), Step<N>{});
     });
   };
   // The sums get three quarters of the registers. One row takes more columns, to have enough sums in flight.
   constexpr size_t kWide =
       larger(kFixedRegisters, kRows == 1 && kLanes<float> < 16 ? 8 : up_to_four(kRegisterCount * 3 / 4 / kRows));
   size_t column = 0;
-  if constexpr (kWide > kFixedRegisters) {
-    for (; column + F32<kWide>::kSize <= values.size; column += F32<kWide>::kSize) add_columns(Step<kWide>{column, {}});
-  }
-  for (; column < values.size; column += kFixedLanes) add_columns(Step<kFixedRegisters>{column, {}});
+  repeat<__builtin_ctzl(kWide / kFixedRegisters) + 1>([&](auto halvings) LW_INLINE_LAMBDA {
+    constexpr size_t N = kWide >> halvings;
+    for (; column + F32<N>::kSize <= values.size; column += F32<N>::kSize) add_columns(Step<N>{column, {}});
+  });
+  if (column != values.size) add_columns(Step<kFixedRegisters, size_t>{column, values.size - column});
   shared_ahead = ahead;
 }
 

@@ -1,4 +1,4 @@
-// Prefetches the next block of keys and values while decode computes on this one, at the pace at which it consumes
+// Prefetches the next block of keys and values while a kernel computes on this one, at the pace at which it consumes
 // this one. A burst would stall the core on its few miss buffers, and leave the memory idle afterwards.
 //
 // A core reads memory fastest as several streams at once, so the two halves of the keys and of the values go side by
@@ -11,6 +11,8 @@ namespace lanewise::LW_ISA {
 
 class Lookahead {
  public:
+  static constexpr size_t kNever = size_t{1} << 20;  // So many readings that nothing is prefetched.
+
   Lookahead() = default;
 
   // The block is read `readings` times over, once for each group of rows.

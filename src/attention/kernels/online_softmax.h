@@ -138,7 +138,10 @@ class MaskSurvey {
 // The bits of the largest magnitude so far. A NaN's are larger than any number's, so it stays.
 LW_INLINE I32<1> maximum_magnitude(I32<1> so_far, F32<1> x) { return maximum(so_far, bits_of(abs(x))); }
 
-// Brings in the rows' sinks, which are -inf where there are none. Returns the factor of each row's weighted values.
+// Adding 0 settles the sign of a zero, which could otherwise depend on which blocks were skipped.
+LW_INLINE F32<1> normalized(F32<1> sum, F32<1> factor) { return fma(sum, factor, 0); }
+
+// Brings in the rows' sinks, if the problem has any. Returns the factor of each row's weighted values.
 LW_INLINE F32<1> finish_rows(const Problem& problem, F32<1> maximum, F32<1> sum, F32<1> sink, F32<1>* log_sum) {
   F32<1> shrink = 1, center = center_for(maximum);
   if (problem.sinks != nullptr) {

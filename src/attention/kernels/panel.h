@@ -4,9 +4,10 @@
 // its index, so neither the width of a register nor the shape of a microkernel changes a bit.
 #pragma once
 
+#include "src/attention/kernels/lookahead.h"
 #include "src/attention/kernels/online_softmax.h"
-#include "src/attention/kernels/transfer.h"
 #include "src/core/simd/multipliers.h"
+#include "src/core/simd/transpose.h"
 
 namespace lanewise::LW_ISA {
 
@@ -18,21 +19,38 @@ namespace lanewise::LW_ISA {
 inline constexpr size_t kPanelRegisters = kMultipliesByLane ? 4 : 3;
 inline constexpr size_t kPanelRows = kPanelRegisters * kLanes<float>;
 
-// A panel of one register takes more lines, as it would otherwise have too few sums to hide their latency.
+// A narrower panel takes more lines, as it would otherwise have too few sums to hide their latency. Sizes are multiples
+// of kLineGroup, and a count of lines that does not divide that is used only where two fit, with 4 for the rest.
+inline constexpr size_t kLineGroup = 8;
 template <size_t N>
-inline constexpr size_t kPanelLines = kIsVector && (N == 1 || (kRegisterCount >= 32 && !kMultipliesByLane)) ? 8 : 4;
-inline constexpr size_t kMostPanelLines = 8;
+inline constexpr size_t kPanelLines = !kIsVector || (kMultipliesByLane && N > 1) ? 4
+                                      : N == 1 || kRegisterCount >= 32           ? 8
+                                                                                 : 12 / N;
+
+// Covers [0, count) with calls of body(first, the number of lines as a constant). The last may pass `count`, but not
+// the next multiple of kLineGroup.
+template <size_t N, class Body>
+LW_INLINE void for_each_microtile(size_t count, Body body) {
+  constexpr size_t kLines = kPanelLines<N>;
+  constexpr bool kDivides = kLineGroup % kLines == 0;
+  const size_t end = kDivides ? count : count - count % (2 * kLines);
+  size_t first = 0;
+  for (; first < end; first += kLines) body(first, std::integral_constant<size_t, kLines>());
+  if constexpr (!kDivides) {
+    for (; first < count; first += 4) body(first, std::integral_constant<size_t, 4>());
+  }
+}
 
 template <size_t N>
 inline constexpr Step<N> kLine = {};
 
-// scores[key] = the sum over the columns of keys[key][column] * queries[column]. `size` is a multiple of 4. It writes
-// whole groups of lines, and repeats the last key to fill them.
+// scores[key] = the sum over the columns of keys[key][column] * queries[column]. The last key is repeated to fill the
+// last microtile.
 template <size_t N>
 void multiply_by_keys(const float* queries, size_t size, const Operand& keys, size_t count, float* scores) {
-  constexpr size_t kLines = kPanelLines<N>, kWidth = F32<N>::kSize;
-  const Operand source = keys;
-  for (size_t first = 0; first < count; first += kLines, scores += kLines * kWidth) {
+  constexpr size_t kWidth = F32<N>::kSize;
+  for_each_microtile<N>(count, [=, source = keys](size_t first, auto lines) LW_INLINE_LAMBDA {
+    constexpr size_t kLines = lines;
     const float* key[kLines];
     F32<N> sums[kLines];
     repeat<kLines>([&](auto i) LW_INLINE_LAMBDA {
@@ -48,27 +66,25 @@ void multiply_by_keys(const float* queries, size_t size, const Operand& keys, si
         repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { sums[i] = scalars[i].template add_product<j>(line, sums[i]); });
       });
     }
-    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { store(scores + i * kWidth, sums[i], kLine<N>); });
-  }
+    repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { store(scores + (first + i) * kWidth, sums[i], kLine<N>); });
+  });
 }
 
-// results[column] = results[column] * shrink + the sum over the keys of values[key][column] * weights[key]. `size` is a
-// multiple of kMostPanelLines.
+// results[column] = results[column] * shrink + the sum over the keys of values[key][column] * weights[key].
 template <size_t N>
 void multiply_by_values(const float* weights, size_t count, const Operand& values, size_t size, const float* shrink,
-                        float* results) {
-  constexpr size_t kLines = kPanelLines<N>, kWidth = F32<N>::kSize, kFour = Multipliers::kCount;
-  const Operand source = values;
-  for (size_t first = 0; first < size; first += kLines, results += kLines * kWidth) {
+                        float* results, Lookahead& ahead) {
+  constexpr size_t kWidth = F32<N>::kSize, kFour = Multipliers::kCount;
+  for_each_microtile<N>(size, [=, &ahead, source = values](size_t first, auto lines) LW_INLINE_LAMBDA {
+    constexpr size_t kLines = lines;
+    ahead.consume(2 * count * kLines * sizeof(float));  // For the keys too.
     F32<N> sums[kLines];
     repeat<kLines>([&](auto i) LW_INLINE_LAMBDA { sums[i] = 0; });
     const auto add_key = [&](size_t key) LW_INLINE_LAMBDA {
       const F32<N> line = load(weights + key * kWidth, kLine<N>);
-      repeat<kLines / kFour>([&](auto group) LW_INLINE_LAMBDA {
-        const Multipliers scalars(source.row<float>(key) + first + group * kFour);
-        repeat<kFour>([&](auto j) LW_INLINE_LAMBDA {
-          sums[group * kFour + j] = scalars.template add_product<j>(line, sums[group * kFour + j]);
-        });
+      repeat<kLines>([&](auto i) LW_INLINE_LAMBDA {
+        const Multipliers scalars(source.row<float>(key) + first + i / kFour * kFour);
+        sums[i] = scalars.template add_product<i % kFour>(line, sums[i]);
       });
     };
     size_t key = 0;
@@ -77,9 +93,10 @@ void multiply_by_values(const float* weights, size_t count, const Operand& value
     if (key != count) add_key(key);
     const F32<N> factor = load(shrink, kLine<N>);
     repeat<kLines>([&](auto i) LW_INLINE_LAMBDA {
-      store(results + i * kWidth, fma(load(results + i * kWidth, kLine<N>), factor, sums[i]), kLine<N>);
+      float* const line = results + (first + i) * kWidth;
+      store(line, fma(load(line, kLine<N>), factor, sums[i]), kLine<N>);
     });
-  }
+  });
 }
 
 // The same, but a weight of 0 leaves its term out. Lines are `width` floats long.
@@ -104,16 +121,9 @@ struct PanelSoftmax {
   float shrink[kPanelRows];  // By how much the last block has shrunk what came before it.
 };
 
-// Memory that a later loop will read, one row for each key.
-struct RowsAhead {
-  const char* first;
-  ptrdiff_t stride;
-  size_t bytes;
-};
-
-// Turns a block's scores into weights. This loop leaves the memory idle, so it also prefetches.
+// Turns a block's scores into weights.
 template <size_t N>
-void find_weights(float* scores, size_t count, PanelSoftmax& rows, const RowsAhead (&ahead)[2]) {
+void find_weights(float* scores, size_t count, PanelSoftmax& rows) {
   constexpr size_t kWidth = F32<N>::kSize;
   const F32<N> earlier = load(rows.maxima, kLine<N>);
   F32<N> maximum = earlier, other = earlier;
@@ -140,10 +150,6 @@ void find_weights(float* scores, size_t count, PanelSoftmax& rows, const RowsAhe
   LW_KEEP_LOOP
   for (; key + kKeys <= count; key += kKeys) {
     weigh(std::integral_constant<size_t, kKeys>(), scores + key * kWidth);
-    for (size_t i = 0; ahead[0].bytes != 0 && i < kKeys; ++i) {
-      for (const RowsAhead& later : ahead)
-        prefetch_bytes(later.first + static_cast<ptrdiff_t>(key + i) * later.stride, later.bytes);
-    }
   }
   LW_KEEP_LOOP
   for (; kKeys > 1 && key < count; ++key) weigh(std::integral_constant<size_t, 1>(), scores + key * kWidth);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "src/attention/kernels/panel.h"
+#include "src/attention/kernels/panel_rows.h"
 
 namespace lanewise::LW_ISA {
 
@@ -46,7 +47,8 @@ class Prefill {
         if (!panel.keys.is_empty()) all = {smaller(all.begin, panel.keys.begin), larger(all.end, panel.keys.end)};
       }
       if (!has_rows) continue;
-      for (size_t first = all.begin - all.begin % kKeyBlock; first < all.end; first += kKeyBlock) add_block(first);
+      for (size_t first = all.begin - all.begin % kKeyBlock; first < all.end; first += kKeyBlock)
+        add_block(first, all.end);
       for (Panel& panel : panels()) finish(panel);
     }
   }
@@ -54,6 +56,7 @@ class Prefill {
  private:
   // The buffer holds whatever is on its way between a tensor and a panel.
   static constexpr size_t kFloats = 22528, kBufferFloats = 4096;
+  static constexpr size_t kStagedColumns = smaller<size_t>(kBufferFloats / kLanes<float>, LW_MAX_HEAD_SIZE);
   static constexpr size_t kMostRows = kIsVector ? 96 : 24;
 
   struct Panel {
@@ -75,7 +78,7 @@ class Prefill {
   LW_INLINE Panels panels() { return {panels_, panels_ + panel_count_}; }
 
   // The microkernels take whole groups of columns. The columns that fill the last group are zero.
-  LW_INLINE static size_t width_of(const Cache& cache) { return round_up(cache.size, kMostPanelLines); }
+  LW_INLINE static size_t width_of(const Cache& cache) { return round_up(cache.size, kLineGroup); }
 
   // ---- Between tensors and panels ----
 
@@ -93,51 +96,64 @@ class Prefill {
     }
   }
 
-  // Copies at most kKeyBlock columns of a panel's rows into lines. Lanes past its rows are left as they are.
-  [[gnu::noinline]] void load_lines(const HeadTensor& tensor, const Panel& panel, size_t column, size_t count,
-                                    float* lines) {
-    Matrix source = floats_at(floats_, kKeyBlock);
-    for_each_head(
-        tensor, panel.first, panel.count, column, [&](const Matrix& rows, size_t height, size_t row) LW_INLINE_LAMBDA {
-          if (problem_.group == 1 && rows.is_dense_f32()) {
-            source = rows;
-          } else {
-            transfer(casts_, height, count, floats_at(floats_ + row * kKeyBlock, problem_.group * kKeyBlock), rows);
-          }
-        });
-    transfer(casts_, count, panel.count, floats_at(lines, panel.width), transposed(source));
+  // Finds the first element of each of a panel's rows in a tensor. The last row stands in for the lanes past it.
+  [[gnu::noinline]] void find_rows(const HeadTensor& tensor, const Panel& panel, size_t column, char** rows) const {
+    for_each_head(tensor, panel.first, panel.count, column,
+                  [&](const Matrix& tokens, size_t height, size_t row) LW_INLINE_LAMBDA {
+                    for (size_t i = 0; i < height; ++i) rows[row + i * problem_.group] = tokens.place.at(i, 0);
+                  });
+    for (size_t lane = panel.count; lane < panel.width; ++lane) rows[lane] = rows[panel.count - 1];
   }
 
-  LW_INLINE static Matrix transposed(const Matrix& matrix) {
-    return {{matrix.place.data, matrix.place.column_stride, matrix.place.row_stride}, matrix.type};
+  LW_INLINE static Matrix one_row(const HeadTensor& tensor, char* first) {
+    return {{first, 0, tensor.column_stride}, tensor.type};
+  }
+
+  // Copies some columns of a panel's rows into lines, times a factor. Rows that are not dense F32 go by the buffer.
+  [[gnu::noinline]] void load_lines(const HeadTensor& tensor, const Panel& panel, size_t column, size_t count,
+                                    float factor, float* lines) {
+    char* rows[kPanelRows];
+    find_rows(tensor, panel, column, rows);
+    for (size_t first = 0; first < panel.width; first += kLanes<float>) {
+      for (size_t done = 0; done < count; done += kStagedColumns) {
+        const size_t columns = smaller(kStagedColumns, count - done);
+        float* sources[kLanes<float>];
+        for (size_t i = 0; i < kLanes<float>; ++i) {
+          const Matrix row = one_row(tensor, rows[first + i] + static_cast<ptrdiff_t>(done) * tensor.column_stride);
+          sources[i] = as_floats(casts_, 1, columns, row, floats_ + i * columns, 0).row<float>(0);
+        }
+        rows_to_lines(sources, columns, factor, lines + done * panel.width + first, panel.width);
+      }
+    }
   }
 
   LW_INLINE void load_queries(Panel& panel) {
-    const size_t size = problem_.keys.size, floats = panel.width * width_of(problem_.keys);
-    if (panel.count != panel.width || size != width_of(problem_.keys)) fill(panel.queries, floats, 0);
-    for (size_t column = 0; column < size; column += kKeyBlock) {
-      load_lines(problem_.query, panel, column, smaller(kKeyBlock, size - column),
-                 panel.queries + column * panel.width);
-    }
-    const float scale = problem_.params.scale;
-    for (Step<1> step = {}; step.index < floats; step.index += kLanes<float>) {
-      store(panel.queries, load(panel.queries, step) * scale, step);
-    }
+    const size_t size = problem_.keys.size;
+    load_lines(problem_.query, panel, 0, size, problem_.params.scale, panel.queries);
+    fill(panel.queries + size * panel.width, (width_of(problem_.keys) - size) * panel.width, 0);
   }
 
-  // Stores rows [first, first + count) of a panel.
-  [[gnu::noinline]] void store_results(const Panel& panel, size_t first, size_t count) {
-    for (size_t column = 0; column < problem_.values.size; column += kKeyBlock) {
-      const size_t columns = smaller(kKeyBlock, problem_.values.size - column);
-      const Matrix results = floats_at(panel.results + column * panel.width + first, 1, panel.width);
-      const bool is_direct = problem_.group == 1 && problem_.output.type == lw_f32;
-      if (!is_direct) transfer(casts_, count, columns, floats_at(floats_, kKeyBlock), results);
-      for_each_head(problem_.output, panel.first + first, count, column,
-                    [&](const Matrix& rows, size_t height, size_t row) LW_INLINE_LAMBDA {
-                      transfer(casts_, height, columns, rows,
-                               is_direct ? results : floats_at(floats_ + row * kKeyBlock, problem_.group * kKeyBlock));
-                    });
+  // Normalises a register's worth of a panel's results, and stores the rows that are not null. Returns the largest
+  // magnitude among each row's results.
+  LW_INLINE I32<1> store_results(const float* lines, size_t width, F32<1> factors, char* const* rows) {
+    const HeadTensor& output = problem_.output;
+    const bool is_direct = one_row(output, nullptr).is_dense_f32();
+    I32<1> largest = 0;
+    for (size_t done = 0; done < problem_.values.size; done += kStagedColumns) {
+      const size_t columns = smaller(kStagedColumns, problem_.values.size - done);
+      float* targets[kLanes<float>];
+      for (size_t i = 0; i < kLanes<float>; ++i) {
+        targets[i] =
+            is_direct && rows[i] != nullptr ? reinterpret_cast<float*>(rows[i]) + done : floats_ + i * kStagedColumns;
+      }
+      largest = maximum(largest, lines_to_rows(lines + done * width, width, columns, factors, targets));
+      for (size_t i = 0; !is_direct && i < kLanes<float>; ++i) {
+        if (rows[i] == nullptr) continue;
+        transfer(casts_, 1, columns, one_row(output, rows[i] + static_cast<ptrdiff_t>(done) * output.column_stride),
+                 floats_at(targets[i], 0));
+      }
     }
+    return largest;
   }
 
   // Some columns of some keys or values, as dense rows of F32 whose columns fill whole groups.
@@ -146,7 +162,7 @@ class Prefill {
     if (is_read_in_place(cache)) return source.place;
     const size_t columns = smaller(width, cache.size - column);
     for (size_t key = 0; columns != width && key < count; ++key) {
-      for (size_t i = width - kMostPanelLines; i < width; ++i) floats_[key * width + i] = 0;
+      for (size_t i = width - kLineGroup; i < width; ++i) floats_[key * width + i] = 0;
     }
     transfer(casts_, count, columns, floats_at(floats_, width), source);
     for (size_t key = 0; cache.scales.data != nullptr && key < count; ++key) {
@@ -184,7 +200,7 @@ class Prefill {
 
   LW_INLINE KeyRange keys_of(size_t row) const { return problem_.keys_of(rows_.batch, problem_.query_of(rows_, row)); }
 
-  LW_INLINE void add_block(size_t first) {
+  LW_INLINE void add_block(size_t first, size_t end) {
     KeyRange needed = {kKeyBlock, 0};
     for (Panel& panel : panels()) {
       find_visible_keys(panel, first);
@@ -194,7 +210,7 @@ class Prefill {
     if (needed.is_empty()) return;
 
     // Keys go to the microkernel in aligned groups, so that the scores that fill its last group stay within the block.
-    const auto aligned = [](size_t key) LW_INLINE_LAMBDA { return key - key % kMostPanelLines; };
+    const auto aligned = [](size_t key) LW_INLINE_LAMBDA { return key - key % kLineGroup; };
     const size_t size = width_of(problem_.keys);
     const size_t at_once =
         is_read_in_place(problem_.keys) ? kKeyBlock : aligned(kBufferFloats / larger<size_t>(size, 1));
@@ -209,17 +225,21 @@ class Prefill {
       }
     }
 
-    bool prefetches = true;
+    size_t readings = 0;
     for (Panel& panel : panels()) {
       if (panel.in_block.is_empty()) continue;
       adjust_scores(panel, first);
-      const size_t key = first + panel.in_block.begin;
-      const RowsAhead ahead[] = {lookahead(problem_.values, key, prefetches),
-                                 lookahead(problem_.keys, key + kKeyBlock, prefetches)};
-      panel.kernels->weights(visible_scores(panel), panel.in_block.size(), panel.softmax, ahead);
-      prefetches = false;
+      panel.kernels->weights(visible_scores(panel), panel.in_block.size(), panel.softmax);
+      ++readings;
     }
 
+    // The microkernel counts what it reads in floats, which a narrow cache has fewer bytes of.
+    const auto next_block = [&](const Cache& cache) LW_INLINE_LAMBDA {
+      return tokens_of(cache.elements, rows_.batch, rows_.key_head, first + kKeyBlock);
+    };
+    Lookahead ahead(
+        next_block(problem_.keys), next_block(problem_.values), kKeyBlock, problem_.keys.size,
+        first + kKeyBlock < end ? readings * sizeof(float) / bytes_of(problem_.keys.elements.type) : Lookahead::kNever);
     const size_t value_size = width_of(problem_.values);
     const size_t columns_at_once = is_read_in_place(problem_.values) ? value_size : kBufferFloats / kKeyBlock;
     for (size_t column = 0; column < value_size; column += columns_at_once) {
@@ -234,7 +254,7 @@ class Prefill {
                                        panel.softmax.shrink, results);
         } else {
           panel.kernels->by_values(visible_scores(panel), panel.in_block.size(), own, columns, panel.softmax.shrink,
-                                   results);
+                                   results, ahead);
         }
       }
     }
@@ -243,12 +263,6 @@ class Prefill {
   LW_INLINE static Operand from_row(const Operand& rows, size_t row) { return {rows.at(row, 0), rows.row_stride, 0}; }
   LW_INLINE static float* visible_scores(const Panel& panel) {
     return panel.scores + panel.in_block.begin * panel.width;
-  }
-
-  LW_INLINE RowsAhead lookahead(const Cache& cache, size_t key, bool is_wanted) const {
-    const Matrix rows = tokens_of(cache.elements, rows_.batch, rows_.key_head, key);
-    return {rows.place.data, rows.place.row_stride,
-            is_wanted && rows.has_dense_rows() ? cache.size * bytes_of(rows.type) : 0};
   }
 
   LW_INLINE void find_visible_keys(Panel& panel, size_t first) {
@@ -293,17 +307,12 @@ class Prefill {
   }
 
   [[gnu::noinline]] void apply_mask(const Panel& panel, KeyRange keys, float* scores) {
-    // The mask's rows pass through the start of the buffer, and a few keys at a time keep them and their lines apart.
-    constexpr size_t kKeysAtOnce = smaller(kKeyBlock, (kBufferFloats - kPanelRows * kKeyBlock) / kPanelRows / 16 * 16);
-    float* const lines = floats_ + kPanelRows * kKeyBlock;
+    static_assert((kLanes<float> + kPanelRows) * kKeyBlock <= kBufferFloats);
+    float* const lines = floats_ + kLanes<float> * kKeyBlock;  // Behind the rows on their way there.
     const MaskRule rule(problem_, care_);
-    if (panel.count != panel.width) fill(lines, kKeysAtOnce * panel.width, rule.neutral);
-    for (size_t key = keys.begin; key < keys.end; key += kKeysAtOnce, scores += kKeysAtOnce * panel.width) {
-      const size_t count = smaller(kKeysAtOnce, keys.end - key);
-      load_lines(problem_.mask, panel, key, count, lines);
-      for (Step<1> step = {}; step.index < count * panel.width; step.index += kLanes<float>) {
-        store(scores, rule.apply(load(scores, step), load(lines, step)), step);
-      }
+    load_lines(problem_.mask, panel, keys.begin, keys.size(), 1, lines);
+    for (Step<1> step = {}; step.index < keys.size() * panel.width; step.index += kLanes<float>) {
+      store(scores, rule.apply(load(scores, step), load(lines, step)), step);
     }
   }
 
@@ -329,41 +338,42 @@ class Prefill {
     }
   }
 
-  // Normalises the results, and stores those of this level's rows. A row that needs more care is stored again later.
+  // Stores the rows of this level of care. One that turns out to need more is stored again later.
   LW_INLINE void finish(Panel& panel) {
     if ((panel.levels >> care_.level & 1) == 0) return;
-    float sinks[kPanelRows], log_sums[kPanelRows], probes[kPanelRows];
-    fill(sinks, panel.width, -kInfinity);
-    for (size_t row = 0; problem_.sinks != nullptr && row < panel.count; ++row)
-      sinks[row] = problem_.sinks[problem_.head_of(rows_, panel.first + row)];
+    const auto is_due = [&](size_t row) LW_INLINE_LAMBDA {
+      return row < panel.count && (care_.level == 0 || levels_[panel.first + row] == care_.level);
+    };
+    char* rows[kPanelRows];
+    find_rows(problem_.output, panel, 0, rows);
+    float sinks[kPanelRows], log_sums[kPanelRows], magnitudes[kPanelRows];
+    for (size_t row = 0; row < panel.width; ++row) {
+      if (!is_due(row)) rows[row] = nullptr;
+      sinks[row] =
+          problem_.sinks != nullptr && is_due(row) ? problem_.sinks[problem_.head_of(rows_, panel.first + row)] : 0;
+    }
     bool is_ordinary = care_.level == 0 && problem_.log_sums == nullptr;
     for (Step<1> lanes = {}; lanes.index < panel.width; lanes.index += kLanes<float>) {
       const F32<1> maximum = load(panel.softmax.maxima, lanes);
       F32<1> log_sum = 0;
-      I32<1> largest = 0;
-      const F32<1> factor =
+      const F32<1> factors =
           finish_rows(problem_, maximum, load(panel.softmax.sums, lanes), load(sinks, lanes), &log_sum);
-      for (float* line = panel.results; line < panel.results + problem_.values.size * panel.width;
-           line += panel.width) {
-        const F32<1> sum = load(line, lanes);
-        largest = maximum_magnitude(largest, sum);
-        store(line, fma(sum, factor, 0), lanes);  // Adding 0 settles the sign of a zero, which skipping could change.
-      }
+      const F32<1> magnitude =
+          as<float>(store_results(panel.results + lanes.index, panel.width, factors, rows + lanes.index));
       store(log_sums, log_sum, lanes);
-      store(probes, as<float>(largest), lanes);
-      is_ordinary &= !any(is_nan(as<float>(largest)) | (maximum < -1e19f));
+      store(magnitudes, magnitude, lanes);
+      is_ordinary &= !any(is_nan(magnitude) | (maximum < -1e19f));
     }
-    if (care_.level == 0) store_results(panel, 0, panel.count);
     for (size_t row = 0; !is_ordinary && row < panel.count; ++row) {
-      uint8_t& level = levels_[panel.first + row];
-      if (care_.level != 0 && level != care_.level) continue;
-      if (care_.level != 0) store_results(panel, row, 1);
+      if (!is_due(row)) continue;
+      const size_t in_tile = panel.first + row;
       if (problem_.log_sums != nullptr) {
-        const size_t head = problem_.head_of(rows_, panel.first + row);
-        problem_.log_sum(rows_.batch, head, problem_.query_of(rows_, panel.first + row)) = log_sums[row];
+        problem_.log_sum(rows_.batch, problem_.head_of(rows_, in_tile), problem_.query_of(rows_, in_tile)) =
+            log_sums[row];
       }
-      level = care_.level_for(problem_, panel.softmax.maxima[row], panel.softmax.sums[row], probes[row] != probes[row]);
-      panel.levels |= 1U << level;
+      levels_[in_tile] = care_.level_for(problem_, panel.softmax.maxima[row], panel.softmax.sums[row],
+                                         __builtin_isnan(magnitudes[row]));
+      panel.levels |= 1U << levels_[in_tile];
     }
   }
 
