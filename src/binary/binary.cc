@@ -37,10 +37,14 @@ LW_INLINE lw_status check_output(lw_binary_kind kind, lw_datatype promoted, lw_f
                 info(promoted).name);
 }
 
-LW_INLINE lw_status check_arguments(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b,
-                                    lw_format output, uint32_t flags) {
+LW_INLINE lw_status check_kind(lw_binary_kind kind) {
   LW_TRY(check_enum("kind", kind, kBinaryKindCount));
-  LW_TRY(check_kept(kBinaryKinds[kind].name));
+  return check_kept(kBinaryKinds[kind].name);
+}
+
+lw_status check_arguments(lw_binary_kind kind, const lw_scalar* alpha, lw_format a, lw_format b, lw_format output,
+                          uint32_t flags) {
+  LW_TRY(check_kind(kind));
   const TypeSet types = kBinaryKinds[kind].of_class == BinaryClass::kGated ? kActivationTypes : kOperandTypes;
   LW_TRY(check_format("a", a, types));
   LW_TRY(check_format("b", b, types));
@@ -169,22 +173,18 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
   static constexpr size_t kA = 1, kB = 2;
 };
 
-// For a one-shot with no alpha or range.
+// For a one-shot with no alpha, range or flags.
 bool run_binary_directly(lw_binary_kind kind, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
-                         uint32_t flags, const lw_executor* executor) {
-  return run_directly({&output, &a, &b}, executor, [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
-    const lw_datatype type = a.format.datatype;
-    if (!(kArithmeticTypes | TypeSet(lw_bool)).has(type) || b.format.datatype != type ||
-        (output.format.datatype != type && output.format.datatype != lw_bool) ||
-        check_arguments(kind, nullptr, a.format, b.format, output.format, flags) != kOk) {
-      return false;
-    }
-    const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
-    if (forms == nullptr) return false;
-    *operation = Operation::elementwise(*forms, params_for(kind, kOne, type));
-    *cost = cost_of(kind, element_size(type));
-    return true;
-  });
+                         const lw_executor* executor) {
+  const lw_datatype type = a.format.datatype;
+  if (!is_plain(a.format, kArithmeticTypes | TypeSet(lw_bool)) || !is_plain(b.format, TypeSet(type)) ||
+      !is_plain(output.format, TypeSet(type, lw_bool)) || check_kind(kind) != kOk ||
+      check_output(kind, type, output.format) != kOk) {
+    return false;
+  }
+  const Forms* forms = find_forms(current_isa(), kind, type, /*has_unit_alpha=*/true);
+  return forms != nullptr && run_directly(Operation::elementwise(*forms, params_for(kind, kOne, type)),
+                                          cost_of(kind, element_size(type)), {&output, &a, &b}, executor);
 }
 
 lw_status promote_types(lw_datatype a, lw_datatype b, lw_datatype* promoted_out) {
@@ -235,8 +235,8 @@ lw_status lw_setup_binary_nd(lw_operator_t op, const void* a, const void* b, voi
 lw_status lw_run_binary_nd(lw_binary_kind kind, const lw_scalar* alpha, const lw_tensor* a, const lw_tensor* b,
                            const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                            const lw_executor* executor) {
-  if (alpha == nullptr && output_range == nullptr && a != nullptr && b != nullptr && output != nullptr &&
-      run_binary_directly(kind, *a, *b, *output, flags, executor)) {
+  if (alpha == nullptr && output_range == nullptr && flags == 0 && a != nullptr && b != nullptr && output != nullptr &&
+      run_binary_directly(kind, *a, *b, *output, executor)) {
     return kOk;
   }
   return run_once<Binary>(__func__, executor, [&](Binary& op) {

@@ -81,30 +81,34 @@ class WithGivenScales : public Quantizer {
 class Quantize : public WithGivenScales {};
 class Dequantize : public WithGivenScales {};
 
+// Only the fields that run_directly reads. Given a list that is mostly zeros, g++ would first clear the whole struct by
+// a slow string instruction.
+LW_INLINE lw_tensor scalar_at(const void* data, lw_datatype type) {
+  lw_tensor tensor;
+  tensor.format.datatype = type, tensor.data = const_cast<void*>(data);
+  tensor.layout.rank = 0, tensor.layout.dims = nullptr, tensor.layout.strides = nullptr;
+  return tensor;
+}
+
 // For a one-shot quantize with no range or flags. It takes F32 to bytes, with one F32 scale.
 bool run_quantize_directly(const lw_scheme& scheme, lw_convention convention, const lw_tensor& input, const void* scale,
                            const void* zero_point, const lw_tensor& output, const lw_executor* executor) {
   const lw_datatype codes = output.format.datatype;
+  if (!kQuantize.is_kept || static_cast<size_t>(convention) >= kConventionCount ||
+      !is_plain(input.format, TypeSet(lw_f32)) || !is_plain(output.format, TypeSet(lw_s8, lw_u8)) ||
+      scheme.policy != lw_per_tensor || scheme.axis != 0 || scheme.group_size != 0 || scheme.scale_type != lw_f32 ||
+      scheme.zero_point_type != (zero_point != nullptr ? codes : lw_datatype_undefined)) {
+    return false;
+  }
+  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(current_isa());
+  const OneScale params = {kernels.quantize[convention][codes].rest_per_row, kernels.split_inverse[convention][codes],
+                           scheme.zero_point_type, convention == lw_convention_pytorch,
+                           convention == lw_convention_multiplier};
   // A symmetric scheme's kernel reads no zero point, so there the scale stands in for it.
-  const lw_tensor scales = {plain(lw_f32), {}, const_cast<void*>(scale)};
-  const lw_tensor zero_points = {plain(lw_u8), {}, const_cast<void*>(zero_point != nullptr ? zero_point : scale)};
-  return run_directly(
-      {&output, &input, &scales, &zero_points}, executor, [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
-        if (!kQuantize.is_kept || static_cast<size_t>(convention) >= kConventionCount ||
-            !is_plain(input.format, TypeSet(lw_f32)) || !is_plain(output.format, TypeSet(lw_s8, lw_u8)) ||
-            scheme.policy != lw_per_tensor || scheme.axis != 0 || scheme.group_size != 0 ||
-            scheme.scale_type != lw_f32 ||
-            scheme.zero_point_type != (zero_point != nullptr ? codes : lw_datatype_undefined)) {
-          return false;
-        }
-        const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(current_isa());
-        *operation = Operation::elementwise(
-            kWithOneScale, OneScale{kernels.quantize[convention][codes].rest_per_row,
-                                    kernels.split_inverse[convention][codes], scheme.zero_point_type,
-                                    convention == lw_convention_pytorch, convention == lw_convention_multiplier});
-        *cost = kQuantizeCost;
-        return true;
-      });
+  const lw_tensor scales = scalar_at(scale, lw_f32),
+                  zero_points = scalar_at(zero_point != nullptr ? zero_point : scale, lw_u8);
+  return run_directly(Operation::elementwise(kWithOneScale, params), kQuantizeCost,
+                      {&output, &input, &scales, &zero_points}, executor);
 }
 
 }  // namespace

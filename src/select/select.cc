@@ -15,14 +15,14 @@ LW_INLINE lw_status check_arguments(lw_datatype type, uint32_t flags) {
 }
 
 // No value is converted, so the codes of the three tensors must mean the same.
-LW_INLINE lw_status check_same_format(const char* name, lw_format format, lw_format a) {
+lw_status check_same_format(const char* name, lw_format format, lw_format a) {
   LW_TRY(check_format(name, format, TypeSet(a.datatype)));
   if (format.scale == a.scale && format.zero_point == a.zero_point) return kOk;
   return refuse("%s has scale %g and zero point %ld, and a has %g and %ld: the formats must be equal", name,
                 format.scale, static_cast<long>(format.zero_point), a.scale, static_cast<long>(a.zero_point));
 }
 
-LW_INLINE lw_status check_formats(lw_format condition, lw_format a, lw_format b, lw_format output) {
+lw_status check_formats(lw_format condition, lw_format a, lw_format b, lw_format output) {
   LW_TRY(check_format("condition", condition, TypeSet(lw_bool)));
   LW_TRY(check_format("a", a, kSelectTypes));
   LW_TRY(check_same_format("b", b, a));
@@ -69,17 +69,11 @@ class Select : public PlannedOperator<4, 5> {
 
 bool run_select_directly(const lw_tensor& condition, const lw_tensor& a, const lw_tensor& b, const lw_tensor& output,
                          uint32_t flags, const lw_executor* executor) {
-  return run_directly({&output, &condition, &a, &b}, executor,
-                      [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
-                        const lw_datatype type = a.format.datatype;
-                        if (check_formats(condition.format, a.format, b.format, output.format) != kOk ||
-                            check_arguments(type, flags) != kOk) {
-                          return false;
-                        }
-                        *operation = find_operation(current_isa(), type);
-                        *cost = cost_of(type);
-                        return true;
-                      });
+  const lw_datatype type = a.format.datatype;
+  return is_plain(condition.format, TypeSet(lw_bool)) && is_plain(a.format, kSelectTypes) &&
+         is_plain(b.format, TypeSet(type)) && is_plain(output.format, TypeSet(type)) &&
+         check_arguments(type, flags) == kOk &&
+         run_directly(find_operation(current_isa(), type), cost_of(type), {&output, &condition, &a, &b}, executor);
 }
 
 }  // namespace

@@ -35,26 +35,32 @@ namespace {
 
 constexpr TypeSet kCastTypes = kUnpackedReals | kComplexes;
 
-// From a type of kModelFloats to itself.
-LW_INLINE Operation find_operation(Isa isa, lw_unary_kind kind, const lw_unary_params* given, lw_datatype type,
-                                   uint32_t flags) {
+// These two go from a type of kModelFloats to itself.
+LW_INLINE Kernel find_function(Isa isa, lw_unary_kind kind, lw_datatype type) {
+  return find_kernel<UnaryKernels>(isa, [=](auto& table) LW_INLINE_LAMBDA { return table.function[kind][type]; });
+}
+
+Operation find_operation(Isa isa, lw_unary_kind kind, const lw_unary_params* given, lw_datatype type, uint32_t flags) {
   const lw_unary_params params = given != nullptr ? *given : lw_unary_params{};
   kind = kernel_kind(kind, params);
-  const Kernel fast = (flags & LW_FLAG_FAST_MATH) == 0
-                          ? nullptr
-                          : find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][type]; });
-  Operation operation = Operation::elementwise(
-      fast != nullptr ? fast : find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.function[kind][type]; }),
-      params);
+  Kernel kernel = nullptr;
+  if ((flags & LW_FLAG_FAST_MATH) != 0) {
+    kernel = find_kernel<UnaryKernels>(isa, [&](auto& table) { return table.fast_math[kind][type]; });
+  }
+  Operation operation = Operation::elementwise(kernel != nullptr ? kernel : find_function(isa, kind, type), params);
   operation.can_stream = type == lw_f32;
   return operation;
 }
 
-LW_INLINE lw_status check_arguments(lw_unary_kind kind, const lw_unary_params* params, lw_format input,
-                                    lw_format output, uint32_t flags) {
+LW_INLINE lw_status check_kind(lw_unary_kind kind, const lw_unary_params* params) {
   LW_TRY(check_enum("kind", kind, kUnaryKindCount));
   LW_TRY(check_kept(kUnaryKinds[kind].name));
-  if (params != nullptr || takes_params(kind)) LW_TRY(check_unary_params("params", kind, params));
+  return params != nullptr || takes_params(kind) ? check_unary_params("params", kind, params) : kOk;
+}
+
+lw_status check_arguments(lw_unary_kind kind, const lw_unary_params* params, lw_format input, lw_format output,
+                          uint32_t flags) {
+  LW_TRY(check_kind(kind, params));
   const bool is_cast = kind == lw_unary_convert;
   LW_TRY(check_format("input", input, is_cast ? kCastTypes : kActivationTypes));
   LW_TRY(check_format("output", output, is_cast ? kCastTypes : kActivationTypes));
@@ -125,22 +131,20 @@ class Unary : public PlannedOperator<2, 2 + kMostCastNodes> {
   CodeTable table_;
 };
 
-// For a one-shot with no range.
-bool run_unary_directly(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor& input,
-                        const lw_tensor& output, uint32_t flags, const lw_executor* executor) {
-  return run_directly({&output, &input}, executor, [&](Operation* operation, size_t* cost) LW_INLINE_LAMBDA {
-    const lw_datatype type = input.format.datatype;
-    const bool is_copy = kind == lw_unary_convert;
-    if (output.format.datatype != type || !(is_copy ? kFloats | kIntegers : kModelFloats).has(type) ||
-        (flags & LW_FLAG_SATURATE) != 0 || check_arguments(kind, params, input.format, output.format, flags) != kOk) {
-      return false;
-    }
-    const Isa isa = current_isa();
-    *operation = is_copy ? Operation::store(kernels_of<CastKernels>(isa).move[size_class(element_size(type))])
-                         : find_operation(isa, kind, params, type, flags);
-    *cost = cost_of(kind, element_size(type));
-    return true;
-  });
+// For a one-shot with no parameters, range or flags.
+bool run_unary_directly(lw_unary_kind kind, const lw_tensor& input, const lw_tensor& output,
+                        const lw_executor* executor) {
+  const lw_datatype type = input.format.datatype;
+  const bool is_copy = kind == lw_unary_convert;
+  if (!is_plain(input.format, is_copy ? kFloats | kIntegers : kModelFloats) ||
+      !is_plain(output.format, TypeSet(type)) || check_kind(kind, nullptr) != kOk) {
+    return false;
+  }
+  const Isa isa = current_isa();
+  const size_t size = element_size(type);
+  return run_directly(is_copy ? Operation::store(kernels_of<CastKernels>(isa).move[size_class(size)])
+                              : Operation::elementwise(find_function(isa, kind, type), lw_unary_params{}),
+                      cost_of(kind, size), {&output, &input}, executor);
 }
 
 lw_status create_unary(const char* call, lw_unary_kind kind, const lw_unary_params* params, lw_format input,
@@ -199,14 +203,14 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
                           const lw_range* output_range, uint32_t flags, size_t batch_size, size_t channels,
                           size_t input_stride, size_t output_stride, const void* input_data, void* output_data,
                           struct pthreadpool* threadpool) {
-  if (output_range == nullptr && input_stride >= channels && output_stride >= channels) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input_stride >= channels &&
+      output_stride >= channels) {
     const size_t dims[] = {batch_size, channels};
     const ptrdiff_t strides[][2] = {{static_cast<ptrdiff_t>(input_stride), 1},
                                     {static_cast<ptrdiff_t>(output_stride), 1}};
     if (run_unary_directly(
-            kind, params,
-            {input, {2, dims, input_stride == channels ? nullptr : strides[0]}, const_cast<void*>(input_data)},
-            {output, {2, dims, output_stride == channels ? nullptr : strides[1]}, output_data}, flags,
+            kind, {input, {2, dims, input_stride == channels ? nullptr : strides[0]}, const_cast<void*>(input_data)},
+            {output, {2, dims, output_stride == channels ? nullptr : strides[1]}, output_data},
             PoolExecutor(threadpool).get())) {
       return kOk;
     }
@@ -221,8 +225,8 @@ lw_status lw_run_unary_nc(lw_unary_kind kind, const lw_unary_params* params, lw_
 lw_status lw_run_unary_nd(lw_unary_kind kind, const lw_unary_params* params, const lw_tensor* input,
                           const lw_tensor* output, const lw_range* output_range, uint32_t flags,
                           const lw_executor* executor) {
-  if (output_range == nullptr && input != nullptr && output != nullptr &&
-      run_unary_directly(kind, params, *input, *output, flags, executor)) {
+  if (params == nullptr && output_range == nullptr && flags == 0 && input != nullptr && output != nullptr &&
+      run_unary_directly(kind, *input, *output, executor)) {
     return kOk;
   }
   return run_once<Unary>(__func__, executor, [&](Unary& op) {

@@ -36,8 +36,9 @@ struct DirectCall {
     return (contiguous | broadcast << output_count) == all;
   }
 
-  // In the default floating-point mode only.
-  LW_INLINE void make() const { kernel(tile, operands, *params); }
+  LW_INLINE void make() const {
+    in_default_float_mode([this] { kernel(tile, operands, *params); });
+  }
 
   Tile tile = {0, 0};
   Operand operands[kMostOperands];

@@ -70,23 +70,19 @@ LW_INLINE bool read_matrices(const lw_tensor* const (&tensors)[kTensors], uint8_
   return has_the_right_shape && (call->tile.rows < kRowsWorthAPlan || !Grid::is_narrow(columns, has_broadcast));
 }
 
-// Runs the call if it can, and returns whether it has. find_operation(Operation*, size_t* cost) makes the family's
-// usual checks, and returns true if they pass and the call needs just one elementwise operation.
-template <size_t kTensors, class FindOperation>
-LW_INLINE bool run_directly(const lw_tensor* const (&tensors)[kTensors], const lw_executor* executor,
-                            const FindOperation& find_operation) {
-  if (Threads(executor).check() != lw_status_success) return false;
-  bool has_run = false;
-  in_default_float_mode([&] {
-    Operation operation;
-    size_t cost;
-    uint8_t sizes[kTensors];
-    DirectCall call;
-    has_run = find_operation(&operation, &cost) && read_matrices(tensors, sizes, &call) &&
-              call.choose(operation, cost, sizes, 1, kTensors);
-    if (has_run) call.make();
-  });
-  return has_run;
+// Runs the call if it can, and returns whether it has. The caller has made its family's usual checks, and found that
+// the call is one elementwise operation, of this cost for each element.
+template <size_t kTensors>
+LW_INLINE bool run_directly(const Operation& operation, size_t cost, const lw_tensor* const (&tensors)[kTensors],
+                            const lw_executor* executor) {
+  uint8_t sizes[kTensors];
+  DirectCall call;
+  if (Threads(executor).check() != lw_status_success || !read_matrices(tensors, sizes, &call) ||
+      !call.choose(operation, cost, sizes, 1, kTensors)) {
+    return false;
+  }
+  call.make();
+  return true;
 }
 
 }  // namespace lanewise

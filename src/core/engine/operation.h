@@ -18,10 +18,17 @@ enum class Role : uint8_t {
 };
 
 struct Operation {
-  static Operation elementwise(Kernel kernel, const Params& params) { return {kernel, {}, params, Role::kElementwise}; }
-  static Operation elementwise(const Forms& forms, const Params& params) {
+  // These take the parameters in their own type, and so write them in place. A copy of bytes that were just written in
+  // smaller pieces would stall the CPU, which shows in a small one-shot call.
+  template <class T = Params>
+  LW_INLINE static Operation elementwise(Kernel kernel, const T& params) {
+    return {kernel, {}, params, Role::kElementwise};
+  }
+  template <class T = Params>
+  LW_INLINE static Operation elementwise(const Forms& forms, const T& params) {
     return {forms.elementwise, {&forms}, params, Role::kElementwise};
   }
+
   static Operation any_strides(Kernel kernel, const Params& params) { return {kernel, {}, params, Role::kAnyStrides}; }
   static Operation store(Kernel move) { return {move, {}, {}, Role::kStore}; }
   static Operation along_rows(const Reduction& reduction, const Params& params) {

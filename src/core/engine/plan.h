@@ -104,7 +104,7 @@ class Plan {
   void leave_out(uint32_t tensors);
 
   void run(const Threads& threads) const {
-    if (way_ == Way::kDirect) return in_default_float_mode([this] { direct_.make(); });
+    if (way_ == Way::kDirect) return direct_.make();
     if (way_ != Way::kNothing) run_in_tasks(threads);
   }
 
