@@ -50,6 +50,9 @@ HeadTensor by_heads(const Tensor& tensor, const void* data, size_t missing_axes 
     if (back < missing_axes || tensor.count == 0) return ptrdiff_t{0};
     return tensor.stride_from_end(back - missing_axes) * static_cast<ptrdiff_t>(element_size(tensor.type));
   };
+  // Heads of size 0 may have no data, but prefetches still add offsets to their address, which is undefined for null.
+  static constexpr char kNothing = 0;
+  if (tensor.count == 0) data = &kNothing;
   return {static_cast<char*>(const_cast<void*>(data)), stride(3), stride(2), stride(1), stride(0), tensor.type};
 }
 
