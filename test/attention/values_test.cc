@@ -99,7 +99,7 @@ TEST(Attention, PositionsAndWindowsMayBeExtreme) {
   for (const size_t queries : kOneAndSeveral) {
     Call call = normal_call({4, 1, 1, queries, 9, 4}, lw_f32, LW_FLAG_CAUSAL);
     call[Call::kPositions] = integers({INT32_MIN, -2, 11, INT32_MAX});
-    for (const size_t window : {size_t{0}, size_t{5}, size_t{INT32_MAX}, SIZE_MAX}) {
+    for (const size_t window : Dims{0, 5, INT32_MAX, SIZE_MAX}) {
       call.params.window = window;
       EXPECT_TRUE(attends_rightly(call));
     }
