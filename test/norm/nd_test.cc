@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "test/rows/nd_checker.h"
+#include "test/norm/nd_checker.h"
 #include "test/support/effort.h"
 #include "test/support/graph.h"
 #include "test/support/nd_refusals.h"

@@ -1,12 +1,12 @@
-#include "test/rows/nd_checker.h"
+#include "test/norm/nd_checker.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "test/rows/reference.h"
 #include "test/support/random_tensor.h"
+#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {

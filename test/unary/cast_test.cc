@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "test/convert/checker.h"
 #include "test/support/effort.h"
 #include "test/support/operator.h"
 #include "test/support/random_tensor.h"
+#include "test/unary/cast_checker.h"
 
 namespace lanewise::test {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "test/rows/reference.h"
 #include "test/support/digest.h"
 #include "test/support/effort.h"
 #include "test/support/isa.h"
+#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "test/convert/checker.h"
 #include "test/support/effort.h"
 #include "test/support/family_calls.h"
 #include "test/support/nd_refusals.h"
 #include "test/support/operator.h"
 #include "test/support/random_cases.h"
 #include "test/support/random_tensor.h"
+#include "test/unary/cast_checker.h"
 
 namespace lanewise::test {
 namespace {

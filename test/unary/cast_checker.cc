@@ -1,4 +1,4 @@
-#include "test/convert/checker.h"
+#include "test/unary/cast_checker.h"
 
 #include <cmath>
 

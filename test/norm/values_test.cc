@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "test/reference/fma.h"
-#include "test/rows/reference.h"
 #include "test/support/effort.h"
 #include "test/support/isa.h"
+#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {

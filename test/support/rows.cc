@@ -1,4 +1,4 @@
-#include "test/rows/reference.h"
+#include "test/support/rows.h"
 
 #include <algorithm>
 #include <cmath>
