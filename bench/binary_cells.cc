@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/cells.h"
+#include "test/reference/kinds.h"
 #include "test/reference/unary.h"
 
 namespace lanewise::bench {
@@ -107,7 +108,7 @@ Race against_swapped_order(const Shapes& shapes) {
 void add_binary_kind_cells(std::vector<Cell>& cells) {
   for (const lw_datatype datatype : {lw_f32, lw_f16, lw_bf16, lw_s32, lw_qs8, lw_s64, lw_bool}) {
     const char* type = lw_datatype_name(datatype);
-    for (const lw_binary_kind kind : all_kinds(lw_binary_name)) {
+    for (const lw_binary_kind kind : test::binary_kinds()) {
       const std::optional<lw_datatype> result = result_type(kind, datatype);
       if (result == lw_bool) {
         cells.push_back(

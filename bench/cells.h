@@ -25,12 +25,19 @@ inline constexpr Form kForms[] = {Form::kOperator, Form::kOneShot};
 // The first part of the name of a cell of kCallElements.
 inline const char* family_of(Form form) { return form == Form::kOperator ? "call" : "one_shot"; }
 
-// Every kind that the library names, given lw_binary_name or the like.
-template <class Kind>
-std::vector<Kind> all_kinds(const char* (*name_of)(Kind)) {
-  std::vector<Kind> kinds;
-  for (int i = 0; name_of(static_cast<Kind>(i)) != nullptr; ++i) kinds.push_back(static_cast<Kind>(i));
-  return kinds;
+// One type of each element size.
+inline constexpr lw_datatype kMovedTypes[] = {lw_u8, lw_f16, lw_f32, lw_s64};
+
+// Within every type, and so far apart that a wrong element is seldom within the check's margin.
+inline double byte_values(double u) { return 255 * u; }
+
+// The mean of f over each row.
+template <class F>
+std::vector<double> row_means(const Tensor& input, Rows rows, F f) {
+  std::vector<double> means(rows.count);
+  for (size_t i = 0; i < input.size(); ++i)
+    means[i / rows.channels] += f(input[i]) / static_cast<double>(rows.channels);
+  return means;
 }
 
 struct Cell {
@@ -50,15 +57,18 @@ inline Cell scaling_cell(const char* type, const char* name, const std::function
           [make_job] { return Race{make_job(10 * kSmaller), make_job(kSmaller), "8M elements"}; }};
 }
 
-void add_unary_cells(std::vector<Cell>& cells);
-void add_quantize_cells(std::vector<Cell>& cells);
-void add_binary_cells(std::vector<Cell>& cells);
-void add_copy_cells(std::vector<Cell>& cells);
-void add_reduce_cells(std::vector<Cell>& cells);
-void add_row_cells(std::vector<Cell>& cells);
+// Each is in the file of its name, which starts with that of its family in src/.
 void add_attention_cells(std::vector<Cell>& cells);
-void add_fused_cells(std::vector<Cell>& cells);
+void add_binary_cells(std::vector<Cell>& cells);
 void add_compare_cells(std::vector<Cell>& cells);
+void add_fused_cells(std::vector<Cell>& cells);
+void add_norm_cells(std::vector<Cell>& cells);
+void add_quantize_cells(std::vector<Cell>& cells);
+void add_reduce_cells(std::vector<Cell>& cells);
+void add_select_cells(std::vector<Cell>& cells);
+void add_softmax_cells(std::vector<Cell>& cells);
+void add_unary_cells(std::vector<Cell>& cells);
+void add_unary_copy_cells(std::vector<Cell>& cells);
 
 // What a kind computes, in double.
 double binary_reference(lw_binary_kind kind, double a, double b);

@@ -105,8 +105,9 @@ class LineReporter : public benchmark::BenchmarkReporter {
 
 int run_benchmarks(const Options& options) {
   std::vector<Cell> cells;
-  for (const auto add : {add_unary_cells, add_quantize_cells, add_binary_cells, add_copy_cells, add_reduce_cells,
-                         add_row_cells, add_attention_cells, add_compare_cells, add_fused_cells})
+  for (const auto add :
+       {add_unary_cells, add_quantize_cells, add_binary_cells, add_unary_copy_cells, add_select_cells, add_reduce_cells,
+        add_softmax_cells, add_norm_cells, add_attention_cells, add_compare_cells, add_fused_cells})
     add(cells);
 
   bool failed = false;

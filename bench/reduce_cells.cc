@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/cells.h"
+#include "test/reference/kinds.h"
 
 namespace lanewise::bench {
 namespace {
@@ -92,7 +93,7 @@ double reduce_reference(lw_reduce_kind kind, const std::vector<double>& values) 
 void add_reduce_cells(std::vector<Cell>& cells) {
   const Reduction reductions[] = {{{{kElements}}, 0}, {{{64, 1024}}, 1}, {{{1024, 64}}, 1},
                                   {{{64, 1024}}, 0},  {{{1024, 64}}, 0}, {{{4, 49, 320}}, 1}};
-  for (const lw_reduce_kind kind : all_kinds(lw_reduce_name)) {
+  for (const lw_reduce_kind kind : test::reduce_kinds()) {
     for (const lw_datatype datatype : types_for(kind)) {
       for (const Reduction& reduction : reductions) {
         const bool is_last = reduction.axis + 1 == reduction.input.dims.size();

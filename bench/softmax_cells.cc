@@ -7,17 +7,6 @@
 namespace lanewise::bench {
 namespace {
 
-constexpr float kEpsilon = 1e-5F;
-
-// The mean of f over each row.
-template <class F>
-std::vector<double> row_means(const Tensor& input, Rows rows, F f) {
-  std::vector<double> means(rows.count);
-  for (size_t i = 0; i < input.size(); ++i)
-    means[i / rows.channels] += f(input[i]) / static_cast<double>(rows.channels);
-  return means;
-}
-
 Job softmax_job(Rows rows, uint32_t flags, size_t masked_channels = 0, size_t threads = 1) {
   const Tensor input = random_tensor(format_of(lw_f32), rows.elements());
   for (size_t i = 0; i < input.size(); ++i) {
@@ -35,56 +24,27 @@ Job softmax_job(Rows rows, uint32_t flags, size_t masked_channels = 0, size_t th
   return {op, rows.elements(), {input}, output, expected};
 }
 
-Job norm_job(lw_norm_kind kind, lw_datatype datatype, Rows rows) {
-  const lw_format format = format_of(datatype);
-  const Tensor input = random_tensor(format, rows.elements());
-  const Tensor weight = random_tensor(format, rows.channels, signed_values, 2);
-  const Tensor bias = random_tensor(format, rows.channels, signed_values, 3);
-  const Tensor output(format, input.size());
-  const bool centred = kind == lw_norm_layer;
-  const Operator op(lw_create_norm_nc, kind, format, datatype, format, kEpsilon, 0U);
-  op.step(lw_reshape_norm_nc, rows.count, rows.channels, rows.stride, rows.stride);
-  op.step(lw_setup_norm_nc, input, weight, centred ? bias.data() : nullptr, output);
-  const std::vector<double> means = row_means(input, rows, [centred](double x) { return centred ? x : 0; });
-  const std::vector<double> squares = row_means(input, rows, [](double x) { return x * x; });
-  const auto expected = [=](size_t i) {
-    const size_t row = i / rows.channels;
-    const size_t channel = i % rows.channels;
-    const double deviation = std::sqrt(squares[row] - means[row] * means[row] + kEpsilon);
-    return (input[i] - means[row]) / deviation * weight[channel] + (centred ? bias[channel] : 0);
-  };
-  return {op, rows.elements(), {input, weight, bias}, output, expected};
-}
-
 Race softmax_race(Rows rows) {
   const Job job = softmax_job(rows, 0);
   return {job, job.done_by(peer::softmax(rows, job)), kXnnpack};
 }
 
-void add_row_call_cells(std::vector<Cell>& cells) {
+void add_softmax_call_cells(std::vector<Cell>& cells) {
   const Rows row = Rows::dense(1, kCallElements);
   const Shape shape = {{kCallElements}};
   cells.push_back({{"call", "f32", "softmax"}, [row] { return softmax_race(row); }});
-  cells.push_back({{"call", "f32", "layer_norm"}, [row] { return Race{norm_job(lw_norm_layer, lw_f32, row)}; }});
   cells.push_back({{"one_shot", "f32", "softmax"}, [=] {
                      Job job = softmax_job(row, 0);
                      job.run = one_shot(lw_run_softmax_nd, TensorArgument(job.inputs[0], shape), -1,
                                         TensorArgument(job.output, shape), 1.0F, 0U);
                      return Race{job};
                    }});
-  cells.push_back({{"one_shot", "f32", "layer_norm"}, [=] {
-                     Job job = norm_job(lw_norm_layer, lw_f32, row);
-                     job.run = one_shot(lw_run_norm_nd, lw_norm_layer, TensorArgument(job.inputs[0], shape), -1, lw_f32,
-                                        job.inputs[1].data(), job.inputs[2].data(), TensorArgument(job.output, shape),
-                                        nullptr, nullptr, kEpsilon, 0U);
-                     return Race{job};
-                   }});
 }
 
 }  // namespace
 
-void add_row_cells(std::vector<Cell>& cells) {
-  add_row_call_cells(cells);
+void add_softmax_cells(std::vector<Cell>& cells) {
+  add_softmax_call_cells(cells);
   for (const size_t channels : {16, 64, 128, 197, 257, 1024, 1500, 32000}) {
     const Rows rows = Rows::dense(kElements / channels, channels);
     cells.push_back({{"softmax", "f32", std::to_string(channels)}, [rows] { return softmax_race(rows); }});
@@ -102,12 +62,6 @@ void add_row_cells(std::vector<Cell>& cells) {
                        return Race{softmax_job(rows, 0, rows.channels / 2), softmax_job(rows, 0), "usual data"};
                      }});
     cells.push_back({{"log_softmax", "f32", width}, [rows] { return Race{softmax_job(rows, LW_FLAG_LOG_SOFTMAX)}; }});
-    for (const lw_norm_kind kind : {lw_norm_layer, lw_norm_rms}) {
-      for (const lw_datatype datatype : {lw_f32, lw_bf16}) {
-        cells.push_back({{kind == lw_norm_layer ? "layer_norm" : "rms_norm", lw_datatype_name(datatype), width},
-                         [=] { return Race{norm_job(kind, datatype, rows)}; }});
-      }
-    }
   }
 }
 

@@ -2,19 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
 
+#include "test/norm/reference.h"
 #include "test/support/random_tensor.h"
-#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {
-
-// Rank 0 counts as [1].
-ptrdiff_t from_the_front(int axis, const Dims& dims) {
-  return axis < 0 && !dims.empty() ? axis + static_cast<ptrdiff_t>(dims.size()) : std::max(axis, 0);
-}
 
 Shape shape_of_rows(const NormCall& call) {
   const Dims& dims = call.inputs[0].dims();
@@ -52,24 +45,6 @@ testing::AssertionResult statistics_within_bounds(const NormCall& call) {
   return testing::AssertionSuccess();
 }
 
-std::pair<Tensor, Tensor> random_input_and_output(Random& random, const Dims& dims) {
-  const auto draw_format = [&] {
-    return random_finite_format(random, random.one_in(3) ? lw_f32 : random.pick(kActivationTypes));
-  };
-  const bool in_place = random.one_in(5);
-  const Tensor input = random_placement(random, draw_format(), dims, in_place ? Role::kOutput : Role::kInput);
-  fill_ordinary(random, input);
-  if (in_place) return {input, input};
-  return {input, random_placement(random, random.one_in(2) ? input.format() : draw_format(), dims, Role::kOutput)};
-}
-
-void plant(Random& random, const Tensor& input, size_t count, std::initializer_list<double> values) {
-  for (size_t i = 0; i < count && input.size() != 0; i++) {
-    const size_t position = random.below(input.size());
-    input.set(position, random.pick(values));
-  }
-}
-
 // Moves the values far from zero, or to either end of F32's range.
 void shift_and_scale(Random& random, const Tensor& input) {
   const double shift = random.pick({0.0, 9.0, -3000.0});
@@ -79,28 +54,6 @@ void shift_and_scale(Random& random, const Tensor& input) {
 }
 
 }  // namespace
-
-testing::AssertionResult matches_nc(const SoftmaxCall& call) {
-  const Dims& dims = call.inputs[0].dims();
-  Dims order(dims.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto row_axis = order.begin() + from_the_front(call.axis, dims);
-  if (!order.empty()) std::rotate(row_axis, row_axis + 1, order.end());
-
-  const Tensor view = call.inputs[0].permuted(order);
-  const Tensor input = view.copy_as(view.dims());
-  const Tensor output(call.outputs[0].format(), view.dims());
-  const size_t channels = dims.empty() ? 1 : view.dims().back();
-  Operator op;
-  require(lw_create_softmax_nc(input.format(), output.format(), call.multiplier, call.flags, op.out()));
-  require(lw_reshape_softmax_nc(op, input.size() / std::max<size_t>(channels, 1), channels, channels, channels));
-  require(lw_setup_softmax_nc(op, input.data(), output.data()));
-  require(run_here(op));
-
-  const Tensor expected(output.format(), dims);
-  expected.permuted(order).assign(output);
-  return writes(call, {expected});
-}
 
 testing::AssertionResult matches_nc(const NormCall& call) {
   NormCall dense = call;
@@ -119,17 +72,6 @@ testing::AssertionResult matches_nc(const NormCall& call) {
   require(lw_setup_norm_nc(op, input.data(), weight.data(), call.inputs[NormCall::kBias].data(), output.data()));
   require(run_here(op));
   return writes(call, dense.outputs);
-}
-
-SoftmaxCall random_softmax(Random& random, const Dims& dims, int axis) {
-  const auto [input, output] = random_input_and_output(random, dims);
-  if (random.one_in(3)) plant(random, input, input.size(), {-kInfinity});
-  if (random.one_in(4)) plant(random, input, 1 + input.size() / 500, {kNan, kInfinity, 1e4});
-  SoftmaxCall call(input, axis, output);
-  call.multiplier = random.pick({1.0F, 1.0F, 0.125F, 7.3F});
-  call.flags = random.pick({0U, LW_FLAG_LOG_SOFTMAX});
-  call.flags |= random.pick({0U, LW_FLAG_ZERO_MASKED_ROWS});
-  return call;
 }
 
 NormCall random_norm(Random& random, const Dims& dims, int axis) {

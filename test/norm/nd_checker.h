@@ -1,4 +1,4 @@
-// Judges the N-d forms of softmax and the norms by their _nc forms, which the other tests here hold to their bounds.
+// Judges the N-d form of the norms by their _nc form, which the other tests here hold to its bound.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,12 +9,10 @@
 namespace lanewise::test {
 
 // The output has the bits that _nc gives on a dense copy.
-testing::AssertionResult matches_nc(const SoftmaxCall& call);
-// Likewise. A mean or inverse deviation is within its bound, and has the same bits as for a dense copy.
+// A mean or inverse deviation is within its bound, and has the same bits as for a dense copy.
 testing::AssertionResult matches_nc(const NormCall& call);
 
 // Draws the formats, the layouts, the values and all parameters. The output may lie on the input.
-SoftmaxCall random_softmax(Random& random, const Dims& dims, int axis);
 NormCall random_norm(Random& random, const Dims& dims, int axis);
 
 // Gives the call all the statistics that its kind has.

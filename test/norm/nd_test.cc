@@ -1,32 +1,19 @@
-// Softmax along any axis, and the norms over trailing axes with their statistics.
+// The norms over trailing axes, with their statistics.
 #include <gtest/gtest.h>
 #include <lanewise.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "test/norm/nd_checker.h"
 #include "test/support/effort.h"
-#include "test/support/graph.h"
 #include "test/support/nd_refusals.h"
 #include "test/support/operator.h"
 #include "test/support/random_cases.h"
 #include "test/support/random_tensor.h"
-#include "test/support/threads.h"
+#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {
-
-int random_axis(Random& random, const Dims& dims) {
-  const int rank = std::max(static_cast<int>(dims.size()), 1);
-  return random.between(-rank, rank - 1);
-}
-
-TEST(SoftmaxNd, HasTheBitsOfNcOnADenseCopy) {
-  EXPECT_TRUE(on_random_cases(800, 100, [](Random& random, const Dims& dims) {
-    return matches_nc(random_softmax(random, dims, random_axis(random, dims)));
-  }));
-}
 
 TEST(NormNd, HasTheBitsOfNcOnADenseCopy) {
   EXPECT_TRUE(on_random_cases(800, 100, [](Random& random, const Dims& dims) {
@@ -34,36 +21,12 @@ TEST(NormNd, HasTheBitsOfNcOnADenseCopy) {
   }));
 }
 
-// No buffer holds such a row, so each pass gathers it again. In place, no pass may read what another has written.
-TEST(RowsNd, TakeLongRowsInAnyLayout) {
+// In place, no pass may read what another has written.
+TEST(NormNd, TakesLongRowsInAnyLayout) {
   for (int seed = 0; seed < seed_count(8, 2); seed++) {
     Random random(seed);
-    const size_t length = by_effort(seed % 8 == 7 ? 70001 : 9001, 4201) + random.below(40);
-    ASSERT_TRUE(matches_nc(random_softmax(random, {2, length, 1 + random.below(3)}, 1))) << "seed " << seed;
+    const size_t length = long_row_length(random, seed);
     ASSERT_TRUE(matches_nc(random_norm(random, {2, 3, length / 67, 23}, 1))) << "seed " << seed;
-  }
-}
-
-// A fused graph keeps its rows whole, and so shows what the same row gives unshared.
-TEST(SoftmaxNd, SharesOneLongRowAmongThreads) {
-  Random random(1);
-  for (const lw_datatype type : {lw_f32, lw_f16}) {
-    for (const uint32_t flags : {0U, LW_FLAG_LOG_SOFTMAX}) {
-      const Tensor input(type, Dims{1, by_effort<size_t>(600001, 35001)});
-      fill_ordinary(random, input);
-      Graph graph = graph_of_inputs(1);
-      graph.outputs = {graph.softmax(0, 1, flags)};
-      const Tensor expected = outputs_of(FusedCall(graph, {input}, {input.blank()}))[0];
-
-      for (const Tensor& output : {input.blank(), input}) {
-        SoftmaxCall call(input, 1, output);
-        call.flags = flags;
-        EXPECT_TRUE(writes(call, {expected}));
-        const Executor executor(2);
-        EXPECT_TRUE(succeeds(call.run([&](lw_operator_t op) { return lw_run_operator_on(op, executor.get()); })));
-        EXPECT_GE(executor.tasks_run(), 3 * 2U);
-      }
-    }
   }
 }
 
@@ -105,7 +68,7 @@ TEST(NormNd, GivesNanStatisticsForRowsOfNoElements) {
   }
 }
 
-TEST(RowsNd, MixTheirStepsWithThoseOfNc) {
+TEST(NormNd, MixesItsStepsWithThoseOfNc) {
   const Tensor input = Tensor(lw_f32, Layout({3, 2}, {5, 1})).fill({4});
   const lw_format format = input.format();
   const lw_layout* layout = input.layout().get();
@@ -113,12 +76,6 @@ TEST(RowsNd, MixTheirStepsWithThoseOfNc) {
     const bool creates_nd = (forms & 1) != 0, reshapes_nd = (forms & 2) != 0, sets_up_nd = (forms & 4) != 0;
     const Tensor output = input.blank();
     Operator op;
-    require((creates_nd ? lw_create_softmax_nd : lw_create_softmax_nc)(format, format, 1, 0, op.out()));
-    require(reshapes_nd ? lw_reshape_softmax_nd(op, layout, -1, layout) : lw_reshape_softmax_nc(op, 3, 2, 5, 5));
-    require((sets_up_nd ? lw_setup_softmax_nd : lw_setup_softmax_nc)(op, input.data(), output.data()));
-    require(run_here(op));
-    EXPECT_TRUE(holds(output, {0.5})) << forms;
-
     require((creates_nd ? lw_create_norm_nd : lw_create_norm_nc)(lw_norm_rms, format, lw_f32, format, 0, 0, op.out()));
     require(reshapes_nd ? lw_reshape_norm_nd(op, layout, -1, layout) : lw_reshape_norm_nc(op, 3, 2, 5, 5));
     const Tensor inverses(lw_f32, Dims{3});
@@ -132,33 +89,26 @@ TEST(RowsNd, MixTheirStepsWithThoseOfNc) {
   }
 }
 
-TEST(RowsNdRefuse, AnAxisThatTheTensorLacks) {
+TEST(NormNdRefuses, AnAxisThatTheTensorLacks) {
   const std::pair<Dims, int> kCases[] = {{{2, 3}, 2}, {{2, 3}, -3},        {{}, 1},
                                          {{}, -2},    {{0, 3}, INT32_MAX}, {{4}, INT32_MIN}};
   for (const auto& [dims, axis] : kCases) {
     const Tensor tensor(lw_f32, dims);
-    EXPECT_TRUE(refuses(SoftmaxCall(tensor, axis, tensor), Step::kReshape, "axis"));
     EXPECT_TRUE(refuses(NormCall(lw_norm_rms, tensor, axis, tensor), Step::kReshape, "axis"));
   }
 }
 
-TEST(RowsNdRefuse, ShapesThatDiffer) {
+TEST(NormNdRefuses, ShapesThatDiffer) {
   const Tensor input(lw_f32, Dims{1, 4});
   for (const Dims& dims : {Dims{4}, Dims{2, 4}, Dims{4, 1}, Dims{1, 1}, Dims{0, 4}, Dims{1, 1, 4}}) {
-    EXPECT_TRUE(refuses(SoftmaxCall(input, -1, {lw_f32, dims}), Step::kReshape, "output"));
     EXPECT_TRUE(refuses(NormCall(lw_norm_rms, input, -1, {lw_f32, dims}), Step::kReshape, "output"));
   }
 }
 
-TEST(RowsNdRefuse, WhatNcDoes) {
+TEST(NormNdRefuses, WhatNcDoes) {
   const Tensor floats(lw_f32, Dims{4, 4}), integers(lw_s32, Dims{4, 4});
-  EXPECT_TRUE(refuses(SoftmaxCall(integers, 0, floats), Step::kCreate, "input"));
   EXPECT_TRUE(refuses(NormCall(lw_norm_rms, floats, 0, integers), Step::kCreate, "output"));
   EXPECT_TRUE(refuses(NormCall(static_cast<lw_norm_kind>(2), floats, 0, floats), Step::kCreate, "kind"));
-  EXPECT_TRUE(refuses(SoftmaxCall(floats, 0, floats.permuted({1, 0})), Step::kSetup, "output"));
-  SoftmaxCall softmax(floats, 0, floats);
-  softmax.multiplier = 0;
-  EXPECT_TRUE(refuses(softmax, Step::kCreate, "input_multiplier"));
   NormCall norm(lw_norm_rms, floats, 0, floats);
   norm.epsilon = -1;
   EXPECT_TRUE(refuses(norm, Step::kCreate, "epsilon"));

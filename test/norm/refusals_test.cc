@@ -1,27 +1,16 @@
-// What only softmax and the norms refuse. The rest is in test/runtime/nc_arguments_test.cc.
+// What only the norms refuse. The rest is in test/runtime/nc_arguments_test.cc.
 #include <gtest/gtest.h>
 
-#include "test/support/row_operations.h"
+#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {
 
-lw_status creating(const NcOperation& operation) { return operation.create(Operator().out()); }
-
-TEST(SoftmaxRefuses, AMultiplierThatIsNotPositiveAndFinite) {
-  for (const double multiplier : {0.0, -0.0, -1.0, kInfinity, kNan}) {
-    EXPECT_TRUE(
-        invalid(creating(Softmax(0, static_cast<float>(multiplier))), {"lw_create_softmax_nc", "input_multiplier"}));
-  }
-}
-
-TEST(RowsRefuse, FlagsThatDoNotApply) {
+TEST(NormRefuses, FlagsThatDoNotApply) {
   for (int bit = 0; bit < 32; bit++) {
     Norm norm(lw_norm_layer);
     norm.flags = 1U << bit;
     EXPECT_TRUE(invalid(creating(norm), {"lw_create_norm_nc", "flags"})) << bit;
-    if (norm.flags == LW_FLAG_LOG_SOFTMAX || norm.flags == LW_FLAG_ZERO_MASKED_ROWS) continue;
-    EXPECT_TRUE(invalid(creating(Softmax(norm.flags)), {"lw_create_softmax_nc", "flags"})) << bit;
   }
 }
 

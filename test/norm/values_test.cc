@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "test/norm/reference.h"
 #include "test/reference/fma.h"
 #include "test/support/effort.h"
 #include "test/support/isa.h"
-#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "test/softmax/reference.h"
 #include "test/support/effort.h"
 #include "test/support/isa.h"
-#include "test/support/rows.h"
 
 namespace lanewise::test {
 namespace {

@@ -5,19 +5,10 @@
 #include <numeric>
 
 #include "test/support/effort.h"
-#include "test/support/random.h"
+#include "test/support/random_tensor.h"
 
 namespace lanewise::test {
 namespace {
-
-double mean_of(const Row& row) {
-  return std::accumulate(row.begin(), row.end(), 0.0) / static_cast<double>(row.size());
-}
-
-double infinite_if_past_f32(double value) {
-  const double rounded = round_to(lw_f32, value);
-  return std::isinf(rounded) ? rounded : value;
-}
 
 testing::AssertionResult within(double allowed, const Row& expected, const Row& actual) {
   for (size_t i = 0; i < expected.size(); i++) {
@@ -49,34 +40,6 @@ Row results_of(const NcOperation& operation, const Row& rows, size_t batch_size)
   return decode_all(operation.output, results.data(), rows.size());
 }
 
-Row reference(const Softmax& softmax, const Row& row) {
-  const bool logarithmic = (softmax.flags & LW_FLAG_LOG_SOFTMAX) != 0;
-  Row results = row;
-  const double max = *std::max_element(row.begin(), row.end());
-  double sum = 0;
-  for (double& value : results) {
-    value = infinite_if_past_f32(infinite_if_past_f32(value - max) * softmax.multiplier);
-    sum += std::exp(value);
-  }
-  const double log_sum = std::log(sum);
-  for (double& value : results) value = logarithmic ? value - log_sum : std::exp(value) / sum;
-  return results;
-}
-
-Statistics statistics_of(const Norm& norm, const Row& row) {
-  const double mean = norm.kind == lw_norm_layer ? mean_of(row) : 0;
-  Row squares = row;
-  for (double& value : squares) value = (value - mean) * (value - mean);
-  return {mean, std::sqrt(mean_of(squares) + norm.epsilon)};
-}
-
-Row reference(const Norm& norm, const Row& row) {
-  const auto [mean, deviation] = statistics_of(norm, row);
-  Row results = row;
-  for (double& value : results) value = (value - mean) / deviation;
-  return results;
-}
-
 testing::AssertionResult within_row_bound(const Row& expected, const Row& actual, double absolute) {
   double largest = 0;
   for (const double value : expected) {
@@ -93,6 +56,37 @@ std::vector<size_t> channel_counts() {
   std::iota(counts.begin(), counts.end(), 1);
   counts.insert(counts.end(), {384, 511, 512, 513, 1023, 1024, 1025, 2047, 2049, 4096, 4097, 8193, 32003});
   return counts;
+}
+
+int random_axis(Random& random, const Dims& dims) {
+  const int rank = std::max(static_cast<int>(dims.size()), 1);
+  return random.between(-rank, rank - 1);
+}
+
+ptrdiff_t from_the_front(int axis, const Dims& dims) {
+  return axis < 0 && !dims.empty() ? axis + static_cast<ptrdiff_t>(dims.size()) : std::max(axis, 0);
+}
+
+std::pair<Tensor, Tensor> random_input_and_output(Random& random, const Dims& dims) {
+  const auto draw_format = [&] {
+    return random_finite_format(random, random.one_in(3) ? lw_f32 : random.pick(kActivationTypes));
+  };
+  const bool in_place = random.one_in(5);
+  const Tensor input = random_placement(random, draw_format(), dims, in_place ? Role::kOutput : Role::kInput);
+  fill_ordinary(random, input);
+  if (in_place) return {input, input};
+  return {input, random_placement(random, random.one_in(2) ? input.format() : draw_format(), dims, Role::kOutput)};
+}
+
+void plant(Random& random, const Tensor& input, size_t count, std::initializer_list<double> values) {
+  for (size_t i = 0; i < count && input.size() != 0; i++) {
+    const size_t position = random.below(input.size());
+    input.set(position, random.pick(values));
+  }
+}
+
+size_t long_row_length(Random& random, int seed) {
+  return by_effort(seed % 8 == 7 ? 70001 : 9001, 4201) + random.below(40);
 }
 
 }  // namespace lanewise::test
