@@ -1,14 +1,11 @@
-#include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "bench/cells.h"
+#include "test/reference/binary.h"
 #include "test/reference/kinds.h"
-#include "test/reference/unary.h"
 
 namespace lanewise::bench {
 namespace {
@@ -27,12 +24,6 @@ double divisors(double u) { return u < 0.5 ? -6 + 9.8 * u : -3.8 + 9.8 * u; }
 double bases(double u) { return 0.25 + 3.75 * u; }
 // Often equal, and often zero.
 double few_values(double u) { return std::floor(3 * u); }
-
-const std::map<lw_binary_kind, lw_unary_kind>& gate_activations() {
-  static const std::map<lw_binary_kind, lw_unary_kind> activations = {
-      {lw_binary_swiglu, lw_unary_silu}, {lw_binary_geglu, lw_unary_gelu}, {lw_binary_geglu_tanh, lw_unary_gelu_tanh}};
-  return activations;
-}
 
 // What a kind makes of two operands of one type: that type, bool, or nothing if the library refuses them.
 std::optional<lw_datatype> result_type(lw_binary_kind kind, lw_datatype operands) {
@@ -68,7 +59,8 @@ Job job_of(lw_binary_kind kind, lw_datatype datatype, const Shapes& shapes, Form
       random_tensor(scaled(datatype, 1.25F), shapes.b.elements(), kind == lw_binary_divide ? divisors : usual, 2);
   const Tensor output(scaled(result, 2.25F), shapes.output().elements());
   const auto expected = [=](size_t i) {
-    return binary_reference(kind, a[shapes.a.offset_of(i, shapes.output())], b[shapes.b.offset_of(i, shapes.output())]);
+    return test::binary_reference(kind, a[shapes.a.offset_of(i, shapes.output())],
+                                  b[shapes.b.offset_of(i, shapes.output())]);
   };
   const Run run = form == Form::kOperator
                       ? binary_operator(kind, shapes, a, b, output)
@@ -87,7 +79,7 @@ std::function<Race()> against_xnnpack(lw_binary_kind kind, lw_datatype datatype,
 
 // The two passes share the output buffer, which is their best case.
 Race against_two_passes(lw_binary_kind gated) {
-  const lw_unary_kind activation = gate_activations().at(gated);
+  const lw_unary_kind activation = test::binary_definition(gated).activation.value();
   const Job job = job_of(gated, lw_f32, {});
   const Operator activate = unary_operator(activation, Rows::dense(1, kElements), job.inputs[0], job.output);
   const Operator multiply = binary_operator(lw_binary_multiply, {}, job.output, job.inputs[1], job.output);
@@ -142,61 +134,12 @@ void add_broadcast_cells(std::vector<Cell>& cells) {
 
 }  // namespace
 
-double binary_reference(lw_binary_kind kind, double a, double b) {
-  switch (kind) {
-    case lw_binary_add:
-      return a + b;
-    case lw_binary_subtract:
-      return a - b;
-    case lw_binary_rsub:
-      return b - a;
-    case lw_binary_multiply:
-      return a * b;
-    case lw_binary_divide:
-      return a / b;
-    case lw_binary_minimum:
-      return std::min(a, b);
-    case lw_binary_maximum:
-      return std::max(a, b);
-    case lw_binary_squared_difference:
-      return (a - b) * (a - b);
-    case lw_binary_copysign:
-      return std::copysign(a, b);
-    case lw_binary_prelu:
-      return a < 0 ? a * b : a;
-    case lw_binary_swiglu:
-    case lw_binary_geglu:
-    case lw_binary_geglu_tanh:
-      return test::UnaryFunction(gate_activations().at(kind)).reference()(a) * b;
-    case lw_binary_pow:
-      return std::pow(a, b);
-    case lw_binary_equal:
-      return a == b;
-    case lw_binary_not_equal:
-      return a != b;
-    case lw_binary_less:
-      return a < b;
-    case lw_binary_less_equal:
-      return a <= b;
-    case lw_binary_greater:
-      return a > b;
-    case lw_binary_greater_equal:
-      return a >= b;
-    case lw_binary_logical_and:
-      return a != 0 && b != 0;
-    case lw_binary_logical_or:
-      return a != 0 || b != 0;
-    case lw_binary_logical_xor:
-      return (a != 0) != (b != 0);
-  }
-  throw std::runtime_error(std::string("the benchmark has no reference for ") + lw_binary_name(kind));
-}
-
 void add_binary_cells(std::vector<Cell>& cells) {
   add_binary_kind_cells(cells);
   add_broadcast_cells(cells);
-  for (const auto& gate : gate_activations()) {
-    cells.push_back({{"gated", "f32", lw_binary_name(gate.first)}, [gate] { return against_two_passes(gate.first); }});
+  for (const lw_binary_kind kind : test::binary_kinds()) {
+    if (!test::is_gated(kind)) continue;
+    cells.push_back({{"gated", "f32", lw_binary_name(kind)}, [kind] { return against_two_passes(kind); }});
   }
   for (const Form form : kForms) {
     const char* family = family_of(form);

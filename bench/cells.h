@@ -71,7 +71,6 @@ void add_unary_cells(std::vector<Cell>& cells);
 void add_unary_copy_cells(std::vector<Cell>& cells);
 
 // What a kind computes, in double.
-double binary_reference(lw_binary_kind kind, double a, double b);
 double reduce_reference(lw_reduce_kind kind, const std::vector<double>& values);
 
 // `output = kind(input)`, as other families need it for their baselines.

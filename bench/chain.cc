@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "bench/cells.h"
+#include "test/reference/binary.h"
 #include "test/reference/unary.h"
 
 namespace lanewise::bench {
@@ -90,7 +91,7 @@ class Reference {
       }
       case lw_node_binary:
         return each_triple([&](double a, double b, double /*c*/) {
-          return binary_reference(static_cast<lw_binary_kind>(node.function), a, b);
+          return test::binary_reference(static_cast<lw_binary_kind>(node.function), a, b);
         });
       case lw_node_fma:
         return each_triple([](double a, double b, double c) { return a * b + c; });

@@ -44,8 +44,7 @@ std::vector<lw_unary_kind> kinds_from(lw_unary_kind first) {
 }
 
 Distribution usual_values(lw_unary_kind kind) {
-  const bool needs_positive =
-      kind == lw_unary_log || kind == lw_unary_log1p || kind == lw_unary_sqrt || kind == lw_unary_rsqrt;
+  const bool needs_positive = std::isnan(test::UnaryFunction(kind).reference()(-2));
   return needs_positive ? positive_values : signed_values;
 }
 

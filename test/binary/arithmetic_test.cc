@@ -199,7 +199,8 @@ TEST(BinaryValues, ComplexDivisionNeitherOverflowsNorUnderflowsEarly) {
 
 TEST(BinaryValues, GatedKindsTakeTheTwoHalvesOfOneBuffer) {
   Random random(1);
-  for (const lw_binary_kind kind : {lw_binary_swiglu, lw_binary_geglu, lw_binary_geglu_tanh}) {
+  for (const lw_binary_kind kind : binary_kinds()) {
+    if (!is_gated(kind)) continue;
     for (const lw_datatype type : {lw_f32, lw_f16, lw_bf16, lw_qs8}) {
       for (const size_t n : {3, 64, 1100}) {
         const Dims half{5, n};

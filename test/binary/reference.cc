@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "test/reference/fma.h"
 #include "test/support/family_calls.h"
 #include "test/support/operator.h"
 
@@ -20,64 +19,6 @@ Number alpha_of(const Binary& binary) {
   return alpha.datatype == lw_s64 ? from_integer(alpha.integer) : Number{alpha.real, alpha.imaginary};
 }
 
-[[noreturn]] void has_no_reference(lw_binary_kind kind) {
-  throw std::runtime_error(std::string(lw_binary_name(kind)) + " has no reference");
-}
-
-// Unsigned arithmetic wraps, and the caller keeps only the promoted type's bits.
-uint64_t apply_integer(lw_binary_kind kind, uint64_t alpha, uint64_t a, uint64_t b) {
-  const auto signed_a = static_cast<int64_t>(a);
-  const auto signed_b = static_cast<int64_t>(b);
-  switch (kind) {
-    case lw_binary_add:
-      return a + alpha * b;
-    case lw_binary_subtract:
-      return a - alpha * b;
-    case lw_binary_rsub:
-      return b - alpha * a;
-    case lw_binary_multiply:
-      return a * b;
-    case lw_binary_divide:
-      if (signed_b == 0 || signed_b == -1) return a * b;
-      return static_cast<uint64_t>(signed_a / signed_b);
-    case lw_binary_minimum:
-      return signed_a < signed_b ? a : b;
-    case lw_binary_maximum:
-      return signed_a > signed_b ? a : b;
-    case lw_binary_squared_difference:
-      return (a - b) * (a - b);
-    default:
-      has_no_reference(kind);
-  }
-}
-
-template <typename T>
-T apply_real(lw_binary_kind kind, T alpha, T a, T b) {
-  switch (kind) {
-    case lw_binary_add:
-      return exact_fma(alpha, b, a);
-    case lw_binary_subtract:
-      return exact_fma(-alpha, b, a);
-    case lw_binary_rsub:
-      return exact_fma(-alpha, a, b);
-    case lw_binary_divide:
-      return a / b;
-    case lw_binary_minimum:
-      return static_cast<T>(minimum(a, b));
-    case lw_binary_maximum:
-      return static_cast<T>(maximum(a, b));
-    case lw_binary_squared_difference:
-      return (a - b) * (a - b);
-    case lw_binary_copysign:
-      return std::copysign(a, b);
-    case lw_binary_prelu:
-      return a < 0 ? a * b : a;
-    default:
-      if (kind != lw_binary_multiply && !is_gated(kind)) has_no_reference(kind);
-      return a * b;
-  }
-}
-
 template <typename T>
 T real_part(const Number& number) {
   const bool rounds_again = sizeof(T) < sizeof(double) && number.residue != 0;
@@ -85,45 +26,36 @@ T real_part(const Number& number) {
 }
 
 template <typename T>
-Number apply_float(const Binary& binary, lw_datatype promoted, const Number& a, const Number& b) {
-  const Number alpha = alpha_of(binary);
-  if (is_exact(binary, promoted)) {
-    const auto on_parts = [&](T x, T y) { return apply_real(binary.kind, real_part<T>(alpha), x, y); };
-    return {on_parts(real_part<T>(a), real_part<T>(b)),
-            is_complex(promoted) ? on_parts(static_cast<T>(a.imaginary), static_cast<T>(b.imaginary)) : 0};
-  }
-  const auto to_complex = [](const Number& n) { return std::complex<double>(real_part<T>(n), T(n.imaginary)); };
-  const std::complex<double> x = to_complex(a);
-  const std::complex<double> y = to_complex(b);
-  const std::complex<double> factor = to_complex(alpha);
-  const std::complex<double> by_kind[] = {x + factor * y, x - factor * y, y - factor * x, x * y, x / y};
-  return {by_kind[binary.kind].real(), by_kind[binary.kind].imag()};
+std::complex<double> complex_in(const Number& number) {
+  return {real_part<T>(number), static_cast<T>(number.imaginary)};
 }
 
 template <typename T>
-bool compare_as(lw_binary_kind kind, T a, T b, bool imaginary_parts_equal = true) {
-  const bool equal = a == b && imaginary_parts_equal;
-  const bool by_kind[] = {equal, !equal, (a < b), a <= b, (a > b), a >= b};
-  return by_kind[kind - lw_binary_equal];
+Number apply_float(const Binary& binary, BinaryDefinition::Formula<T> on_reals, lw_datatype promoted, const Number& a,
+                   const Number& b) {
+  const Number alpha = alpha_of(binary);
+  if (is_exact(binary, promoted)) {
+    const auto on_parts = [&](T x, T y) { return on_reals(x, y, real_part<T>(alpha)); };
+    return {on_parts(real_part<T>(a), real_part<T>(b)),
+            is_complex(promoted) ? on_parts(static_cast<T>(a.imaginary), static_cast<T>(b.imaginary)) : 0};
+  }
+  const std::complex<double> result =
+      binary_definition(binary.kind).arithmetic.on_complex(complex_in<T>(a), complex_in<T>(b), complex_in<T>(alpha));
+  return {result.real(), result.imag()};
 }
 
-bool apply_predicate(lw_binary_kind kind, lw_datatype promoted, const Number& a, const Number& b) {
-  if (kind == lw_binary_logical_and) return a.real != 0 && b.real != 0;
-  if (kind == lw_binary_logical_or) return a.real != 0 || b.real != 0;
-  if (kind == lw_binary_logical_xor) return (a.real != 0) != (b.real != 0);
-  if (a.integer && b.integer) return compare_as<int64_t>(kind, *a.integer, *b.integer);
-  // An imaginary part is never narrowed, as the promoted type is at least as wide as a complex operand.
-  const bool parts_equal = a.imaginary == b.imaginary;
-  if (component_type(promoted) == lw_f64) return compare_as(kind, a.real, b.real, parts_equal);
-  return compare_as(kind, real_part<float>(a), real_part<float>(b), parts_equal);
+bool apply_predicate(const BinaryDefinition::Predicate& holds, lw_datatype promoted, const Number& a, const Number& b) {
+  if (a.integer && b.integer) return holds.on_integers(*a.integer, *b.integer);
+  const auto widen_operand = component_type(promoted) == lw_f64 ? complex_in<double> : complex_in<float>;
+  const std::complex<double> x = widen_operand(a), y = widen_operand(b);
+  return is_complex(promoted) ? holds.on_complex(x, y) : holds.on_reals(x.real(), y.real());
 }
 
 Tensor activate(lw_binary_kind kind, const Tensor& a) {
-  constexpr lw_unary_kind kGates[] = {lw_unary_silu, lw_unary_gelu, lw_unary_gelu_tanh};
   Tensor gate = a.converted(plain(lw_f32));
   const size_t n = a.size();
-  EXPECT_TRUE(succeeds(lw_run_unary_nc(kGates[kind - lw_binary_swiglu], nullptr, gate.format(), gate.format(), nullptr,
-                                       0, 1, n, n, n, gate.data(), gate.data(), nullptr)));
+  EXPECT_TRUE(succeeds(lw_run_unary_nc(*binary_definition(kind).activation, nullptr, gate.format(), gate.format(),
+                                       nullptr, 0, 1, n, n, n, gate.data(), gate.data(), nullptr)));
   return gate;
 }
 
@@ -173,16 +105,17 @@ bool can_cast(lw_datatype from, lw_datatype to) {
 
 bool is_valid(const Binary& binary, lw_datatype a, lw_datatype b, lw_datatype output) {
   const lw_datatype promoted = promote(a, b);
+  const BinaryDefinition& definition = binary_definition(binary.kind);
   if (binary.alpha && !(takes_alpha(binary.kind) && can_cast(binary.alpha->datatype, promoted))) return false;
   if (gives_bool(binary.kind)) {
-    return output == lw_bool && !binary.range && (!is_complex(promoted) || binary.kind <= lw_binary_not_equal);
+    return output == lw_bool && !binary.range && (!is_complex(promoted) || definition.predicate.on_complex != nullptr);
   }
   if (promoted == lw_bool || output == lw_bool || !can_cast(promoted, output)) return false;
-  if (is_complex(promoted)) return binary.kind <= lw_binary_divide;
+  if (is_complex(promoted)) return definition.arithmetic.on_complex != nullptr;
   if (binary.kind == lw_binary_pow) return is_float(promoted) && promoted != lw_f64;
   const auto is_activation = [](lw_datatype type) { return is_quantized(type) || (is_float(type) && type != lw_f64); };
   if (is_gated(binary.kind)) return is_activation(a) && is_activation(b);
-  return is_float(promoted) || (binary.kind != lw_binary_copysign && binary.kind != lw_binary_prelu);
+  return is_float(promoted) || definition.arithmetic.on_integers != nullptr;
 }
 
 bool is_exact(const Binary& binary, lw_datatype promoted) {
@@ -191,13 +124,15 @@ bool is_exact(const Binary& binary, lw_datatype promoted) {
 }
 
 Number apply(const Binary& binary, lw_datatype promoted, const Number& a, const Number& b) {
-  if (gives_bool(binary.kind)) return from_integer(apply_predicate(binary.kind, promoted, a, b) ? 1 : 0);
+  const BinaryDefinition& definition = binary_definition(binary.kind);
+  if (gives_bool(binary.kind)) return from_integer(apply_predicate(definition.predicate, promoted, a, b) ? 1 : 0);
+  const BinaryDefinition::Arithmetic& formulas = definition.arithmetic;
   if (is_integer(promoted)) {
-    const uint64_t result = apply_integer(binary.kind, *alpha_of(binary).integer, *a.integer, *b.integer);
+    const uint64_t result = formulas.on_integers(*a.integer, *b.integer, *alpha_of(binary).integer);
     return widen(plain(promoted), {result & (~uint64_t{0} >> (64 - bits_of(promoted)))});
   }
-  return component_type(promoted) == lw_f64 ? apply_float<double>(binary, promoted, a, b)
-                                            : apply_float<float>(binary, promoted, a, b);
+  return component_type(promoted) == lw_f64 ? apply_float<double>(binary, formulas.on_f64, promoted, a, b)
+                                            : apply_float<float>(binary, formulas.on_f32, promoted, a, b);
 }
 
 void compute_reference(const Binary& binary, const Tensor& a, const Tensor& b, const Tensor& output) {

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "test/reference/binary.h"
 #include "test/reference/cast.h"
 #include "test/reference/kinds.h"
 #include "test/support/tensor.h"
@@ -27,8 +28,6 @@ struct Binary {
   std::optional<lw_range> range = std::nullopt;
 };
 
-inline bool takes_alpha(lw_binary_kind kind) { return kind <= lw_binary_rsub; }
-inline bool is_gated(lw_binary_kind kind) { return kind >= lw_binary_swiglu && kind <= lw_binary_geglu_tanh; }
 // The output that goes with a promoted type.
 inline lw_datatype usual_output(lw_binary_kind kind, lw_datatype promoted) {
   return gives_bool(kind) ? lw_bool : promoted;

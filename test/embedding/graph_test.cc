@@ -32,7 +32,7 @@ Floats evaluated(const std::function<Value(Value)>& expression, Floats x) {
 
 #define SPELT(name, ...) {#name, name(__VA_ARGS__)}
 
-TEST(WrapperGraph, EveryUnaryKindHasItsName) {
+TEST(WrapperGraph, EachUnaryShorthandGivesItsKind) {
   lw::Graph graph;
   const Value x = graph.input();
   const std::map<std::string, Value> spellings = {
@@ -44,14 +44,13 @@ TEST(WrapperGraph, EveryUnaryKindHasItsName) {
       SPELT(sin, x),         SPELT(cos, x),        SPELT(erf, x),           SPELT(sigmoid, x),
       SPELT(tanh, x),        SPELT(elu, x, 1),     SPELT(gelu, x),          SPELT(gelu_tanh, x),
       SPELT(silu, x),        SPELT(softplus, x),   SPELT(mish, x),          {"convert", unary(lw_unary_convert, x)}};
-  for (int kind = 0; const char* name = lw_unary_name(static_cast<lw_unary_kind>(kind)); kind++) {
-    ASSERT_EQ(spellings.count(name), 1u) << name;
-    EXPECT_EQ(node_of(spellings.at(name)).kind, lw_node_unary) << name;
-    EXPECT_EQ(node_of(spellings.at(name)).function, kind) << name;
+  for (const auto& [name, value] : spellings) {
+    EXPECT_EQ(node_of(value).kind, lw_node_unary) << name;
+    EXPECT_STREQ(lw_unary_name(static_cast<lw_unary_kind>(node_of(value).function)), name.c_str());
   }
 }
 
-TEST(WrapperGraph, EveryBinaryKindHasItsNameOrSymbol) {
+TEST(WrapperGraph, EachBinaryShorthandGivesItsKind) {
   lw::Graph graph;
   const Value a = graph.input(), b = graph.input();
   const std::map<std::string, Value> spellings = {{"add", a + b},
@@ -77,11 +76,10 @@ TEST(WrapperGraph, EveryBinaryKindHasItsNameOrSymbol) {
                                                   SPELT(logical_and, a, b),
                                                   SPELT(logical_or, a, b),
                                                   SPELT(logical_xor, a, b)};
-  for (int kind = 0; const char* name = lw_binary_name(static_cast<lw_binary_kind>(kind)); kind++) {
-    ASSERT_EQ(spellings.count(name), 1u) << name;
-    const lw_node node = node_of(spellings.at(name));
+  for (const auto& [name, value] : spellings) {
+    const lw_node node = node_of(value);
     EXPECT_EQ(node.kind, lw_node_binary) << name;
-    EXPECT_EQ(node.function, kind) << name;
+    EXPECT_STREQ(lw_binary_name(static_cast<lw_binary_kind>(node.function)), name.c_str());
     EXPECT_TRUE(node.a == a.index() && node.b == b.index()) << name;
   }
 }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "test/reference/binary.h"
 #include "test/reference/fma.h"
-#include "test/reference/kinds.h"
 #include "test/support/family_calls.h"
 #include "test/support/operator.h"
 

@@ -17,7 +17,4 @@ std::vector<Kind> named_kinds(const char* (*name)(Kind)) {
 inline std::vector<lw_binary_kind> binary_kinds() { return named_kinds(lw_binary_name); }
 inline std::vector<lw_reduce_kind> reduce_kinds() { return named_kinds(lw_reduce_name); }
 
-// The comparisons and the logical kinds.
-inline bool gives_bool(lw_binary_kind kind) { return kind >= lw_binary_equal && kind <= lw_binary_logical_xor; }
-
 }  // namespace lanewise::test

@@ -1,6 +1,7 @@
 #include "test/reference/unary.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <stdexcept>
 #include <string>
@@ -37,6 +38,8 @@ double hardsigmoid(double x, Params p) {
   return clamp(exact_fma(p.hardsigmoid.alpha, static_cast<float>(x), p.hardsigmoid.beta), 0, 1);
 }
 
+bool sigmoid_is_subnormal(double x) { return x > -88 && x < -87; }
+
 enum Trait : unsigned {
   kAnyZeroSign = 1,    // Where the result is zero.
   kDecayingTail = 2,   // A true result below 1e-35 there may be zero.
@@ -54,6 +57,7 @@ struct Definition {
   double (*function)(double x, Params params);
   double f32_ulps;
   unsigned traits = 0;
+  bool (*must_be_subnormal)(double x) = nullptr;
 };
 
 // clang-format off
@@ -62,7 +66,8 @@ constexpr Definition kDefinitions[] = {
     {lw_unary_abs, [](double x, Params) { return std::fabs(x); }, kCorrectlyRounded},
     {lw_unary_negate, [](double x, Params) { return -x; }, kCorrectlyRounded},
     {lw_unary_sign, [](double x, Params) { return x > 0 ? 1 : x < 0 ? -1 : x; }, kCorrectlyRounded},
-    {lw_unary_square, [](double x, Params) { return x * x; }, kCorrectlyRounded},
+    {lw_unary_square, [](double x, Params) { return x * x; }, kCorrectlyRounded, 0,
+     [](double x) { return x * x < FLT_MIN; }},
     {lw_unary_round, [](double x, Params) { return std::rint(x); }, kCorrectlyRounded},
     {lw_unary_ceil, [](double x, Params) { return std::ceil(x); }, kCorrectlyRounded},
     {lw_unary_floor, [](double x, Params) { return std::floor(x); }, kCorrectlyRounded},
@@ -73,7 +78,8 @@ constexpr Definition kDefinitions[] = {
      kCorrectlyRounded, kAnyZeroSign},
     {lw_unary_hardsigmoid, hardsigmoid, kCorrectlyRounded},
     {lw_unary_hardswish, [](double x, Params) { return gated(x, clamp(x + 3, 0, 6) / 6); }, 4},
-    {lw_unary_reciprocal, [](double x, Params) { return 1 / x; }, kCorrectlyRounded, kEstimable},
+    {lw_unary_reciprocal, [](double x, Params) { return 1 / x; }, kCorrectlyRounded, kEstimable,
+     [](double x) { return 1 / std::fabs(x) < FLT_MIN; }},
     {lw_unary_sqrt, [](double x, Params) { return x < 0 ? kNan : std::sqrt(x); }, kCorrectlyRounded, kEstimable},
     {lw_unary_rsqrt, [](double x, Params) { return 1 / std::sqrt(x); }, 2, kEstimable},
     {lw_unary_exp, [](double x, Params) { return std::exp(x); }, 2, kDecayingTail},
@@ -83,13 +89,16 @@ constexpr Definition kDefinitions[] = {
     {lw_unary_sin, [](double x, Params) { return sine(x); }, 4, kUnitRange},
     {lw_unary_cos, [](double x, Params) { return cosine(x); }, 4, kUnitRange | kFlatPeak},
     {lw_unary_erf, [](double x, Params) { return std::erf(x); }, 4, kUnitRange | kFlatTails},
-    {lw_unary_sigmoid, [](double x, Params) { return sigmoid(x); }, 4, kUnitRange | kDecayingTail | kFlatTails},
+    {lw_unary_sigmoid, [](double x, Params) { return sigmoid(x); }, 4, kUnitRange | kDecayingTail | kFlatTails,
+     sigmoid_is_subnormal},
     {lw_unary_tanh, [](double x, Params) { return std::tanh(x); }, 4, kUnitRange | kFlatTails},
     {lw_unary_elu, [](double x, Params p) { return x < 0 ? p.elu.alpha * std::expm1(x) : x; }, 4},
     {lw_unary_gelu, [](double x, Params) { return gelu(x); }, 4, kAbsoluteBound},
-    {lw_unary_gelu_tanh, [](double x, Params) { return gelu_tanh(x); }, 4, kAbsoluteBound},
-    {lw_unary_silu, [](double x, Params) { return gated(x, sigmoid(x)); }, 4, kDecayingTail},
-    {lw_unary_softplus, [](double x, Params) { return softplus(x); }, 4, kDecayingTail},
+    {lw_unary_gelu_tanh, [](double x, Params) { return gelu_tanh(x); }, 4, kAbsoluteBound,
+     [](double x) { return x > -10.1 && x < -10; }},
+    {lw_unary_silu, [](double x, Params) { return gated(x, sigmoid(x)); }, 4, kDecayingTail, sigmoid_is_subnormal},
+    {lw_unary_softplus, [](double x, Params) { return softplus(x); }, 4, kDecayingTail,
+     [](double x) { return std::fabs(x) > 86 && std::fabs(x) < 87.5; }},
     {lw_unary_mish, [](double x, Params) { return gated(x, std::tanh(softplus(x))); }, 6, kDecayingTail},
 };
 // clang-format on
@@ -142,6 +151,11 @@ Tolerance UnaryFunction::tolerance(lw_datatype type, uint32_t flags) const {
     tolerance.subnormals_may_be_zero = true;
   }
   return tolerance;
+}
+
+bool UnaryFunction::must_be_subnormal(double x) const {
+  const auto holds = definition_of(kind).must_be_subnormal;
+  return holds != nullptr && holds(x);
 }
 
 lw_unary_params clamp_params(float min, float max) { return {{min, max}}; }

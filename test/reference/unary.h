@@ -27,6 +27,8 @@ struct UnaryFunction {
   RealFunction reference() const;
   // For F32, F16 or BF16 to the same type.
   Tolerance tolerance(lw_datatype type, uint32_t flags = 0) const;
+  // Whether the F32 result at x, or the decaying tail within it, is itself subnormal.
+  bool must_be_subnormal(double x) const;
 
   lw_unary_kind kind;
   std::optional<lw_unary_params> params;

@@ -50,13 +50,15 @@ TEST(UnaryKinds, AllHaveDistinctNames) {
 }
 
 TEST(BinaryAndReduceKinds, AllHaveTheirNames) {
-  std::string names;
-  for (const lw_binary_kind kind : binary_kinds()) names += lw_binary_name(kind) + std::string(" ");
-  for (const lw_reduce_kind kind : reduce_kinds()) names += lw_reduce_name(kind) + std::string(" ");
-  EXPECT_EQ(names,
-            "add subtract rsub multiply divide minimum maximum squared_difference copysign prelu swiglu geglu "
-            "geglu_tanh pow equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor "
-            "sum mean min max any all argmin argmax ");
+  std::string binary, reduce;
+  for (const lw_binary_kind kind : binary_kinds()) binary += lw_binary_name(kind) + std::string(" ");
+  for (const lw_reduce_kind kind : reduce_kinds()) reduce += lw_reduce_name(kind) + std::string(" ");
+  // Later kinds may follow these.
+  const std::string released =
+      "add subtract rsub multiply divide minimum maximum squared_difference copysign prelu swiglu geglu "
+      "geglu_tanh pow equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor ";
+  EXPECT_EQ(binary.substr(0, released.size()), released);
+  EXPECT_EQ(reduce, "sum mean min max any all argmin argmax ");
   EXPECT_EQ(lw_binary_name(static_cast<lw_binary_kind>(-1)), nullptr);
   EXPECT_EQ(lw_reduce_name(static_cast<lw_reduce_kind>(-1)), nullptr);
 }

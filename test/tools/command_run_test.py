@@ -62,11 +62,15 @@ class FamilyTest(ProgramTest):
 
 class Elementwise(FamilyTest):
     def check_family(self, title, references, *inputs):
-        self.assertLessEqual(set(self.listed(title)), set(references) | {words.split()[0] for words in references})
+        results = []
         for words, reference in references.items():
             with self.subTest(words), np.errstate(invalid="ignore"):
-                expected = reference(*(x.astype(float) for x in inputs))
-                self.assert_close(self.run_operator(*words.split(), *inputs), expected)
+                results.append(self.run_operator(*words.split(), *inputs))
+                self.assert_close(results[-1], reference(*(x.astype(float) for x in inputs)))
+        # The command makes its subcommands from the library's list, so a newer kind must only not run as another one.
+        for name in set(self.listed(title)) - {words.split()[0] for words in references}:
+            result = self.run_operator(name, *inputs)
+            self.assertFalse(any(np.array_equal(result, other, equal_nan=True) for other in results), name)
 
     def test_every_unary_operator(self):
         self.check_family("Unary", UNARY, 2 * self.normal(3, 37))
@@ -114,7 +118,7 @@ class Elementwise(FamilyTest):
 
 class Logic(FamilyTest):
     def test_every_predicate_on_floats_integers_and_bools(self):
-        self.assertEqual(self.listed("Comparisons and logic"), [*PREDICATES.split(), "select"])
+        self.assertLessEqual({*PREDICATES.split(), "select"}, set(self.listed("Comparisons and logic")))
         floats = np.array([-np.inf, -1, -0.0, 0, 1, np.nan], "f4")
         bools = np.array([False, True])
         for a, b in (

@@ -25,15 +25,6 @@ bool meets_a_subnormal(const NcOperation& operation, const std::vector<double>& 
   return met;
 }
 
-// Where a function's result, or the decaying tail within it, is itself subnormal.
-bool must_be_subnormal(lw_unary_kind kind, double x) {
-  if (kind == lw_unary_square) return x * x < FLT_MIN;
-  if (kind == lw_unary_reciprocal) return 1 / std::fabs(x) < FLT_MIN;
-  if (kind == lw_unary_sigmoid || kind == lw_unary_silu) return x > -88 && x < -87;
-  if (kind == lw_unary_softplus) return std::fabs(x) > 86 && std::fabs(x) < 87.5;
-  return kind == lw_unary_gelu_tanh && x > -10.1 && x < -10;
-}
-
 class NoSubnormals : public IsaTest {
   void SetUp() override {
     if (!meets_a_subnormal(UnaryOperation(UnaryFunction(lw_unary_square), kF32, kF32), {1e-20})) {
@@ -51,7 +42,7 @@ TEST_P(NoSubnormals, InAnyUnaryKind) {
       for (int exponent = -118; exponent < 127; exponent++) {
         for (int i = 0; i < 64; i++) {
           const double x = round_to(format, std::ldexp(random.uniform(1, 2), exponent) * (i % 2 == 0 ? 1 : -1));
-          if (!must_be_subnormal(kind, x)) inputs.push_back(x);
+          if (!UnaryFunction(kind).must_be_subnormal(x)) inputs.push_back(x);
         }
       }
       for (const uint32_t flags : {0U, uint32_t{LW_FLAG_FAST_MATH}}) {

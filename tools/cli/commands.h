@@ -109,8 +109,9 @@ struct CompareOptions {
   size_t threads = 0;
 };
 
-// The comparisons and the logical kinds.
-inline bool gives_bool(lw_binary_kind kind) { return kind >= lw_binary_equal && kind <= lw_binary_logical_xor; }
+// What the library says of a binary kind, when it is asked to create one.
+bool gives_bool(lw_binary_kind kind);
+bool takes_alpha(lw_binary_kind kind);
 
 // All of these throw io::Error on trouble, and then leave no output file.
 void print_info();

@@ -230,7 +230,7 @@ class RunCommand {
     Command& op = add_binary(kind);
     add_format(op, run_.output.format, "Default: the type to which a and b promote");
     add_range(op);
-    if (kind == lw_binary_add || kind == lw_binary_subtract || kind == lw_binary_rsub) {
+    if (takes_alpha(kind)) {
       add_text(op, "--alpha", "NUMBER", binary_.alpha,
                std::string("Multiplies ") + (kind == lw_binary_rsub ? "a" : "b") + ": 2, -0.5 or 1+2j. Default: 1");
     }

@@ -36,14 +36,24 @@ lw_scalar parse_alpha(const std::string& text) {
   throw io::Error("--alpha: " + io::in_quotes(text) + " is not a number such as 2, -0.5 or 1+2j");
 }
 
+// Whether the library calls it a mistake to give the kind an F32 and a `b`, for an F32 result. What a trimmed library
+// merely lacks has another status.
+bool is_invalid(lw_binary_kind kind, lw_datatype b, const lw_scalar* alpha = nullptr) {
+  const lw::Format f32(lw_f32);
+  lw_operator_t op = nullptr;
+  const lw_status status = lw_create_binary_nd(kind, alpha, f32, lw::Format(b), f32, nullptr, 0, &op);
+  lw_delete_operator(op);
+  return status == lw_status_invalid_parameter;
+}
+
 lw_datatype result_type(lw_binary_kind kind, const BinaryOptions& options, lw_datatype a, lw_datatype b) {
   if (gives_bool(kind)) return lw_bool;
   lw_datatype promoted = lw_datatype_undefined;
   check(lw_promote_types(a, b, &promoted));
-  const bool is_gated = kind == lw_binary_swiglu || kind == lw_binary_geglu || kind == lw_binary_geglu_tanh;
+  const bool refuses_integers = is_invalid(kind, lw_s32);
   // pow takes an integer beside a float, so there it is an F64 operand that is at fault.
   if (kind == lw_binary_pow && b == lw_f64) require_widens_to_f32(options.b, b);
-  if (is_gated || (kind == lw_binary_pow && !widens_to_f32(promoted))) {
+  if (refuses_integers || (kind == lw_binary_pow && !widens_to_f32(promoted))) {
     require_widens_to_f32(options.a, a);
     require_widens_to_f32(options.b, b);
   }
@@ -51,6 +61,13 @@ lw_datatype result_type(lw_binary_kind kind, const BinaryOptions& options, lw_da
 }
 
 }  // namespace
+
+bool gives_bool(lw_binary_kind kind) { return is_invalid(kind, lw_f32); }
+
+bool takes_alpha(lw_binary_kind kind) {
+  const lw_scalar alpha = lw::integer(2);
+  return !is_invalid(kind, lw_f32, &alpha);
+}
 
 void run_unary(const lw::Function& function, const RunOptions& run) {
   const Operand input = read_operand(run.input);
