@@ -1,6 +1,7 @@
 # The lanewise command.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(lanewise_cli ${sources})
+set_target_properties(lanewise_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # Parses the headers once.
 target_link_libraries(lanewise_cli PRIVATE lanewise_io Threads::Threads CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(TARGET lanewise::cpuinfo) # Only `lanewise info` uses it, for the CPU's name.
   target_link_libraries(lanewise_cli PRIVATE lanewise::cpuinfo)

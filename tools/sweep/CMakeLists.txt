@@ -4,6 +4,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(lanewise_sweep ${sources})
+set_target_properties(lanewise_sweep PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # Parses the headers once.
 target_link_libraries(lanewise_sweep PRIVATE lanewise_reference CLI11::CLI11)
 # These hold the loops over every input, which must be vectorised.
 set_source_files_properties(block.cc tally.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
