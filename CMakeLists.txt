@@ -33,6 +33,8 @@ if(LANEWISE_BUILD_BENCHMARKS AND NOT LANEWISE_WITH_PTHREADPOOL)
 endif()
 option(LANEWISE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
+set(LANEWISE_EXTRA_OPTIONS "" CACHE STRING "Compiler options that follow, and so override, the library's own")
+mark_as_advanced(LANEWISE_EXTRA_OPTIONS)
 set(LANEWISE_EXECUTORCH_ROOT "" CACHE PATH "Build the kernels for this ExecuTorch: its wheel's folder, or an install")
 
 if(PROJECT_IS_TOP_LEVEL)

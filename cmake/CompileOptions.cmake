@@ -28,7 +28,7 @@ function(lanewise_use_library_options target)
   target_compile_options(${target} PRIVATE
     -O2 -fno-fast-math -ffp-contract=off -fno-math-errno -fno-exceptions -fno-rtti -fno-threadsafe-statics
     -fno-unroll-loops
-    -ffunction-sections -fdata-sections)
+    -ffunction-sections -fdata-sections ${LANEWISE_EXTRA_OPTIONS})
   target_link_libraries(${target} PRIVATE
     $<BUILD_INTERFACE:lanewise_build_options> $<BUILD_INTERFACE:lanewise_isa_definitions>
     $<BUILD_INTERFACE:lanewise_trimming> $<BUILD_INTERFACE:lanewise::fp16>)

@@ -13,9 +13,13 @@ add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_use_library_options(lanewise)
 target_include_directories(lanewise PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# Only these files learn of the packages, and none of whether the library is shared. So builds that differ in no more
+# than that compile all other files alike, and a compiler cache serves them all.
+set(sources_using_packages src/core/runtime/cpu.cc src/core/runtime/threads.cc)
+set_target_properties(lanewise PROPERTIES DEFINE_SYMBOL "")
 foreach(package IN LISTS lanewise_linked_packages)
   string(TOUPPER LW_WITH_${package} definition)
-  target_compile_definitions(lanewise PRIVATE ${definition})
+  set_property(SOURCE ${sources_using_packages} APPEND PROPERTY COMPILE_DEFINITIONS ${definition})
   target_link_libraries(lanewise PRIVATE lanewise::${package})
 endforeach()
 if(LANEWISE_PREFER_NEONV7)
