@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2034 # The stages use its variables.
 # Sourced by each stage: strict mode, the repository's root as working directory, and a scratch folder outside it.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -6,11 +7,20 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Several stages compile the same objects.
+# Downloaded tools and compiled objects outlive the checkout. For a cold run, name an empty folder in LANEWISE_CI_CACHE.
+cache=$(realpath --canonicalize-missing "${LANEWISE_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lanewise}")
+mkdir -p "$cache"
+
+# Several stages compile the same objects. In its depend mode, ccache does not preprocess a file that it then compiles.
 tools/install-packages
 tools/install-packages ccache
-export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache}
+export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=$cache/ccache CCACHE_DEPEND=1
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs} CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$jobs}
+
+# For a stage that runs little or none of the library, and does not look at its machine code. Most of a kernel's compile
+# time goes to the inlining that it forces, so the attribute is renamed to one that does nothing.
+no_optimisation='-O0;-Dalways_inline=unused'
+unoptimised=-DLANEWISE_EXTRA_OPTIONS=$no_optimisation
 
 fail() {
   echo "FAILED: $*" >&2
@@ -23,6 +33,37 @@ quietly() {
     cat "$scratch/output" >&2
     fail "$*"
   }
+}
+
+# fetch_once <folder> <command>...: runs the command that fills a folder of the cache, unless it has succeeded before.
+# The lock is for another stage or checkout that wants the same folder.
+fetch_once() (
+  flock 9
+  [[ ! -e $1/.complete ]] || exit 0
+  rm -rf "$1"
+  quietly "${@:2}"
+  touch "$1/.complete"
+) 9>"$1.lock"
+
+# use_sysroot <architecture>: what tools/cross-sysroot unpacks, where the presets look for it.
+use_sysroot() {
+  fetch_once "$cache/sysroot-$1" tools/cross-sysroot "$1" "$cache/sysroot-$1"
+  mkdir -p build/sysroot
+  [[ -d build/sysroot/$1 ]] || ln --symbolic --force --no-dereference "$cache/sysroot-$1" "build/sysroot/$1"
+}
+
+fetch_onnxruntime_headers() {
+  local installer=integrations/onnxruntime/test/install-headers folder
+  folder=$cache/onnxruntime-headers-$(cksum <$installer | cut -d' ' -f1) # The installer names the version.
+  fetch_once "$folder" $installer "$folder"
+  export ONNXRUNTIME_INCLUDE_DIR=$folder/include
+}
+
+# tidy <build folder> [<pattern of files>...]. Much of clang-tidy's time would go to the standard library's templates,
+# so it parses only the templates that a file uses.
+tidy() {
+  quietly run-clang-tidy-19 -quiet -j "$CMAKE_BUILD_PARALLEL_LEVEL" -extra-arg=-fdelayed-template-parsing \
+    -extra-arg=-Wno-unknown-warning-option -p "$@"
 }
 
 # configure <preset> [<CMake option>...]
