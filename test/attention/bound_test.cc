@@ -49,5 +49,20 @@ TEST(AttentionBound, HoldsForEqualScoresAndEqualValues) {
   expect_bound_for_one_and_several("equal", call);
 }
 
+// With one score a little above the others, the weights are equal but not 1, so their own sum rounds one way too.
+TEST(AttentionBound, HoldsForEqualWeightsThatRound) {
+  const size_t columns = by_effort(16, 2), rows = by_effort(48, 2);
+  const Call call = normal_call({1, 1, 1, rows, 32768, 1, columns});
+  Random random(2);
+  std::vector<double> leads(rows), value(columns);
+  for (double& lead : leads) lead = random.uniform(0, 0.3);
+  for (double& element : value) element = random.uniform(0.99, 1.01);
+  call[Call::kQuery].fill(leads);
+  call[Call::kKey].fill({0});
+  call[Call::kKey].set(0, 1);
+  call[Call::kValue].fill(value);
+  expect_bound("leading", call);
+}
+
 }  // namespace
 }  // namespace lanewise::test

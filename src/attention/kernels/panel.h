@@ -118,6 +118,9 @@ void multiply_by_values(const float* weights, size_t count, const Operand& value
 // A panel's rows, as far as the softmax is concerned.
 struct PanelSoftmax {
   float maxima[kPanelRows], sums[kPanelRows];
+  // What rounding has taken from the sums. Hundreds of like blocks may all round one way, here and in the results, and
+  // only one of those two errors fits the bound.
+  float lost[kPanelRows];
   float shrink[kPanelRows];  // By how much the last block has shrunk what came before it.
 };
 
@@ -153,7 +156,10 @@ void find_weights(float* scores, size_t count, PanelSoftmax& rows) {
   }
   LW_KEEP_LOOP
   for (; kKeys > 1 && key < count; ++key) weigh(std::integral_constant<size_t, 1>(), scores + key * kWidth);
-  store(rows.sums, fma(load(rows.sums, kLine<N>), load(rows.shrink, kLine<N>), sum), kLine<N>);
+  const F32<N> factor = load(rows.shrink, kLine<N>), before = load(rows.sums, kLine<N>) * factor, after = before + sum;
+  store(rows.sums, after, kLine<N>);
+  const F32<N> lost = fma(load(rows.lost, kLine<N>), factor, sum - (after - before));
+  store(rows.lost, select(abs(lost) < 0x1p-60f, 0, lost), kLine<N>);  // Shrunk again, it could become subnormal.
 }
 
 struct PanelKernels {

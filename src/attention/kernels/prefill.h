@@ -194,6 +194,7 @@ class Prefill {
     panel.common_keys = of_first & of_last;
     fill(panel.softmax.maxima, panel.width, -kInfinity);
     fill(panel.softmax.sums, panel.width, 0);
+    fill(panel.softmax.lost, panel.width, 0);
     fill(panel.results, panel.width * width_of(problem_.values), 0);
     return true;
   }
@@ -355,9 +356,9 @@ class Prefill {
     bool is_ordinary = care_.level == 0 && problem_.log_sums == nullptr;
     for (Step<1> lanes = {}; lanes.index < panel.width; lanes.index += kLanes<float>) {
       const F32<1> maximum = load(panel.softmax.maxima, lanes);
+      const F32<1> sum = load(panel.softmax.sums, lanes) + load(panel.softmax.lost, lanes);
       F32<1> log_sum = 0;
-      const F32<1> factors =
-          finish_rows(problem_, maximum, load(panel.softmax.sums, lanes), load(sinks, lanes), &log_sum);
+      const F32<1> factors = finish_rows(problem_, maximum, sum, load(sinks, lanes), &log_sum);
       const F32<1> magnitude =
           as<float>(store_results(panel.results + lanes.index, panel.width, factors, rows + lanes.index));
       store(log_sums, log_sum, lanes);
