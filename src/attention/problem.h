@@ -36,8 +36,8 @@ struct KeyRange {
   LW_INLINE KeyRange operator&(KeyRange other) const { return {larger(begin, other.begin), smaller(end, other.end)}; }
 };
 
-// Some rows of one key head. Its rows are all the queries of all the heads that share it: row r is query r / group of
-// head r % group within the group. Neighbouring rows thus see nearly the same keys, and share each read of them.
+// A range of the rows of one key head. A row is one query of one of the `group` heads that share that key head: row r
+// is query r / group of head r % group. Neighbouring rows thus see nearly the same keys, and share each read of them.
 struct Rows {
   size_t batch, key_head, first, count;
 };
@@ -53,7 +53,7 @@ struct Problem {
   float* log_sums;
   const CastKernels* casts;
 
-  // The keys that a query sees, the mask aside. Neither end ever falls from one query to the next.
+  // The keys that a query sees, before any mask. Neither end decreases from one query to the next.
   LW_INLINE KeyRange keys_of(size_t batch, size_t query_index) const {
     const auto count = key_counts != nullptr ? int64_t{key_counts[batch]} : static_cast<int64_t>(key_capacity);
     if (!is_causal) return {0, static_cast<size_t>(count)};

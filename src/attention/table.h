@@ -28,8 +28,7 @@ LW_INLINE size_t key_part_length(size_t key_count) {
   return larger(kShortest, round_up(divide_round_up(key_count, kMostKeyParts), kKeyBlock));
 }
 
-// Decode takes at most this many rows at once, this many of them for one key head, and this many floats of their
-// queries or results.
+// The limits of one decode call: its rows, its rows for one key head, and the floats of all its queries or results.
 inline constexpr size_t kMostDecodeRows = 32, kMostRowsOfKeyHead = 8, kMostDecodeFloats = 2048;
 
 // The size of what decode finds for one part: each row's maximum, its sum, and its weighted values.
@@ -43,8 +42,8 @@ struct AttentionKernels {
   size_t (*tile_rows)(const Problem&);
   size_t panel_rows, register_rows;
 
-  // For one query, where Rows may run on through the whole groups of later key heads. `parts` is null, or holds the
-  // results of decode_part for all parts in turn.
+  // For one query. Here Rows may also span several whole key heads. If `parts` is null, decode does all the work.
+  // Otherwise it holds the results of decode_part for all the parts in order, and decode merges them.
   void (*decode)(const Problem&, const Rows&, const float* parts);
   void (*decode_part)(const Problem&, const Rows&, size_t part, float* result);
 };

@@ -21,8 +21,8 @@ class Shares {
 
   size_t count() const { return count_; }
 
-  // Later queries of a causal prompt see more keys. Taking shares from both ends in turn gives any range of indices a
-  // fair share of the work.
+  // Later queries of a causal prompt see more keys. So shares are numbered from both ends in turn (last, first, last
+  // but one), which gives every range of indices about the same work.
   Rows operator[](size_t index) const {
     const size_t within = index % per_entry_, key_head = within / per_head_ * heads_in_share_,
                  turn = within % per_head_;
@@ -44,7 +44,8 @@ size_t typical_key_count(const Problem& problem) {
   return most;
 }
 
-// Of some rows, in the units of src/core/runtime/thresholds.h. A multiply-add takes about as long as copying a byte.
+// The cost of some rows, in the units of src/core/runtime/thresholds.h. A multiply-add takes about as long as copying a
+// byte.
 size_t cost_of(const Problem& problem, size_t rows, size_t keys) {
   constexpr size_t kSoftmaxCost = 16, kRowCostInKeys = 16;
   const size_t each_pair = problem.keys.size + problem.values.size + kSoftmaxCost;
@@ -68,8 +69,9 @@ void run_prefill(const AttentionKernels& kernels, const Problem& problem, const 
   });
 }
 
-// How many heads to decode together, in even shares of at most this many floats. Where a token's key heads are
-// neighbours in memory, reading one alone would waste most of each page, so a share may take several.
+// How many query heads one share of a decode takes, so that the shares are even and none has more than `most_floats` of
+// queries or results. In a token-major cache, reading one key head alone would waste most of each page, so there a
+// share may take several.
 size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key_heads) {
   const auto evenly = [](size_t count, size_t most) { return divide_round_up(count, divide_round_up(count, most)); };
   const size_t width = padded_size(larger<size_t>(larger(problem.keys.size, problem.values.size), 1));
@@ -80,7 +82,8 @@ size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key
   return problem.group * (may_join_key_heads && is_token_major ? evenly(problem.key_heads, most / problem.group) : 1);
 }
 
-// The threads find the parts of as many shares as this stack has room for, and this thread then merges them.
+// Splits the keys between threads. The parts' results are kept on this stack, so it takes as many shares at a time as
+// fit there: the threads compute their parts, and this thread then merges them.
 [[gnu::noinline]] void run_decode_in_parts(const AttentionKernels& kernels, const Problem& problem,
                                            const Threads& threads) {
   constexpr size_t kMostFloats = kMostDecodeFloats / 2;
@@ -91,7 +94,8 @@ size_t decode_rows(const Problem& problem, size_t most_floats, bool may_join_key
   const size_t each_share = kMostKeyParts * part_floats(rows, problem.values.size), at_once = kRoom / each_share;
   for (size_t first = 0; first < shares.count(); first += at_once) {
     const size_t count = smaller(at_once, shares.count() - first);
-    // Short rows leave their last parts empty, so this order spreads the empty tasks over all threads.
+    // With few keys the last parts are empty. Taking the even parts and then the odd ones spreads the empty tasks over
+    // the threads.
     threads.for_each(count * kMostKeyParts, [&](size_t task) {
       const size_t index = task / kMostKeyParts, turn = task % kMostKeyParts;
       const size_t part = turn % (kMostKeyParts / 2) * 2 + turn / (kMostKeyParts / 2);

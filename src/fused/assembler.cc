@@ -103,7 +103,8 @@ size_t Assembler::choose_positions() {
     if (link.is_absorbed) continue;
     for (uint8_t i = link.argument_count; i-- != 0;) {
       const Argument argument = link.arguments[i];
-      // Failing the result before, load an argument that has to be widened: a load does that anyway.
+      // The previous link's result is in the accumulator already. If no argument is that, prefer one that is not F32,
+      // since loading it widens it at no extra cost.
       const bool is_chained = argument.is_result && argument.index == previous;
       if (is_chained || (is_narrow(argument) && !link.is_chained)) link.position = i;
       link.is_chained |= is_chained;
@@ -159,7 +160,7 @@ void Assembler::emit_load(Argument argument) {
   next_load_ = source_of(argument);
 }
 
-// Of the result of the instruction before.
+// Stores the accumulator. An F32 store is folded into the previous instruction, if that has none yet.
 void Assembler::emit_store(lw_datatype type, uint8_t source) {
   Instruction& last = code_[code_.size() - 1];
   if (type != lw_f32 || last.store != kNoSource) return emit(opcodes::store(type), source);

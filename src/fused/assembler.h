@@ -57,7 +57,7 @@ class Assembler {
     uint8_t function, argument_count;
     Argument arguments[3];
     uint8_t position = 0;      // Of the argument that is in the accumulator.
-    bool is_chained = false;   // Whether that is the result before, which is there already.
+    bool is_chained = false;   // Whether that is the previous link's result, and so needs no load.
     bool is_kept = false;      // Whether its own result is needed after the accumulator has moved on.
     bool is_absorbed = false;  // Whether its reader does its work.
     uint8_t temporary = 0;

@@ -1,4 +1,4 @@
-// The fused operator. What a node is depends on the shapes, so its program is built at reshape.
+// The fused operator. Which nodes can be fused depends on how the inputs broadcast, so its program is built at reshape.
 #include "src/core/engine/plan.h"
 #include "src/core/runtime/arguments.h"
 #include "src/core/runtime/operator.h"
@@ -10,8 +10,9 @@ namespace {
 
 // All that a run needs.
 struct FusedPlan {
-  // Room for the worst graphs. With its cast, a graph's node may take three nodes and four values. In passes, a softmax
-  // takes three calls, and a norm six views and fourteen operands. An output takes two casts and a store.
+  // Room for the worst graphs. With its cast, one node of the graph may become three nodes and four values of the
+  // program. Where rows go in passes, a softmax takes three calls, and a norm six views and fourteen operands. An
+  // output takes two casts and a store.
   static constexpr size_t kNodes = LW_MAX_GRAPH_NODES, kStoring = 3 * kMaxTensors;
 
   Instruction instructions[8 * kNodes];
@@ -59,7 +60,7 @@ class FusedBuilder {
     return kOk;
   }
 
-  // Element k of the outputs and inputs together.
+  // Element k of the two arrays, as if the inputs followed the outputs.
   template <class Output, class Input>
   std::common_type_t<const Output*, const Input*> among(const Output* outputs, const Input* inputs, size_t k) const {
     return k < graph_.output_count ? outputs + k : inputs + (k - graph_.output_count);
@@ -107,7 +108,8 @@ class FusedBuilder {
     return result_.plan.resolve(result_.program, tensors_);
   }
 
-  // A node's shape is the graph's on some axes, and 1 on the others.
+  // Sets bit i of `*spans_rows` if node i has the graph's last dimension, and refuses an extreme of empty rows. On each
+  // axis a node has either the graph's size or 1, so a set of axes describes its shape.
   lw_status trace_shapes(const Shape& shape, uint64_t* spans_rows) const {
     const auto axes_where = [](const Shape& of, auto holds) {
       AxisSet axes = 0;

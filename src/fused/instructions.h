@@ -28,7 +28,8 @@ inline constexpr size_t kMostTemporaries = 14;
 // An opcode names the type of each source. This one stands for an F32 that is the same all along its row.
 inline constexpr lw_datatype kUniform = lw_datatype_undefined;
 
-// Of a, b and c. The last three are two operations each, with both roundings.
+// Functions of three arguments. The last three merge a product with the operation that reads it, to save a jump, but
+// still round twice.
 enum class Ternary { kFma, kSelect, kProductPlus, kMinusProduct, kProductTimes };
 inline constexpr size_t kTernaryCount = 5;
 

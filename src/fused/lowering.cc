@@ -23,7 +23,7 @@ struct Term {
   bool is_tensor = false;
   bool is_in_chain = false;  // Then it is `result`, and has no value until the chain is finished.
   Argument result = {};
-  const lw_node* pending_norm = nullptr;  // Of `value`, which waits to see whether its reader is its weight and bias.
+  const lw_node* pending_norm = nullptr;  // A norm of `value`, put off in case its reader applies a weight and bias.
   Value narrowed = {0, lw_datatype_undefined};  // The result in an output's type, if the chain stored that too.
 };
 
@@ -143,7 +143,7 @@ class Lowering {
 
   bool has_own_kernel(const lw_node& node, Term* const* operands, const Term& term) const {
     if (node.kind != lw_node_unary && node.kind != lw_node_binary) return false;
-    // A logical kernel would need casts to bool around it, for which a graph full of them has no room.
+    // A logical kernel needs casts to bool around it, and a graph full of such nodes would overflow the program.
     if (node.kind == lw_node_binary && kBinaryKinds[node.function].of_class == BinaryClass::kLogical) return false;
     if (!term.variation.by_element()) return true;
     const bool gives_bool = node.kind == lw_node_binary && kBinaryKinds[node.function].gives_bool();
@@ -153,7 +153,8 @@ class Lowering {
     return is_alone;
   }
 
-  // Whether nothing that the interpreter could do follows the present node, if a kernel gives it this type.
+  // Whether the interpreter would have nothing to add to a kernel that gives the present node this type: no elementwise
+  // node reads the result, and no output needs it narrowed to another type.
   bool is_last_of_its_chain(lw_datatype type) const {
     const lw_datatype narrow = narrow_output_type(index_);
     return !graph_.uses[index_].feeds_elementwise && (narrow == lw_datatype_undefined || narrow == type);
@@ -241,8 +242,9 @@ class Lowering {
     return program_.apply(operation, type, inputs);
   }
 
-  // A norm's kernel applies a weight and a bias with the bits of a multiply or fma node, so it can do that node's work.
-  // Returns whether it has. Either way, no operand is a pending norm afterwards.
+  // A norm's kernel can apply a weight and a bias, with the same bits as a multiply or fma node. So if this node is one
+  // of those and reads a pending norm, the two become one call. Returns whether they have. Either way, no operand is a
+  // pending norm afterwards.
   bool add_weighted_norm(const lw_node& node, Term* const* operands, Term& term) {
     const size_t arity = arity_of(node.kind);
     const bool has_factors =

@@ -94,7 +94,8 @@ class Norm : public PlannedOperator<6, 12> {
     for (size_t i = 0; i < kOptionals; ++i) {
       const size_t k = index_of_[i];
       if (k == kAbsent) continue;
-      // The walker adds offsets even to a pointer that no kernel follows, which is undefined for NULL.
+      // An absent tensor is never accessed, but the walker still adds offsets to its pointer, which is undefined for
+      // NULL. So it gets a dummy address.
       data[k] = optional[i] != nullptr ? optional[i] : this;
       absent |= (optional[i] == nullptr ? 1U : 0U) << k;
       if (optional[i] != nullptr) LW_TRY(check_optional(k, i >= kMean, data, absent));
@@ -118,7 +119,7 @@ class Norm : public PlannedOperator<6, 12> {
   enum Optional : size_t { kWeight, kBias, kMean, kInverseDeviation, kOptionals };
   static constexpr uint8_t kAbsent = 0;
 
-  // A row is this many of the last axes.
+  // A row consists of the last `axes` axes.
   lw_status plan_over(size_t axes) {
     static constexpr const char* kNames[kOptionals] = {"weight", "bias", "mean_out", "inverse_deviation_out"};
     const Shape& shape = tensors_[kInput].shape;

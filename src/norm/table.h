@@ -11,7 +11,7 @@ namespace lanewise {
 inline constexpr OperatorName kNormNames[] = {OperatorName("layer_norm"), OperatorName("rms_norm")};
 inline constexpr size_t kNormKindCount = sizeof(kNormNames) / sizeof(kNormNames[0]);
 
-// An operand that is there but is not used is neither read nor written.
+// The kernels always get a weight and a bias, and with has_statistics both statistics. They touch only those in use.
 struct NormParams {
   float epsilon;
   bool has_statistics;  // Whether the mean and the inverse deviation are among the outputs.
@@ -20,7 +20,8 @@ struct NormParams {
 
 // The inputs are x, an F32 weight and an F32 bias.
 struct NormKernels {
-  // By kind, then by the type of x and of the output. The scalar backend has only F32, as a cast does as well there.
+  // By kind, then by the type of x and of the output. The scalar backend has only F32, as separate casts are no slower
+  // there.
   RowFunction norm[kNormKindCount][kUpToBf16];
 };
 

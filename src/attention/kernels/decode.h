@@ -1,5 +1,5 @@
-// Attention for one query, and a few heads. It is bound by reading the cache, so each key and value is
-// read once for all the heads, and the next are always on their way.
+// Attention for one query, and a few heads. It is bound by reading the cache, so each key and value is read once for
+// all the heads that share it, while the next block is prefetched.
 #pragma once
 
 #include "src/attention/kernels/decode_products.h"
@@ -80,7 +80,8 @@ class DecodePart {
     add_values(first, block.visible, care, state);
   }
 
-  // After the last block of these key heads, the same thread most likely goes on to the first block of the next.
+  // Sets up the prefetching of the block after this one. After the last block, that is the first block of the next key
+  // heads, which the same thread most likely takes next.
   LW_INLINE void look_past(size_t block, size_t key_heads) {
     const bool is_last = block + kKeyBlock >= keys_.end;
     const size_t key_head = rows_.key_head + (is_last ? key_heads : 0),

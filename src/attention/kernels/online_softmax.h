@@ -13,8 +13,9 @@
 namespace lanewise::LW_ISA {
 
 // e^x for x <= 0, and exactly 1 at 0. A weight below 2^-63 changes no sum, but its products could be subnormal, which
-// some CPUs compute a hundred times slower. So it becomes 0, at no cost: the power of two is made 2^64 times too small,
-// which turns it into 0 at the clamp, and the polynomial makes up for that.
+// some CPUs compute a hundred times slower. So such a weight is flushed to 0, with no extra instruction: the scale 2^n
+// is built 2^64 times too small, so that its exponent field is 0 where x is clamped, and the polynomial's coefficients
+// are 2^64 times too large.
 template <class V>
 LW_INLINE V weight_of(V x) {
   constexpr auto& kTwiceExp = Coefficients<Precision::kSingle>::kExp;
@@ -27,7 +28,7 @@ LW_INLINE V weight_of(V x) {
   return scale * sum;
 }
 
-// What a row's scores are taken relative to. While all are -inf that cannot be their maximum, which would give NaN.
+// What is subtracted from a row's scores: their maximum, or 0 while all are -inf, as -inf - -inf is NaN.
 template <class V>
 LW_INLINE V center_for(V maximum) {
   return select(maximum != -kInfinity, maximum, 0);
@@ -42,14 +43,16 @@ LW_INLINE V center_for(V maximum) {
   });
 }
 
-// The fast way through a row takes two liberties, and the row's own result shows whether either was wrong. The row is
-// then computed again without it. So what a row gets depends on nothing but the row, whatever was skipped around it.
+// The fast path makes two assumptions, which the two flags below turn off. A row's own result shows whether one of them
+// may have been wrong, and the row is then computed again with that flag. A level of care is a set of these flags. So a
+// row's result does not depend on which rows were computed with it, or on which blocks they skipped.
 struct Care {
-  // Masks often spell "hidden" as -3.4e38, and a block of such entries is worth skipping. That is exact unless the row
-  // has no ordinary score.
+  // Masks often spell "hidden" as -3.4e38, so the fast path takes any entry below -1e30 for -inf, and skips blocks of
+  // them. That is wrong for a row whose every score is that low. With this flag, only -inf hides a key.
   static constexpr uint8_t kLiteralMask = 2;
 
-  // A hidden key's weight is 0, but 0 times a NaN or infinite value is NaN. This leaves out terms of weight 0.
+  // The fast path multiplies a hidden key's value by a weight of 0, which gives NaN if that value is NaN or infinite.
+  // With this flag, terms of weight 0 are left out.
   static constexpr uint8_t kGuardedValues = 1;
 
   static constexpr uint8_t kLevels = 4;
@@ -123,7 +126,8 @@ class MaskSurvey {
   }
 
  private:
-  // The sign bit is left out, since 0 * -3.4e38 is how some exporters make a mask's zeros.
+  // Whether any of a block's flags is set. The sign bit is ignored, since some exporters compute a mask's zeros as 0 *
+  // -3.4e38, which is -0, and changes no score.
   LW_INLINE static bool has_any(const int32_t* flags) {
     I32<1> all = 0;
     for (size_t i = 0; i < kKeyBlock; i += kLanes<float>) all = all | load(flags + i, Step<1>{});
@@ -138,7 +142,7 @@ class MaskSurvey {
 // The bits of the largest magnitude so far. A NaN's are larger than any number's, so it stays.
 LW_INLINE I32<1> maximum_magnitude(I32<1> so_far, F32<1> x) { return maximum(so_far, bits_of(abs(x))); }
 
-// Adding 0 settles the sign of a zero, which could otherwise depend on which blocks were skipped.
+// Adding 0 turns -0 into +0. The sign of a zero could otherwise depend on which blocks were skipped.
 LW_INLINE F32<1> normalized(F32<1> sum, F32<1> factor) { return fma(sum, factor, 0); }
 
 // Brings in the rows' sinks, if the problem has any. Returns the factor of each row's weighted values.

@@ -41,7 +41,7 @@ Value add_integer_cast(Program& program, Value x, lw_datatype to, const Limits& 
   if (x.type == lw_bool) x = add_plain_cast(program, x, element_size(to) == 1 ? lw_u8 : lw_s32);
   if (!limits.is_set) return add_wrap(program, x, to);
 
-  // Doubles hold these limits exactly, but for 2^63 and 2^64, which bits_of() reads as one less.
+  // The limits are doubles, which hold them exactly, except that 2^63 and 2^64 stand for one less; see bits_of().
   const DatatypeInfo& from = info(x.type);
   const bool are_all_below = from.bits == 64 ? limits.low >= from.highest : limits.low > from.highest;
   if (are_all_below || limits.high < from.lowest) {
@@ -95,8 +95,9 @@ Value add_cast(Program& program, Value x, lw_format from, lw_format to, const Li
     if (needs_f64) x = add_plain_cast(program, x, lw_f64);
   }
 
-  // Rounding keeps order, so limits that the output can store may come before it or after. E4M3 rounds an overflow to
-  // NaN, so floats take them before; integers and codes turn NaN into a number, so they take them after.
+  // Rounding is monotonic, so clamping to limits that the output can hold gives the same numbers before the cast as
+  // after it. Only NaN decides. A cast to E4M3 turns an overflow into NaN, so floats are clamped before. A cast to an
+  // integer or a code turns NaN into a number, which may be outside the limits, so those are clamped after.
   if (kFloats.has(target)) return add_plain_cast(program, add_clamp(program, x, limits), target);
   return add_clamp(program, add_quantized_cast(program, x, target, to), limits);
 }

@@ -2,10 +2,10 @@
 
 namespace lanewise {
 
-// Bit i of `strided` says that operand i is not contiguous along the rows.
+// Bit i of `strided` says that the columns of operand i are not contiguous.
 bool DirectCall::choose_along_rows(const Operation& operation, const uint8_t* sizes, size_t output_count,
                                    uint32_t strided) {
-  // Kernels store per-row results as vectors, so those of neighbouring rows must be neighbours.
+  // Kernels store the results of several rows as one vector, so a per-row output must be contiguous from row to row.
   const bool is_reduction = operation.role == Role::kReduction;
   for (size_t i = is_reduction ? 0 : 1; i < output_count; ++i) {
     if (operands[i].column_stride != 0 || (tile.rows > 1 && operands[i].row_stride != sizes[i])) return false;

@@ -1,6 +1,6 @@
-// A job of a few thousand elements would spend most of its time on being planned and walked. If one kernel can do all
-// of it on the tensors where they lie, the engine calls that kernel directly. A plan tries this first, and so does a
-// small one-shot call (one_shot.h).
+// For a job of a few thousand elements, planning and walking tiles would take longer than the arithmetic. So if one
+// kernel call can do the whole job, with no operand copied, the engine makes just that call. Plan::resolve() tries this
+// first, and so does a small one-shot call (one_shot.h).
 #pragma once
 
 #include "src/core/engine/operation.h"
@@ -19,7 +19,7 @@ struct DirectCall {
     if (tile.columns >= thresholds.shared_cost || !Threads::is_small(tile.rows, tile.columns * cost)) return false;
     params = &operation.params;
     kernel = operation.kernel;
-    uint32_t contiguous = 0, broadcast = 0;  // Along the rows. Bit i stands for operand i.
+    uint32_t contiguous = 0, broadcast = 0;  // From column to column. Bit i stands for operand i.
 #pragma GCC unroll 4
     for (size_t i = 0; i < operand_count; ++i) {
       contiguous |= (operands[i].column_stride == sizes[i] ? 1U : 0U) << i;
@@ -29,7 +29,7 @@ struct DirectCall {
     if (operation.role == Role::kStore) return true;
     if (operation.works_along_rows()) return choose_along_rows(operation, sizes, output_count, all & ~contiguous);
 
-    // An operation on broadcast values alone is the planner's, which computes it once and then repeats the result.
+    // If every input is broadcast, a plan does better: it computes the result once, and fills the row with it.
     if ((contiguous & ~outputs) == 0) return false;
     broadcast >>= output_count;
     kernel = operation.kernel_for(operand_count - output_count, &broadcast);

@@ -39,7 +39,7 @@ void Grid::arrange_elements(const Tensor* tensors) {
   has_true_rows_ = false;
   outer.sort(0);
   outer.merge();
-  // A 4-bit output keeps the order of its addresses, since tasks can be cut at whole bytes only then.
+  // A 4-bit output must be visited in the order of its addresses, or tasks could not be cut at whole bytes.
   if (outer.rank() > 2 && !kNibbles.has(tensors[0].type)) {
     lengthen_rows(1, outer[0].size);
     // If an input is strided along the columns, its contiguous axis becomes the rows, so that a tile of it can be
@@ -102,7 +102,7 @@ void Grid::place(const Tensor* tensors, const Loop& rows, const Loop& columns) {
     has_broadcast |= placement.variation.by_row != placement.variation.by_column;
   }
 
-  // Joined rows would have to be copied apart again for an output that has gaps between them.
+  // Rows are not joined if the output has gaps between its rows, as the result would have to be copied apart again.
   const Placement& first = placements_[0];
   const bool has_gaps = first.column_stride == size_of(tensors[0]) &&
                         first.row_stride != first.column_stride * static_cast<ptrdiff_t>(columns_);

@@ -11,7 +11,7 @@
 
 namespace lanewise {
 
-// The axes of a tile along which a value changes. It is computed only as often as that requires.
+// The axes along which a value changes. One that is the same in every row, say, is computed for one row and reused.
 struct Variation {
   bool by_row, by_column;
 
@@ -20,7 +20,7 @@ struct Variation {
   bool by_element() const { return by_row && by_column; }
 };
 
-// Bit 0 stands for the last axis, bit 1 for the one before, and so on.
+// A set of a tensor's axes. Bit 0 stands for the last axis, bit 1 for the one before, and so on.
 using AxisSet = uint32_t;
 
 // How one tensor lies in the grid.
@@ -32,16 +32,18 @@ struct Placement {
 
 class Grid {
  public:
-  // All the tensors broadcast to `shape`. The loops visit the first in the order of its addresses.
+  // For an elementwise program. All the tensors broadcast to `shape`, and the loops are ordered so that the first
+  // tensor is visited in the order of its addresses.
   void cover_elements(const Shape& shape, const Tensor* tensors, size_t count);
 
-  // `row_axes` make up a row. The rows are visited in the order of their addresses in tensor `leader`, and so are the
-  // elements of a row if any order will do.
+  // For a program with true rows, each of which spans `row_axes`. The rows are visited in the order of their addresses
+  // in tensor `leader`. With RowOrder::kAny, so are the elements within a row.
   enum class RowOrder { kRowMajor, kAny };
   void cover_rows(const Shape& shape, const Tensor* tensors, size_t count, AxisSet row_axes, size_t leader,
                   RowOrder order = RowOrder::kRowMajor);
 
-  // For loops that are not the tensors' axes: fill `outer`, and for rows `inner`, and then call one of these.
+  // For a family whose loops are not simply the tensors' axes, as with quantization groups. It fills `outer` itself,
+  // and `inner` too if it has true rows, and then calls one of these.
   void arrange_elements(const Tensor* tensors);
   void arrange_rows(const Tensor* tensors, size_t leader, RowOrder order);
 
@@ -53,21 +55,22 @@ class Grid {
   // Whether rows() by columns() is all that there is, with no loop around it.
   bool is_one_rectangle() const { return outer.rank() <= (has_true_rows_ ? 1U : 2U); }
 
-  // Whether some tensor is contiguous from row to row, and not along its rows.
+  // Whether some tensor is column-major in this grid: its row stride is one element, and its column stride more.
   bool is_transposed() const { return is_transposed_; }
 
   // Narrow rows, as in [H, W, 3] - [3], would leave most lanes idle. They are joined into one long row, for which any
   // broadcast input is first expanded into a slot.
   bool joins_rows() const { return joins_rows_; }
   static bool is_narrow(size_t columns, bool has_broadcast) {
-    // Longer rows waste too few lanes to repay the copies. So do rows that are only strided, unless they are very
-    // short.
+    // Joining costs a copy, which pays only if a row's last register wastes a large share of its lanes. If nothing is
+    // broadcast, and the rows merely have gaps between them, it pays only for the very shortest.
     constexpr size_t kNarrowRow = 64, kVeryNarrowRow = 8, kWholeRegisters = 16;
     return columns < (has_broadcast ? kNarrowRow : kVeryNarrowRow) && columns % kWholeRegisters != 0;
   }
 
-  // Whether a kernel sees an input as one value for each of its rows, given the axes along which the input changes and
-  // those that the call iterates over. A call on per-row values takes them all as a single row.
+  // Whether an input is constant within each row that a kernel is given. `input` holds the axes along which it changes,
+  // and `call` those that the call iterates over. Joined rows reach the kernel as one row, and so do the values of a
+  // call that has only one for each row, so in those two cases the input must be a scalar.
   bool is_uniform(Variation input, Variation call) const {
     if (!call.by_column) return !input.by_row;
     return !input.by_column && !(joins_rows_ && input.by_row);

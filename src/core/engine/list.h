@@ -11,8 +11,8 @@ class List {
   template <size_t kCapacity>
   explicit List(T (&storage)[kCapacity]) : items_(storage), capacity_(kCapacity) {}
 
-  // Owners size their storage for the worst case. Should one be wrong, the last item is handed out again, and planning
-  // fails instead of writing past the storage.
+  // Owners size their storage for the worst case. If a list is full all the same, this returns its last item again and
+  // records the overflow, so that planning fails and nothing is written past the storage.
   T& add() {
     has_overflowed_ |= size_ == capacity_;
     size_ += size_ == capacity_ ? 0 : 1;

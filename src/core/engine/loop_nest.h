@@ -53,7 +53,8 @@ class LoopNest {
   // Whether one stride takes a tensor through all the iterations.
   bool is_linear(size_t tensor) const;
 
-  // The start of a range, moved up so that it shares no byte of a dense 4-bit tensor with the range before it.
+  // Two 4-bit elements share a byte, which two tasks must not both write. If iteration `index` is the second half of a
+  // byte in this dense 4-bit tensor, this returns the next iteration, and otherwise `index`.
   size_t byte_boundary(size_t index, size_t tensor) const;
   bool has_even_strides(size_t tensor) const;
 

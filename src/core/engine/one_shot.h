@@ -1,6 +1,6 @@
-// The short cut for small one-shot calls. Hosts make thousands of them for each token, nearly all of one elementwise
-// kernel on plain matrices, where building a program would take longer than the kernel. The short cut refuses nothing:
-// whatever it does not recognise takes the usual way, which also reports any fault.
+// The fast path for small one-shot calls. A framework makes thousands of them for each token, nearly all of one
+// elementwise kernel on plain matrices, where building a program would take longer than the kernel. This path reports
+// no errors: whatever it does not recognise goes to the general path, which does.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,9 @@ namespace lanewise {
 // axis. Returns false unless the layout is valid, and its strides are modest, not negative and evenly spaced by row.
 bool find_matrix_strides(const lw_layout& layout, const lw_layout& shape, size_t element_size, Operand* operand);
 
-// Fills a DirectCall from a one-shot's tensors, of which the output comes first. Their formats have been checked.
+// Fills a DirectCall's tile and operands, and `sizes`, from a one-shot's tensors, of which the output comes first.
+// Their formats have been checked. Returns false unless they are small, valid matrices, and each input is either apart
+// from the output or the very same.
 template <size_t kTensors>
 LW_INLINE bool read_matrices(const lw_tensor* const (&tensors)[kTensors], uint8_t* sizes, DirectCall* call) {
   constexpr size_t kMostElements = 4096;

@@ -11,15 +11,15 @@ enum class Role : uint8_t {
   kLoad,         // Its value is a tensor. It has no kernel.
   kConstant,     // Its value is its own params. It has no kernel.
   kStore,        // Writes a value to a tensor. Its kernel is a move, which takes any strides.
-  kElementwise,  // Every input must be contiguous along the rows, unless one of its Forms takes it broadcast.
+  kElementwise,  // Each input's columns must be contiguous, unless one of its Forms takes that input broadcast.
   kAnyStrides,   // Elementwise too. Each input may be contiguous or broadcast, which the kernel tells by its stride.
   kReduction,    // Takes each row of its first input to a few values. Any other inputs have one value for each row.
   kRowFunction,  // See RowFunction.
 };
 
 struct Operation {
-  // These take the parameters in their own type, and so write them in place. A copy of bytes that were just written in
-  // smaller pieces would stall the CPU, which shows in a small one-shot call.
+  // These take the parameters in their own type, and so construct them in place. Copying a Params that was just written
+  // field by field would stall store forwarding, which is measurable in a small one-shot call.
   template <class T = Params>
   LW_INLINE static Operation elementwise(Kernel kernel, const T& params) {
     return {kernel, {}, params, Role::kElementwise};
@@ -44,8 +44,9 @@ struct Operation {
 
   bool works_along_rows() const { return role == Role::kReduction || role == Role::kRowFunction; }
 
-  // For an elementwise role. Bit i of `*broadcast` says that input i has one value for each row. This picks the kernel
-  // that takes the most such inputs as they are, and leaves the bits of only those.
+  // Picks the kernel of an elementwise operation. On entry, bit i of `*broadcast` says that input i has one value for
+  // each row. On return, only the bits of the inputs that the kernel accepts in that form are set; the caller must
+  // expand the others.
   LW_INLINE Kernel kernel_for(size_t input_count, uint32_t* broadcast) const {
     if (*broadcast == 0 || role == Role::kAnyStrides) return kernel;
     const uint32_t first = 1, rest = (1U << input_count) - 2;

@@ -1,4 +1,4 @@
-// A plan's life: it is resolved, bound to tensors, and run as tasks, each with an arena and a walker.
+// Resolves a plan, binds it to tensors, and runs it as tasks, each of which has an arena and a walker.
 #include "src/core/engine/plan.h"
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace {
 // When threads share a row, the calling thread keeps its per-row values and the carries of all its parts on the stack.
 constexpr size_t kLeaderBytes = 4096, kPartCarryBytes = 12288;
 
-// Tasks start at multiples of this many iterations, so that they cut no tile in two.
+// Tasks start at multiples of this many iterations, so that two of them seldom share a row or a cache line.
 size_t grain_of(const Grid& grid) {
   // 256 elements of any type fill whole cache lines. In a transposed tensor, 32 rows of one column mostly do.
   constexpr size_t kTransposedRowsInTask = 32, kLongRow = 1 << 14, kWholeCacheLines = 256;
@@ -36,7 +36,8 @@ lw_status Plan::resolve_for_ranges(const Program& program, const Tensor* tensors
   return grid.outer.count() == 0 ? kOk : Planner(program, tensors, *this).resolve();
 }
 
-// For a program of one operation between loads and stores, or of one load and its store.
+// Tries to plan the job as a direct call, and returns whether it has. That needs a program of a single operation whose
+// inputs are loads or constants and whose outputs are all stored, or else a plain copy.
 bool Plan::resolve_directly(const Program& program) {
   constexpr size_t kMost = DirectCall::kMostOperands;
   if (program.sizes.size() > kMost || !grid.is_one_rectangle() || grid.joins_rows() || grid.outer.count() == 0 ||
@@ -135,7 +136,8 @@ void Plan::run_in_tasks(const Threads& threads) const {
   });
 }
 
-// Whether there are too few rows to keep the threads busy, and each has several parts.
+// Whether threads could share single rows: there are too few rows to keep them busy, and each is long enough to have
+// several parts. Reshape knows this much; shares_rows() adds what depends on the threads of a run.
 bool Plan::has_rows_to_share() const {
   constexpr size_t kEnoughRows = 64;
   return program_->shares_rows && grid.outer.count() < kEnoughRows && grid.columns() > kShortestPart;

@@ -49,7 +49,7 @@ struct Call {
   uint16_t first_operand;      // In Plan::operands_.
   uint8_t operand_count, output_count;
   Variation extent;     // The axes that the call iterates over; the others count as size 1.
-  Variation changes;    // The axes along which its results change. A move to a tile along another needs no new call.
+  Variation changes;    // The axes along which its results change. Tiles that differ on no such axis share a call.
   bool takes_the_tile;  // Whether its kernel gets the tile and the views unchanged, which is the usual case.
   bool is_flat : 1;     // Whether its rows have no gaps, and are passed as one long row.
   bool writes_tensor : 1, streams : 1;
@@ -60,8 +60,9 @@ struct Call {
   bool is_scattered() const { return scatters || gathers; }
 };
 
-// Narrows a tile to the axes that a call iterates over. A call on per-row values takes them as the columns of a single
-// row, so that its kernel vectorises, and this sets the operands' strides for that.
+// Returns the tile that a call's kernel gets: an axis that the call does not iterate over has size 1. A call on per-row
+// values would thus get a single column, which does not vectorise, so it gets them as one row instead, and the
+// operands' strides are changed to match.
 inline Tile adapt(const Call& call, const Tile& tile, Operand* operands) {
   const size_t rows = call.extent.by_row ? tile.rows : 1;
   if (call.extent.by_column) {
@@ -81,7 +82,7 @@ class Plan {
   // Plans for `grid`, which the caller has set. The program must outlive the plan.
   lw_status resolve(const Program& program, const Tensor* tensors);
 
-  // The same, but never as a direct call, which could only run whole.
+  // The same, for use with run_range(). It never picks a direct call, as that cannot run only a part of the grid.
   lw_status resolve_for_ranges(const Program& program, const Tensor* tensors);
 
   // Sets the grid too, for an elementwise program whose first tensor is its only output.

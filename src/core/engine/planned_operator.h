@@ -7,8 +7,9 @@
 
 namespace lanewise {
 
-// kNodes is the most that the program has, with a row function counted once for each of its passes. Beside a call for
-// each, a plan may need two moves for each tensor: one to gather it, and one to expand it where it broadcasts.
+// kNodes bounds the program's nodes. A row function counts once for each of its passes, since each may become a call.
+// Besides those calls, a plan may need two moves for each tensor: one to gather it, and one to expand it where it
+// broadcasts.
 template <size_t kTensors, size_t kNodes>
 class PlannedOperator : public lw_operator {
  public:

@@ -111,8 +111,9 @@ void Planner::list_store(const Node& node) {
   plan_.streams_ |= streams;
   if (!is_packed) return;
   add_operand(add_origin_view(node.tensor));
-  // Two tasks must not write the two halves of one byte. With true rows a task ends where a row does, which the family
-  // keeps to whole bytes, so only a tensor of per-row values needs watching.
+  // Two tasks must not write the two halves of one byte. With true rows a task ends where a row does, and the family
+  // makes sure that rows are whole bytes. So a task's ends need adjusting only in an elementwise grid, or for a tensor
+  // with one value for each row.
   if (!grid_.has_true_rows() || !extent.by_column) plan_.packed_output_ = node.tensor;
 }
 
@@ -139,7 +140,7 @@ void Planner::list_kernel(const Node& node, size_t index) {
   for (size_t i = 0; i < node.input_count; ++i) add_operand(views[i]);
 }
 
-// One call for whole rows where that is possible, and else a call for each pass.
+// Lists one call of the whole-row kernel where that is possible, and otherwise a call for each pass.
 void Planner::list_row_function(const Node& node, size_t index) {
   const ValueId* const inputs = &program_.inputs[node.first_input];
   const Variation variation = variation_of(node), per_row = {variation.by_row, false};
@@ -156,7 +157,8 @@ void Planner::list_row_function(const Node& node, size_t index) {
     for (size_t i = 1; i < node.output_count; ++i) add_result(further_outputs[i]);
   };
 
-  // The walker skips every call on an empty row but a reduction, and per-row outputs must be written even then.
+  // Empty rows take the separate passes too. Their per-row outputs, such as a norm's mean, must still be written, and
+  // reductions are the only calls that the walker makes on an empty row.
   const bool is_shared = plan_.has_rows_to_share();
   const bool is_whole = !in_passes_ && !is_shared && grid_.columns() != 0;
   const bool has_scratch = is_shared && function->with_scratch != nullptr && plan_.views_[output].is_tensor();
@@ -234,7 +236,9 @@ ViewId Planner::place_output(const Node& node, size_t index, size_t output, Vari
   const size_t value = node.first_output + output;
   ValueState& state = values_[value];
   const size_t tensor = state.destination;
-  // In passes, no tensor may be written before the last. A call runs in earlier ones too if any other call needs it.
+  // When a row goes in passes, only the last may write a tensor, as an output may also be an input. A call is made
+  // again in every pass that needs one of its results, so it may write a tensor only if nothing but the store reads
+  // them.
   const bool is_only_stored = !state.has_other_readers && (node.output_count == 1 || node.role == Role::kRowFunction);
   const bool runs_once = !in_passes_ || (variation.by_column && is_only_stored);
   if (tensor != kNoTensor && runs_once && !kNibbles.has(program_.tensor_types[tensor]) &&
@@ -248,8 +252,9 @@ ViewId Planner::place_output(const Node& node, size_t index, size_t output, Vari
   return state.view = add_slot(program_.sizes[value], variation);
 }
 
-// An output may be the same memory as any input that has its strides, and only setup could tell. So it may not be
-// written before the last node that reads such an input. That node itself is safe, as a kernel reads before it writes.
+// An operator may run in place, which is not known until setup. So any input with the output's strides may be the same
+// memory, and the output must not be written before the last node that reads such an input. That node itself may write
+// it, as a kernel reads before it writes.
 bool Planner::may_overwrite_an_input(size_t tensor, size_t node_index) const {
   for (size_t k = 0; k < plan_.tensor_count_; ++k) {
     if (loaded_[k] != kNoView && values_[loaded_[k]].last_reader > node_index &&

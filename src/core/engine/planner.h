@@ -22,7 +22,7 @@ class Planner {
     ViewId view;
     ViewId per_row_copy, tile_copy;  // Contiguous copies, for calls on per-row values and for calls on tiles.
     uint16_t last_reader;            // A node's index.
-    uint8_t destination;             // A tensor that stores it.
+    uint8_t destination;             // The first tensor that it is stored to, or kNoTensor.
     bool has_other_readers;          // Besides that store.
   };
 

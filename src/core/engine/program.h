@@ -51,7 +51,7 @@ class Program {
   Value apply(const Operation& operation, lw_datatype type, std::initializer_list<Value> values);
   Value map(Kernel kernel, const Params& params, lw_datatype type, Value x);  // The same for an elementwise kernel.
 
-  // These two add to the last node, for one whose counts vary.
+  // For a node with any number of inputs and outputs: add_node() starts it, and the other two append to the last node.
   Value add_output(lw_datatype type);
   void add_input(Value value);
   Node& add_node(const Operation& operation);
@@ -66,11 +66,12 @@ class Program {
   List<uint8_t> sizes;  // Of each value's element.
   lw_datatype tensor_types[kMaxTensors];
 
-  // The builder sets these two.
+  // The family that builds the program sets `cost` and `shares_rows`.
   size_t cost;  // Of one element, as in src/core/runtime/thresholds.h.
 
-  // Whether threads may share one long row. Each reduction must then have merge_parts. A row function may then use its
-  // output as scratch, so no later node may read a tensor.
+  // Whether threads may split one long row between them. If so, every reduction needs a merge_parts kernel. A row
+  // function may then also use its output tensor as scratch, and as that may be an input too, no later node may read a
+  // tensor.
   bool shares_rows;
 
  protected:

@@ -16,7 +16,8 @@ constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
 
 // How many elements a tile should have, if its slots take this many bytes for each.
 size_t area_for(size_t bytes_per_element) {
-  // With so few bytes of slots, the tensors take most of L1, so the slots get only half their usual budget.
+  // At 4 bytes an element or fewer, the full budget would give so large a tile that its share of the tensors would
+  // overflow L1. Such slots get half the budget.
   const size_t area = bytes_per_element == 0
                           ? kTileElements
                           : kTileBytes / (bytes_per_element <= 4 ? 2 * bytes_per_element : bytes_per_element);

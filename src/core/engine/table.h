@@ -27,8 +27,9 @@ struct CastKernels {
   Kernel stream;              // Copies with non-temporal stores. Null where the CPU chooses those by itself.
   void (*finish_streams)();   // The fence after such stores.
 
-  // Between packed 4-bit codes and one code to a byte. A code has no address, so its operand is laid out as if each
-  // took a byte, and a third operand gives the tensor's true start. Packing keeps the other nibble of a byte.
+  // These convert between packed 4-bit codes and one code to a byte. A code has no address of its own, so its operand
+  // is laid out as if each code took a byte. A third operand gives the tensor's start, and the difference of the two is
+  // the code's index. Packing preserves the other half of a byte that it writes only in part.
   Kernel unpack_signed, unpack_unsigned, pack;
 };
 

@@ -40,9 +40,9 @@ void Walker::walk(size_t begin, size_t end) {
   if (plan_.streams_) plan_.program_->casts().finish_streams();
 }
 
-// Goes down each column of tiles before it moves right, so that a value which is the same in every row is computed once
-// and stays in its slot. The first tile in each direction is the largest, so what was computed for it covers the
-// others.
+// Goes down each column of tiles before it moves right, so that a value which is the same in every row is computed for
+// the top tile and stays in its slot. Only the last tile in each direction can be smaller, so a value that was computed
+// for the first is large enough for all the others.
 void Walker::walk_tiles(size_t rows, size_t columns) {
   size_t column = 0;
   do {  // At least once, since an empty row still has a sum.
@@ -83,8 +83,9 @@ void Walker::walk_passes(size_t rows) {
   run_per_row_calls(plan_.calls_.begin(), plan_.calls_.end(), rows, /*stores=*/true);
 }
 
-// One pass over columns [begin, end). It makes the reduction `sink`, or if that is null the stores, and the calls that
-// feed them. Unless it `finishes`, the reduction leaves its state in the carries.
+// One pass over columns [begin, end). `sink` is the reduction that the pass computes, or null for the last pass, which
+// stores the outputs. Only the calls that feed it are made. If `finishes` is false, the reduction leaves its state in
+// the carries and writes no result.
 void Walker::run_pass(const Call* sink, size_t rows, size_t begin, size_t end, bool finishes) {
   std::bitset<kMostViews> needed_views, needed_calls;
   for (size_t index = plan_.calls_.size(); index-- != 0;) {
@@ -163,9 +164,10 @@ void Walker::make(const Call& call, const Tile& tile) const {
   call.kernel(covered, operands, call.node->params);
 }
 
-// A move between a slot and a scattered tensor, one whose rows span several loops. The tile's piece of a row is then
-// a few rectangles of those loops, which with the tile's rows makes three axes for a kernel that takes two. So this
-// loops over the rectangle's lines or over the tile's rows, whichever are fewer.
+// A move between a slot and a scattered tensor, one whose rows span several loops. In that tensor, the tile's columns
+// are a few rectangles of those loops. A rectangle's two axes and the tile's rows make three, but a move kernel takes
+// only two. So this loops over the rectangle's outer axis or over the tile's rows, whichever is shorter. `far` is the
+// tensor, and `near` the slot.
 void Walker::move_scattered(const Call& call, const Tile& tile, Operand* operands) const {
   const LoopNest& inner = plan_.grid.inner;
   const size_t side = call.scatters ? 0 : 1;

@@ -1,5 +1,4 @@
-// Executes a plan for one task: it visits the task's share of the grid tile by tile, and makes the plan's calls on
-// each.
+// Executes a plan for one task: it visits the task's range of the grid, and makes the plan's calls on each tile.
 #pragma once
 
 #include "src/core/engine/plan.h"
@@ -21,9 +20,10 @@ class Walker {
     });
   }
 
-  // For threads that share a row. The leader is the calling thread's walker, and stands at the band. run_part() makes
-  // one pass, as run_pass() does, over one part of it. lead() then merges the parts' carries if the call is a
-  // reduction, or makes the call if it is on per-row values. The carries are ordered by part, and then by row.
+  // These two let threads share the rows of one band. The leader is the calling thread's walker, which is at that band
+  // and holds its per-row values. Each task calls run_part(), which makes one pass over columns [begin, end). The
+  // leader then calls lead(), which merges the parts' carries if the call is a reduction, or makes the call if it is on
+  // per-row values. The carries are ordered by part, and then by row.
   void run_part(const Walker& leader, const Call* sink, size_t rows, size_t begin, size_t end, char* carries);
   void lead(const Call& call, size_t rows, size_t parts, char* carries);
 

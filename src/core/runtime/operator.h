@@ -16,7 +16,7 @@
 
 namespace lanewise {
 
-// How far an operator has got. A call that fails takes it back to the stage before that call's.
+// How far an operator has got. A failed reshape leaves it at kCreated, and a failed setup at kReshaped at most.
 enum class Stage { kCreated, kReshaped, kSetUp };
 
 // Its address tells one class of operator from another, without RTTI. It is not constant, so that no linker merges two.

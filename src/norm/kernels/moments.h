@@ -25,7 +25,7 @@ struct Moments {
 
   // If another pass would be more accurate, prepares for it and returns true.
   LW_INLINE bool prepare_another_pass(double share, float epsilon) {
-    constexpr int kMostPasses = 6;  // One for the scale, and each other gains the center some 20 bits.
+    constexpr int kMostPasses = 6;  // One fixes the prescale; each other refines the center by some 20 bits.
     // The largest float shrinks to 2^58, whose squares a lane can sum. The least grows to 2^-59, with a normal square.
     constexpr float kShrink = 0x1p-70f, kGrow = 0x1p90f;
     Moments next = {prescale, center, 0, 0, passes + 1};
@@ -44,8 +44,10 @@ struct Moments {
   // Also true of a row that is not finite, which a second pass then leaves as it is.
   LW_INLINE bool overflowed() const { return !(sum_of_squares < kInfinity); }
 
-  // Around a center of 2^-20 or more, floats lie too far apart for the square of a deviation to underflow. Squares that
-  // epsilon dwarfs are no loss, but the mean of a tiny row must still be found, unless its results will be tiny too.
+  // Whether squares have underflowed, and that matters. Near a center of 2^-20 or more, floats lie too far apart for
+  // the square of a deviation to underflow. Squares far below epsilon do not affect the variance. But they also tell
+  // whether the center is near the mean, so a row with a nonzero sum is scaled up all the same, unless epsilon is so
+  // large that its results are tiny too.
   LW_INLINE bool underflowed(double share, float epsilon) const {
     if (likely(sum_of_squares * share >= 0x1p-100) || __builtin_fabsf(center) >= 0x1p-20f) return false;
     return epsilon < (sum == 0 ? 0x1p-70f : 0x1p20f);
@@ -67,7 +69,7 @@ class MomentsOfRows {
     sums_[row] = moments.sum, squares_[row] = moments.sum_of_squares;
   }
 
-  // To `count` rows of the results, from `first` on. Each result's rows are neighbours.
+  // Writes rows [first, first + count) of the results, each of which is contiguous from row to row.
   LW_INLINE void write_statistics(const Operand* results, size_t first, size_t count, double share,
                                   NormParams params) const {
     const float epsilon = params.epsilon;
@@ -78,7 +80,8 @@ class MomentsOfRows {
       const auto variance = at_least(load(squares_, step) * share - residual * residual, 0);
       const auto inverse_deviation = 1 / sqrt(variance + prescale * prescale * epsilon);
       store_as_float(residuals, residual, step);
-      // Only a shrunken row with no variance gets a finite scale beyond F32, and it must still give zeros.
+      // A row that was scaled down and has no variance gets 1 / (prescale * sqrt(epsilon)), which may overflow F32. Its
+      // results must be 0, and 0 * inf is NaN, so the scale is capped.
       store_as_float(scales, at_most(inverse_deviation, epsilon > 0 ? FLT_MAX : kInfinity), step);
       if (params.uses_mean) store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
       if (params.uses_inverse_deviation) store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);

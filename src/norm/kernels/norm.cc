@@ -13,7 +13,7 @@ struct Carry {
   SavedSum saved[2];
 };
 
-// Any pass, over any piece of a row.
+// Adds a piece of a row to the carry's sums, with the carry's prescale and center.
 template <class T>
 [[gnu::noinline]] void add_piece(const Tile& tile, const T* x, bool is_layer, Carry& carry) {
   Moments& moments = carry.moments;
@@ -31,7 +31,7 @@ template <class T>
       });
 }
 
-// The first pass over a whole row, with the same result.
+// The same for the usual case, a whole row with prescale 1 and center 0. It gives the same bits.
 template <class T, bool kIsLayer>
 LW_INLINE Moments first_pass(size_t size, const T* x) {
   Moments moments;
@@ -59,7 +59,8 @@ template <class T>
   return carry.moments;
 }
 
-// A row keeps its last moments, so that they can be written while its neighbours still take passes.
+// The engine repeats the pass for all of a tile's rows until every one is settled. A settled row is not summed again,
+// and returns the moments that it has.
 template <class T>
 LW_INLINE Moments measure_piece(const Tile& tile, const T* x, bool is_layer, float epsilon, Carry& carry) {
   if (carry.progress == Progress::kFresh && tile.is_first) carry.moments = {};

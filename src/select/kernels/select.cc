@@ -26,8 +26,8 @@ LW_INLINE auto load_conditions(const uint8_t* row, Step step) {
   if constexpr (sizeof(T) == 4) return load_extended(row, step);
 }
 
-// The SIMD layer widens bytes to at most 32 bits. Past that, a fixed count and a private result let compilers find
-// their own way.
+// For elements of 8 or 16 bytes, as the SIMD layer widens a condition's byte to at most 32 bits. A fixed trip count and
+// a local array for the results let compilers vectorise it themselves.
 template <class T, class A, class B>
 LW_INLINE void select_in_batches(size_t size, const uint8_t* condition, A a, B b, T* y) {
   constexpr size_t kBatch = kLanes<uint8_t>;
@@ -71,8 +71,9 @@ void select_elements(const Tile& tile, const Operand* operands) {
   }
 }
 
-// With one condition for a whole row, the other input's row is never read. Conditions are hard to predict, so the
-// choice is an index and not a branch: a uniform input is repeated through a small buffer, and its column is masked.
+// With one condition for a whole row, the row is a copy of one input. Conditions are hard to predict, so that input is
+// picked by an index and not by a branch. For the same loop to copy a broadcast input, its value is repeated in a small
+// buffer, and a mask of 0 keeps the column index at that buffer's start.
 template <class T>
 void select_rows(const Tile& tile, const Operand* operands) {
   const Operand y = operands[0], conditions = operands[1];

@@ -25,7 +25,8 @@ struct SumCarry {
   SavedSum saved[2];
 };
 
-// Gives the reciprocal of the exponentials' sum, or its logarithm. With kKeepsPowers they are a second result.
+// Gives the reciprocal of the exponentials' sum, or its logarithm. With kKeepsPowers it also stores the
+// exponentials, as a second result, so that the last pass need not compute them again.
 template <bool kIsLog, bool kKeepsPowers>
 void find_divisor(const Tile& tile, const Operand* operands, const Params& params) {
   const Operand* const rest = operands + (kKeepsPowers ? 2 : 1);

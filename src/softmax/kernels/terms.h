@@ -30,9 +30,10 @@ LW_INLINE float maximum_of(size_t size, const float* x, float so_far) {
   return largest_of(narrow);
 }
 
-// Subtracting a fully masked row's maximum gives NaN. Subtracting 0 gives exponentials of 0.
+// A row's center is what is subtracted before the exponential: its maximum. In a fully masked row that is -inf, and the
+// differences are NaN. If such rows are to give zeros, their center is 0, so that every exponential is 0.
 LW_INLINE F32<1> center_for(F32<1> maxima, bool zeroes_masked_rows) {
-  maxima = maxima + 0;  // This settles the sign of a zero.
+  maxima = maxima + 0;  // Turns -0 into +0, as the order of the comparisons decides which one is found.
   return zeroes_masked_rows ? select(maxima != -kInfinity, maxima, 0) : maxima;
 }
 
@@ -46,7 +47,8 @@ struct Exponent {
   }
 };
 
-// The subtraction of the maximum has rounded x already. Beside that error, ln 2 as one F32 reduces it well enough.
+// e^x for x <= 0. The range reduction uses ln 2 as a single F32, and not the usual two. Subtracting the maximum has
+// already rounded x, and the error that this adds is of the same order.
 template <class V>
 LW_INLINE V exp_of_negative(V x) {
   if constexpr (!kIsVector && V::kSize > 1) {  // Scalar code for it is long, so there is only one copy.
@@ -59,8 +61,8 @@ LW_INLINE V exp_of_negative(V x) {
   }
 }
 
-// Returns a step's exponentials. For a logarithm, the maximum's own term of 1 is summed apart: beside it the others
-// could round away, and they are all of the result.
+// Adds a step's exponentials to `sum`, and returns them. At the maximum, log-softmax is -log(1 + the other terms), and
+// those could round away if they were added to 1. So there the maximum's own term is counted apart, in `ones`.
 template <bool kIsLog, class V, class Step>
 LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum& ones) {
   const V powers = exp_of_negative(exponents);
@@ -74,19 +76,21 @@ LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum
   return powers;
 }
 
-// What the last pass multiplies by, from the sum; or for a logarithm subtracts, from what the sum has above 1.
+// For softmax, 1 / sum, which the last pass multiplies by. For log-softmax, the argument is sum - 1 and the result is
+// log(sum), which the last pass subtracts.
 template <bool kIsLog>
 LW_INLINE F32<1> divisor_for(F32<1> sums) {
   return kIsLog ? Log1p<Precision::kSingle>()(sums) : 1 / sums;
 }
 
-// The maximum alone gives 1, so only a fully masked row sums to less.
+// The maximum's own term is 1, so only a fully masked row has a smaller sum. Raising that to 1 avoids 1 / 0.
 template <bool kIsLog>
 LW_INLINE float divisor_of(double sum) {
   return first_of(divisor_for<kIsLog>(static_cast<float>(larger(sum, 1.0) - (kIsLog ? 1 : 0))));
 }
 
-// The sum of a row's chunks, part by part, as threads that shared the row would find it.
+// Adds up the sums of a row's chunks (core/loops/sum.h). It keeps a subtotal for each part of the row, so that one
+// thread adds in the same order as several would.
 class Total {
  public:
   LW_INLINE void add(double chunk, size_t row_length) {

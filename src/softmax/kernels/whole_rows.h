@@ -1,5 +1,5 @@
-// Softmax of whole rows. Short rows go in bands, and long ones overlap their passes; both give the bits of the three
-// passes made apart.
+// Softmax of whole rows. Short rows are taken several at a time, and long ones are software-pipelined. Both give the
+// same bits as the three separate passes of softmax.cc.
 #pragma once
 
 #include "src/softmax/kernels/terms.h"
@@ -7,8 +7,9 @@
 
 namespace lanewise::LW_ISA {
 
-// A short row would spend most of its time on folding lanes into one value, and on its partial step. So a band's rows
-// are folded side by side, and each row's last few elements wait in a buffer, made up to a whole step with -inf.
+// A short row would spend most of its time on horizontal reductions and on its tail. So the horizontal reductions of a
+// band's rows are made together, with a row in each lane. Each row's tail is loaded once into a buffer and padded with
+// -inf, so that the passes work on whole registers.
 template <bool kIsLog>
 class SoftmaxBand {
  public:
@@ -46,7 +47,7 @@ class SoftmaxBand {
     });
   }
 
-  // Between this pass and the last, the exponentials wait in the output.
+  // Softmax keeps the exponentials in the output, for the last pass to scale. Log-softmax does not need them again.
   LW_INLINE void find_divisors() {
     constexpr size_t kSums = kIsLog ? 2 : 1;
     float last_blocks[kSums][kMostRows][kLanes<float>];
@@ -63,7 +64,7 @@ class SoftmaxBand {
         const auto powers =
             add_exponentials<kIsLog>(exponent(load(kIsEnd ? ends_[i] : x, whole)), whole, sums[0], sums[1]);
         if constexpr (!kIsLog) store(kIsEnd ? ends_[i] : y, powers, whole);
-        prefetch(next_band, step);  // This pass is arithmetic, and leaves the memory idle.
+        prefetch(next_band, step);  // This pass is compute-bound, so prefetching is free.
       };
       for_each_sum_step(columns_, body, sums[0], sums[1]);
       repeat<kSums>([&](auto k) LW_INLINE_LAMBDA {
@@ -114,7 +115,7 @@ class SoftmaxBand {
     for (size_t first = 0; first < rows_; first += kLanes<float>) body(Step<1>{first, {}});
   }
 
-  // A register from each of as many rows as it has lanes. The last row stands in for those that the band lacks.
+  // Loads one register for each of kLanes rows, from row `first` on. Past the band's end, its last row is repeated.
   template <class T>
   LW_INLINE Vec<T, kLanes<T>> rows_of(const T (*registers)[kLanes<T>], size_t first) const {
     if (likely(first + kLanes<T> <= rows_)) return load(registers[first], Step<kLanes<T>>{});
@@ -143,8 +144,8 @@ template <bool kIsLog>
   }
 }
 
-// The first and the last pass wait for memory, and the second for arithmetic. So the loop over one row's exponentials
-// also finds the next row's maximum, and finishes the row before.
+// The first and the last pass are memory-bound, and the second is compute-bound. To overlap them, the loop over one
+// row's exponentials also finds the next row's maximum, and finishes the row before.
 template <bool kIsLog>
 [[gnu::noinline]] void long_rows(const Tile& tile, const Operand* operands, SoftmaxParams params) {
   const Operand target = operands[0], source = operands[1], ahead = operands[2];

@@ -15,7 +15,8 @@ void codec_kernel(const Tile& tile, const Operand* operands, const Params& param
   map_vectors<From, To>(tile, operands, Identity(), params.as<Quantization>());
 }
 
-// A fixed count and a private result are what lets compilers vectorise this at -O2.
+// Compilers vectorise this at -O2 only if the trip count is fixed and the results go to a local array, which cannot
+// alias the input.
 template <class From, class To, To (*kCast)(From) = cast<To, From>>
 void element_kernel(const Tile& tile, const Operand* operands, const Params&) {
   constexpr size_t kBatch = kLanes<uint8_t>;

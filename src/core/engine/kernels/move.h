@@ -40,8 +40,8 @@ void fill_rows(size_t rows, size_t columns, Operand to, Operand values) {
   });
 }
 
-// From contiguous columns to contiguous rows, in bands one cache line high, so that each line of the source is used up
-// at once. At a ragged edge, the last group of lines overlaps the one before it.
+// From a column-major source to a row-major target, in bands one cache line high, so that each cache line of the source
+// is used up at once. Where the size is no multiple of the microtile, the last microtile overlaps the one before it.
 template <class T, size_t kWidth>
 void transpose(size_t rows, size_t columns, Operand to, Operand from) {
   constexpr size_t kHeight = kQuadwordLanes<T>, kBand = kCacheLine / sizeof(T);
