@@ -115,6 +115,7 @@ FusedCall heaviest_call(size_t rows, size_t columns) {
 
   Graph& graph = call.graph;
   std::vector<Node> live;
+  live.reserve(kEachSide);
   for (Node i = 0; i < kEachSide; i++) {
     live.push_back(is_wider_than_f32(kTypes[i]) ? graph.round_to(plain(lw_f32), i) : graph.unary(lw_unary_sin, i));
   }

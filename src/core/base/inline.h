@@ -38,7 +38,7 @@ LW_INLINE To bit_cast(const From& from) {
 template <class T>
 LW_INLINE T read_unaligned(const void* address) {
   T value;
-  std::memcpy(&value, address, sizeof(value));
+  std::memcpy(&value, address, sizeof(value));  // NOLINT(bugprone-sizeof-*,bugprone-multi-level-*): T may be a pointer.
   return value;
 }
 

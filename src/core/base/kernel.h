@@ -55,6 +55,7 @@ class Params {
  public:
   Params() = default;
 
+  // NOLINTBEGIN(bugprone-sizeof-expression,bugprone-multi-level-implicit-pointer-conversion): T may be a pointer.
   template <class T>
   LW_INLINE Params(const T& value) : bytes_{} {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(bytes_));
@@ -66,6 +67,7 @@ class Params {
     static_assert(sizeof(T) <= sizeof(bytes_));
     return read_unaligned<T>(bytes_);
   }
+  // NOLINTEND(bugprone-sizeof-expression,bugprone-multi-level-implicit-pointer-conversion)
 
  private:
   alignas(8) char bytes_[32];
