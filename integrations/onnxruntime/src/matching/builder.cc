@@ -12,18 +12,18 @@ bool fits_f32(const Value& value) { return value.is_float() || value.type == lw_
 
 }  // namespace
 
-OperationId Builder::input(size_t index) {
+FormulaId Builder::input(size_t index) {
   require(has_input(index));
   if (!has_input(index)) return constant(0);
   const Value& value = input_value(index);
   require(fits_f32(value));
   if (!value.scalar()) return tensor(index, {value.type, 0, 0});
-  const OperationId id = constant(*value.scalar());
-  operation(id).rank = value.shape->size();
+  const FormulaId id = constant(*value.scalar());
+  formula(id).rank = value.shape->size();
   return id;
 }
 
-OperationId Builder::tensor(size_t index, lw_format format, std::optional<OperationId> channels_of) {
+FormulaId Builder::tensor(size_t index, lw_format format, std::optional<FormulaId> channels_of) {
   const ValueId value = node_->input(index);
   if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
 
@@ -31,17 +31,17 @@ OperationId Builder::tensor(size_t index, lw_format format, std::optional<Operat
   const auto number = static_cast<int32_t>(std::find(inputs.begin(), inputs.end(), value) - inputs.begin());
   if (size_t(number) == inputs.size()) inputs.push_back(value);
 
-  std::vector<Operation>& operations = lowered_.recipe.operations;
-  const auto earlier = std::find_if(operations.begin(), operations.end(), [&](const Operation& other) {
+  std::vector<Formula>& formulas = lowered_.recipe.formulas;
+  const auto earlier = std::find_if(formulas.begin(), formulas.end(), [&](const Formula& other) {
     return other.node.kind == lw_node_input && other.node.function == number && other.channels_of == channels_of &&
            other.format.datatype == format.datatype && other.format.scale == format.scale &&
            other.format.zero_point == format.zero_point;
   });
-  if (earlier != operations.end()) return earlier - operations.begin();
+  if (earlier != formulas.end()) return earlier - formulas.begin();
 
-  const OperationId id = add(make_node(lw_node_input, number), {});
-  operation(id).format = format;
-  operation(id).channels_of = channels_of;
+  const FormulaId id = add(make_node(lw_node_input, number), {});
+  formula(id).format = format;
+  formula(id).channels_of = channels_of;
   return id;
 }
 
@@ -51,60 +51,60 @@ float Builder::finite_attribute(const char* name, double fallback) {
   return value;
 }
 
-OperationId Builder::add(Operation operation) {
-  lowered_.recipe.operations.push_back(std::move(operation));
-  return lowered_.recipe.operations.size() - 1;
+FormulaId Builder::add(Formula formula) {
+  lowered_.recipe.formulas.push_back(std::move(formula));
+  return lowered_.recipe.formulas.size() - 1;
 }
 
-OperationId Builder::add(lw_node node, std::vector<OperationId> operands, std::optional<Axes> row) {
-  Operation operation;
-  operation.node = node;
-  operation.operands = std::move(operands);
-  operation.row = row;
-  return add(std::move(operation));
+FormulaId Builder::add(lw_node node, std::vector<FormulaId> operands, std::optional<Axes> row) {
+  Formula formula;
+  formula.node = node;
+  formula.operands = std::move(operands);
+  formula.row = row;
+  return add(std::move(formula));
 }
 
-OperationId Builder::unary(lw_unary_kind kind, OperationId x, lw_unary_params params) {
+FormulaId Builder::unary(lw_unary_kind kind, FormulaId x, lw_unary_params params) {
   lw_node node = make_node(lw_node_unary, kind);
   node.params.unary = params;
   return add(node, {x});
 }
 
-OperationId Builder::round_to(lw_format format, OperationId x) {
+FormulaId Builder::round_to(lw_format format, FormulaId x) {
   lw_node node = make_node(lw_node_round_to);
   node.params.format = format;
   return add(node, {x});
 }
 
-OperationId Builder::norm(lw_norm_kind kind, OperationId x, Axes row, float epsilon) {
+FormulaId Builder::norm(lw_norm_kind kind, FormulaId x, Axes row, float epsilon) {
   require(epsilon >= 0);
   lw_node node = make_node(lw_node_norm, kind);
   node.params.epsilon = epsilon;
   return add(node, {x}, row);
 }
 
-void Builder::define_output(size_t index, OperationId result) {
+void Builder::define_output(size_t index, FormulaId result) {
   if (!has_output(index)) return;
-  // An operation is stored to at most one tensor, so two values cannot share one. If the result is an input, a
-  // constant or an earlier value, it gets a convert operation of its own, which a FusedLoop leaves out again.
-  if (result < defined_end_ || !operation(result).is_computed()) result = unary(lw_unary_convert, result);
+  // A formula is stored to at most one tensor, so two values cannot share one. If the result is an input, a
+  // constant or an earlier value, it gets a convert formula of its own, which a FusedLoop leaves out again.
+  if (result < defined_end_ || !formula(result).is_computed()) result = unary(lw_unary_convert, result);
   defined_end_ = result + 1;
 
   const Value& value = graph_.values[node_->output(index)];
-  if (operation(result).format.scale == 0) {
+  if (formula(result).format.scale == 0) {
     require(fits_f32(value));
-    operation(result).format = {value.type, 0, 0};
+    formula(result).format = {value.type, 0, 0};
   }
   computed_[node_->output(index)] = result;
 }
 
 Lowered Builder::finish(std::vector<ValueId> outputs) && {
   for (const ValueId output : outputs) {
-    OperationId result = computed_.at(output);
+    FormulaId result = computed_.at(output);
     // A later loop reads a result from wherever it was stored. For it to read an F32, the F16 output must be a copy.
     if (const Value& value = graph_.values[output]; value.type == lw_f16 && !value.consumers.empty()) {
       result = unary(lw_unary_convert, result);
-      operation(result).format = {lw_f16, 0, 0};
+      formula(result).format = {lw_f16, 0, 0};
     }
     lowered_.recipe.outputs.push_back(result);
   }

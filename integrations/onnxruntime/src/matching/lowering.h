@@ -1,4 +1,4 @@
-// ONNX operators as the operations of a Recipe.
+// ONNX operators as the formulas of a Recipe.
 #pragma once
 
 #include <vector>

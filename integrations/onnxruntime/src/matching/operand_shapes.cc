@@ -14,11 +14,11 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
 
 }  // namespace
 
-void require_same_shape(Builder& b, OperationId x, OperationId other) {
+void require_same_shape(Builder& b, FormulaId x, FormulaId other) {
   b.require_shapes(x, other, "this opset does not broadcast", std::equal_to<>());
 }
 
-void require_one_per_column(Builder& b, OperationId x, OperationId vector) {
+void require_one_per_column(Builder& b, FormulaId x, FormulaId vector) {
   b.require_shapes(x, vector, "a vector has not one value for each column",
                    [](const Shape& tensor, const Shape& values) {
                      return !tensor.empty() && tensor.back() > 0 && values == Shape{tensor.back()};
@@ -26,7 +26,7 @@ void require_one_per_column(Builder& b, OperationId x, OperationId vector) {
 }
 
 // A weight with as many elements as a row has may be read as one row, even where broadcasting would lay it elsewhere.
-void require_norm_weight(Builder& b, OperationId x, OperationId weight) {
+void require_norm_weight(Builder& b, FormulaId x, FormulaId weight) {
   const int64_t axis = b.node().integer("axis", -1);
   b.require_shapes(x, weight, "a norm's weight does not suit its rows",
                    [axis](const Shape& tensor, const Shape& values) {
@@ -37,7 +37,7 @@ void require_norm_weight(Builder& b, OperationId x, OperationId weight) {
                    });
 }
 
-void require_skip(Builder& b, OperationId x, OperationId skip) {
+void require_skip(Builder& b, FormulaId x, FormulaId skip) {
   b.require_shapes(x, skip, "a norm's skip does not suit its input", [](const Shape& tensor, const Shape& added) {
     return (tensor.size() == 2 || tensor.size() == 3) && added.size() >= 2 && broadcasts_to(added, tensor) &&
            std::equal(added.end() - 2, added.end(), tensor.end() - 2);

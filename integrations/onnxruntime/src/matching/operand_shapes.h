@@ -7,16 +7,16 @@
 namespace lanewise_ep {
 
 // The operands of Sum, Mean, Min and Max before opset 8.
-void require_same_shape(Builder& b, OperationId x, OperationId other);
+void require_same_shape(Builder& b, FormulaId x, FormulaId other);
 
 // A bias, scale or shift of the runtime's fused forms: a vector as long as x's last axis.
-void require_one_per_column(Builder& b, OperationId x, OperationId vector);
+void require_one_per_column(Builder& b, FormulaId x, FormulaId vector);
 
 // The scale or shift of the LayerNormalization or RMSNormalization that is being lowered.
-void require_norm_weight(Builder& b, OperationId x, OperationId weight);
+void require_norm_weight(Builder& b, FormulaId x, FormulaId weight);
 
 // The first two inputs of SkipLayerNormalization.
-void require_skip(Builder& b, OperationId x, OperationId skip);
+void require_skip(Builder& b, FormulaId x, FormulaId skip);
 
 // The bounds that folding.h has put on the first input of the node that is being lowered, if any.
 void require_bounds_of_pattern(Builder& b);

@@ -12,33 +12,33 @@ namespace {
 
 using Places = std::vector<std::optional<Place>>;
 
-FusedLoop fused_loop(const LoopOutline& outline, const Recipe& recipe, const std::vector<OperationShapes>& shapes,
+FusedLoop fused_loop(const LoopOutline& outline, const Recipe& recipe, const std::vector<FormulaShapes>& shapes,
                      const Places& places) {
   FusedLoop loop(outline.domain, outline.row);
-  std::unordered_map<OperationId, uint32_t> node_of;
-  for (const OperationId id : outline.operations) {
+  std::unordered_map<FormulaId, uint32_t> node_of;
+  for (const FormulaId id : outline.formulas) {
     std::vector<uint32_t> operands;
-    for (const OperationId operand : recipe.operations[id].operands) {
-      const lw_node& source = recipe.operations[operand].node;
+    for (const FormulaId operand : recipe.formulas[id].operands) {
+      const lw_node& source = recipe.formulas[operand].node;
       if (!node_of.count(operand)) {
         node_of[operand] = source.kind == lw_node_constant ? loop.add(source) : loop.load(*places[operand]);
       }
       operands.push_back(node_of[operand]);
     }
-    node_of[id] = loop.add(recipe.operations[id].node, operands);
+    node_of[id] = loop.add(recipe.formulas[id].node, operands);
   }
-  for (const OperationId id : outline.stored) {
+  for (const FormulaId id : outline.stored) {
     Place place = *places[id];
-    if (recipe.operations[id].drops_row) place.shape = one_per_row(shapes[id].domain, *shapes[id].row);
+    if (recipe.formulas[id].drops_row) place.shape = one_per_row(shapes[id].domain, *shapes[id].row);
     loop.store(node_of[id], place);
   }
   return loop;
 }
 
 // A reduction of no elements gives a constant. ONNX does not say which for the mean, where the runtime gives zero.
-FusedLoop empty_reduction_loop(const Operation& operation, const Place& result) {
+FusedLoop empty_reduction_loop(const Formula& formula, const Place& result) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  const int32_t kind = operation.node.function;
+  const int32_t kind = formula.node.function;
   const float identity = kind == lw_reduce_min ? kInfinity : kind == lw_reduce_max ? -kInfinity : 0;
   FusedLoop loop(result.shape, std::nullopt);
   loop.store(loop.add(constant_node(identity)), result);
@@ -47,10 +47,10 @@ FusedLoop empty_reduction_loop(const Operation& operation, const Place& result) 
 
 // concat(-x[split:], x[:split]) is never stored. The result's first columns get one loop, which reads x from `split`
 // on, and its other columns a second, which reads x from the start.
-void append_rotary_loops(const Operation& operation, const Places& places, const Place& result,
+void append_rotary_loops(const Formula& formula, const Places& places, const Place& result,
                          std::vector<FusedLoop>& loops) {
-  const Place &x = *places[operation.operands[0]], &cos = *places[operation.operands[1]],
-              &sin = *places[operation.operands[2]];
+  const Place &x = *places[formula.operands[0]], &cos = *places[formula.operands[1]],
+              &sin = *places[formula.operands[2]];
   const auto append = [&](int64_t begin, int64_t end, int64_t rotated_begin, lw_binary_kind combine) {
     if (begin == end) return;
     Shape domain = result.shape;
@@ -61,7 +61,7 @@ void append_rotary_loops(const Operation& operation, const Places& places, const
     const uint32_t rotated = loop.add(multiply, {loop.load(x, rotated_begin), loop.load(sin, begin)});
     loop.store(loop.add(make_node(lw_node_binary, combine), {straight, rotated}), result, begin);
   };
-  const int64_t width = x.shape.back(), split = std::min(operation.rotary->split.value_or((width + 1) / 2), width);
+  const int64_t width = x.shape.back(), split = std::min(formula.rotary->split.value_or((width + 1) / 2), width);
   // With a split of 0 every column is negated. The result may then be wider than x, if x is one column wide.
   const int64_t negated_end = split == 0 ? result.shape.back() : width - split;
   append(0, negated_end, split, lw_binary_subtract);
@@ -72,34 +72,34 @@ void append_rotary_loops(const Operation& operation, const Places& places, const
 
 FittedRecipe::FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes)
     : input_shapes_(std::move(input_shapes)), tensor_bytes_(recipe.input_count) {
-  const std::vector<OperationShapes> shapes = infer_shapes(recipe, input_shapes_);
+  const std::vector<FormulaShapes> shapes = infer_shapes(recipe, input_shapes_);
 
   // The buffers of a run are the inputs, the outputs and the scratch memory.
-  Places places(recipe.operations.size());
-  for (OperationId id = 0; id < places.size(); id++) {
-    const Operation& operation = recipe.operations[id];
-    if (operation.node.kind != lw_node_input) continue;
-    places[id] = {size_t(operation.node.function), 0, operation.format, shapes[id].result};
-    tensor_bytes_[operation.node.function] = places[id]->bytes();
+  Places places(recipe.formulas.size());
+  for (FormulaId id = 0; id < places.size(); id++) {
+    const Formula& formula = recipe.formulas[id];
+    if (formula.node.kind != lw_node_input) continue;
+    places[id] = {size_t(formula.node.function), 0, formula.format, shapes[id].result};
+    tensor_bytes_[formula.node.function] = places[id]->bytes();
   }
   size_t buffer = recipe.input_count;
-  for (const OperationId id : recipe.outputs) {
-    places[id] = {buffer++, 0, recipe.operations[id].format, shapes[id].result};
+  for (const FormulaId id : recipe.outputs) {
+    places[id] = {buffer++, 0, recipe.formulas[id].format, shapes[id].result};
     output_shapes_.push_back(shapes[id].result);
     tensor_bytes_.push_back(places[id]->bytes());
   }
 
   for (const LoopOutline& outline : schedule(recipe, shapes)) {
-    for (const OperationId id : outline.stored) {
+    for (const FormulaId id : outline.stored) {
       if (places[id]) continue;
       places[id] = {buffer, scratch_bytes_, {lw_f32, 0, 0}, shapes[id].result};
       scratch_bytes_ += places[id]->bytes();
     }
-    const OperationId first = outline.operations[0];
-    if (recipe.operations[first].rotary) {
-      append_rotary_loops(recipe.operations[first], places, *places[first], loops_);
+    const FormulaId first = outline.formulas[0];
+    if (recipe.formulas[first].rotary) {
+      append_rotary_loops(recipe.formulas[first], places, *places[first], loops_);
     } else if (reduces_nothing(shapes[first])) {
-      loops_.push_back(empty_reduction_loop(recipe.operations[first], *places[first]));
+      loops_.push_back(empty_reduction_loop(recipe.formulas[first], *places[first]));
     } else {
       loops_.push_back(fused_loop(outline, recipe, shapes, places));
     }

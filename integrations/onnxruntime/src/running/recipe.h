@@ -1,6 +1,5 @@
-// What a group of ONNX nodes computes, as a list of Lanewise's operations that suits any shapes. The matching writes a
-// Recipe when the model loads. A FittedRecipe makes operators of it when a run shows the shapes. The matching writes a
-// Recipe, and a FittedRecipe fits it to given shapes.
+// What a group of ONNX nodes computes, as a list of formulas that suits any shapes. The matching writes a Recipe when
+// the model loads. A FittedRecipe makes operators of it when a run shows the shapes.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +12,7 @@
 namespace lanewise_ep {
 
 using Shape = std::vector<int64_t>;
-using OperationId = uint32_t;
+using FormulaId = uint32_t;
 
 // The axes from first to last, both included. A negative one counts from the end.
 struct Axes {
@@ -30,33 +29,33 @@ struct Rotary {
 
 // One node of a Lanewise fused graph, with what ONNX needs and lw_node lacks, such as axes. Its operands are listed
 // here, and not in node.a, node.b and node.c, which are only filled in when it becomes part of a fused graph.
-struct Operation {
+struct Formula {
   lw_node node = {};
-  std::vector<OperationId> operands;  // Earlier operations.
+  std::vector<FormulaId> operands;    // Earlier formulas.
   lw_format format = {lw_f32, 0, 0};  // Of the tensor that holds the result, if one does.
 
-  std::optional<Axes> row;                 // Reduce, softmax and norm: the axes that together form a row.
-  bool drops_row = false;                  // Reduce: the result lacks those axes, instead of having size 1 there.
-  size_t rank = 0;                         // Constant: it broadcasts as a tensor of this rank.
-  std::optional<OperationId> channels_of;  // Input: it is a vector with one value for each channel (axis 1) of that.
-  std::optional<Rotary> rotary;            // If present, the operation is a rotary embedding, whatever `node` says.
+  std::optional<Axes> row;               // Reduce, softmax and norm: the axes that together form a row.
+  bool drops_row = false;                // Reduce: the result lacks those axes, instead of having size 1 there.
+  size_t rank = 0;                       // Constant: it broadcasts as a tensor of this rank.
+  std::optional<FormulaId> channels_of;  // Input: it is a vector with one value for each channel (axis 1) of that.
+  std::optional<Rotary> rotary;          // If present, the formula is a rotary embedding, whatever `node` says.
 
   bool is_computed() const { return node.kind != lw_node_input && node.kind != lw_node_constant; }
 };
 
 // A recipe broadcasts any operands against each other. Where the ONNX operator is stricter, or where the matching has
-// relied on a shape that the model declares, a condition on the results of two operations says so.
+// relied on a shape that the model declares, a condition on the results of two formulas says so.
 struct ShapeCondition {
-  OperationId first, second;
+  FormulaId first, second;
   std::function<bool(const Shape& first, const Shape& second)> holds;
   const char* failure;  // What is wrong if it does not hold.
 };
 
-// In an operation of the kind lw_node_input, node.function says which input it reads. No operation is two outputs.
+// In a formula of the kind lw_node_input, node.function says which input it reads. No formula is two outputs.
 struct Recipe {
-  std::vector<Operation> operations;
+  std::vector<Formula> formulas;
   size_t input_count = 0;
-  std::vector<OperationId> outputs;
+  std::vector<FormulaId> outputs;
   std::vector<ShapeCondition> conditions;
 };
 

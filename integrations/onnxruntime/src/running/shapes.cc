@@ -72,21 +72,21 @@ Shape one_per_row(Shape shape, Row row) {
   return shape;
 }
 
-std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs) {
-  std::vector<OperationShapes> shapes(recipe.operations.size());
+std::vector<FormulaShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs) {
+  std::vector<FormulaShapes> shapes(recipe.formulas.size());
   for (size_t id = 0; id < shapes.size(); id++) {
-    const Operation& operation = recipe.operations[id];
+    const Formula& formula = recipe.formulas[id];
     auto& [domain, result, row] = shapes[id];
 
-    domain = operation.node.kind == lw_node_input ? inputs[operation.node.function] : Shape(operation.rank, 1);
-    if (operation.channels_of) domain = along_channels(domain, shapes[*operation.channels_of].result);
-    for (const OperationId operand : operation.operands) domain = broadcast(domain, shapes[operand].result);
-    const bool reduces_all = operation.node.kind == lw_node_reduce && operation.row == kAllAxes;  // Even of a scalar.
-    if (operation.row) row = reduces_all ? Row{0, domain.size()} : row_of(*operation.row, domain);
-    if (operation.rotary) row_of({-1, -1}, shapes[operation.operands[0]].result);  // Refuses a scalar.
+    domain = formula.node.kind == lw_node_input ? inputs[formula.node.function] : Shape(formula.rank, 1);
+    if (formula.channels_of) domain = along_channels(domain, shapes[*formula.channels_of].result);
+    for (const FormulaId operand : formula.operands) domain = broadcast(domain, shapes[operand].result);
+    const bool reduces_all = formula.node.kind == lw_node_reduce && formula.row == kAllAxes;  // Even of a scalar.
+    if (formula.row) row = reduces_all ? Row{0, domain.size()} : row_of(*formula.row, domain);
+    if (formula.rotary) row_of({-1, -1}, shapes[formula.operands[0]].result);  // Refuses a scalar.
 
-    result = operation.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
-    if (operation.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
+    result = formula.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
+    if (formula.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
   }
   for (const auto& [first, second, holds, failure] : recipe.conditions) {
     const Shape &a = shapes[first].result, &b = shapes[second].result;

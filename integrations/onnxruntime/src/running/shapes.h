@@ -1,4 +1,4 @@
-// The shape of each operation of a recipe, by ONNX's rules.
+// The shape of each formula of a recipe, by ONNX's rules.
 #pragma once
 
 #include <vector>
@@ -29,13 +29,13 @@ bool same_extent(const Shape& a, const Shape& b);
 // The shape with size 1 along the row.
 Shape one_per_row(Shape shape, Row row);
 
-struct OperationShapes {
-  Shape domain;  // What the operation loops over: the shape of its result or, for a reduction, of its operand.
+struct FormulaShapes {
+  Shape domain;  // What the formula loops over: the shape of its result or, for a reduction, of its operand.
   Shape result;
   std::optional<Row> row;
 };
 
 // Throws std::invalid_argument if operands do not broadcast or lack an axis, or if a condition of the recipe fails.
-std::vector<OperationShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs);
+std::vector<FormulaShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs);
 
 }  // namespace lanewise_ep
