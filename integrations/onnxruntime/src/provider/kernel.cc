@@ -8,21 +8,11 @@
 #include "matching/folding.h"
 #include "matching/lowering.h"
 #include "provider/read_graph.h"
+#include "provider/runtime_host.h"
+#include "running/recipe_runner.h"
 
 namespace lanewise_ep {
 namespace {
-
-// An lw_executor on the session's threads. It cannot return a status, so it keeps the first failure.
-struct RuntimeThreads {
-  static void parallel_for(void* self, size_t count, void (*task)(void*, size_t), void* task_context) {
-    auto& threads = *static_cast<RuntimeThreads*>(self);
-    if (threads.failure) return;
-    threads.failure = Ort::GetApi().KernelContext_ParallelFor(threads.context, task, count, 0, task_context);
-  }
-
-  const OrtKernelContext* context;
-  OrtStatus* failure = nullptr;
-};
 
 // The values that the runtime exchanges with the group under these names.
 std::vector<Port> ports_named(const std::vector<std::string>& names, const Graph& group) {
@@ -49,25 +39,21 @@ std::vector<Port> ports_of(const std::vector<ValueId>& values, const std::vector
   return ports;
 }
 
-struct Tensor {
-  Dims dims;
-  const void* data;
-};
-
 // An initializer that the session's options replace may have any type, as nothing compares it with the model's.
-Tensor read_input(const Ort::KernelContext& context, Port port, const Value& declared) {
+Input read_input(const Ort::KernelContext& context, Port port, const Value& declared) {
   const Ort::ConstValue input = context.GetInput(port.index);
   ONNXTensorElementDataType type{};
-  Dims dims{};
-  Ort::ThrowOnError(Ort::GetApi().GetTensorElementTypeAndShapeDataReference(input, &type, &dims.sizes, &dims.rank));
+  Input tensor{};
+  Ort::ThrowOnError(Ort::GetApi().GetTensorElementTypeAndShapeDataReference(input, &type, &tensor.sizes, &tensor.rank));
   if (datatype_of(type) != declared.type) throw std::invalid_argument(declared.name + " has not the declared type");
-  return {dims, input.GetTensorRawData()};
+  tensor.data = input.GetTensorRawData();
+  return tensor;
 }
 
 // SessionOptions.add_initializer replaces a constant only after the provider has read it, and the memory stays the
 // user's, who may change it between runs.
-void check_parameter(const Tensor& tensor, const Value& declared) {
-  if (tensor.dims == *declared.shape &&
+void check_parameter(const Input& tensor, const Value& declared) {
+  if (tensor.has_shape(*declared.shape) &&
       (declared.bytes.empty() || std::memcmp(tensor.data, declared.bytes.data(), declared.bytes.size()) == 0)) {
     return;
   }
@@ -81,9 +67,9 @@ Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const s
   Graph folded = group_;
   fold_patterns(folded);
   Lowered lowered = lower(folded, folded.live_nodes());
-  recipe_ = std::move(lowered.recipe);
   inputs_ = ports_of(lowered.inputs, fallback_.inputs(), group_);
   outputs_ = ports_of(lowered.outputs, fallback_.outputs(), group_);
+  runner_ = std::make_unique<RecipeRunner>(std::move(lowered.recipe));
   for (const Port port : fallback_.inputs()) {
     const Value& value = group_.values[port.value];
     if (!value.elements.empty() || (value.is_constant && value.shape == Shape{0})) parameters_.push_back(port);
@@ -92,54 +78,19 @@ Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const s
 
 void Kernel::compute(OrtKernelContext* raw_context) {
   const Ort::KernelContext context(raw_context);
-  std::vector<std::byte*> tensors;
-  tensors.reserve(inputs_.size() + outputs_.size());
-  std::unique_ptr<FittedRecipe> fitted;
+  RuntimeHost host(raw_context, outputs_);
   try {
     for (const Port port : parameters_) {
       check_parameter(read_input(context, port, group_.values[port.value]), group_.values[port.value]);
     }
-    std::vector<Dims> dims;
-    dims.reserve(inputs_.size());
-    for (const Port port : inputs_) {
-      const Tensor input = read_input(context, port, group_.values[port.value]);
-      dims.push_back(input.dims);
-      tensors.push_back(static_cast<std::byte*>(const_cast<void*>(input.data)));
-    }
-    fitted = take_fitted(dims);
+    std::vector<Input> inputs;
+    inputs.reserve(inputs_.size());
+    for (const Port port : inputs_) inputs.push_back(read_input(context, port, group_.values[port.value]));
+    runner_->run(inputs, host);
   } catch (const std::invalid_argument& unsuitable) {
     return fallback_.compute(context, unsuitable.what());
   }
-
-  for (size_t i = 0; i < outputs_.size(); i++) {
-    Ort::UnownedValue output = context.GetOutput(outputs_[i].index, fitted->output_shapes()[i]);
-    tensors.push_back(static_cast<std::byte*>(output.GetTensorMutableRawData()));
-  }
-
-  RuntimeThreads threads = {raw_context};
-  const lw_executor executor = {RuntimeThreads::parallel_for, &threads};
-  fitted->run(std::move(tensors), &executor);
-  Ort::ThrowOnError(threads.failure);
-
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(fitted));
-}
-
-std::unique_ptr<FittedRecipe> Kernel::take_fitted(const std::vector<Dims>& inputs) {
-  const auto fits = [&](const std::unique_ptr<FittedRecipe>& fitted) {
-    return std::equal(inputs.begin(), inputs.end(), fitted->input_shapes().begin());
-  };
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    // The newest is taken unless an older one fits.
-    const auto chosen = std::find_if(idle_.begin(), idle_.end() - 1, fits);
-    std::unique_ptr<FittedRecipe> fitted = std::move(*chosen);
-    idle_.erase(chosen);
-    if (fits(fitted)) return fitted;
-  }
-  std::vector<Shape> shapes;
-  shapes.reserve(inputs.size());
-  for (const Dims dims : inputs) shapes.emplace_back(dims.sizes, dims.sizes + dims.rank);
-  return std::make_unique<FittedRecipe>(recipe_, std::move(shapes));
+  host.throw_failure_of_threads();
 }
 
 }  // namespace lanewise_ep

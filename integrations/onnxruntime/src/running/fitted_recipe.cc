@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <memory>
 #include <unordered_map>
-
-#include "running/schedule.h"
+#include <utility>
 
 namespace lanewise_ep {
 namespace {
@@ -48,13 +46,14 @@ FusedLoop empty_reduction_loop(const Formula& formula, const Place& result) {
 // concat(-x[split:], x[:split]) is never stored. The result's first columns get one loop, which reads x from `split`
 // on, and its other columns a second, which reads x from the start.
 void append_rotary_loops(const Formula& formula, const Places& places, const Place& result,
-                         std::vector<FusedLoop>& loops) {
+                         std::vector<FusedLoop>& loops, Resizing& resizing) {
   const Place &x = *places[formula.operands[0]], &cos = *places[formula.operands[1]],
               &sin = *places[formula.operands[2]];
   const auto append = [&](int64_t begin, int64_t end, int64_t rotated_begin, lw_binary_kind combine) {
     if (begin == end) return;
     Shape domain = result.shape;
     domain.back() = end - begin;
+    resizing.pin(end - begin);
     FusedLoop& loop = loops.emplace_back(domain, std::nullopt);
     const lw_node multiply = make_node(lw_node_binary, lw_binary_multiply);
     const uint32_t straight = loop.add(multiply, {loop.load(x, begin), loop.load(cos, begin)});
@@ -62,6 +61,7 @@ void append_rotary_loops(const Formula& formula, const Places& places, const Pla
     loop.store(loop.add(make_node(lw_node_binary, combine), {straight, rotated}), result, begin);
   };
   const int64_t width = x.shape.back(), split = std::min(formula.rotary->split.value_or((width + 1) / 2), width);
+  resizing.pin(width);
   // With a split of 0 every column is negated. The result may then be wider than x, if x is one column wide.
   const int64_t negated_end = split == 0 ? result.shape.back() : width - split;
   append(0, negated_end, split, lw_binary_subtract);
@@ -71,84 +71,133 @@ void append_rotary_loops(const Formula& formula, const Places& places, const Pla
 }  // namespace
 
 FittedRecipe::FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes)
-    : input_shapes_(std::move(input_shapes)), tensor_bytes_(recipe.input_count) {
-  const std::vector<FormulaShapes> shapes = infer_shapes(recipe, input_shapes_);
-
-  // The buffers of a run are the inputs, the outputs and the scratch memory.
-  Places places(recipe.formulas.size());
-  for (FormulaId id = 0; id < places.size(); id++) {
-    const Formula& formula = recipe.formulas[id];
-    if (formula.node.kind != lw_node_input) continue;
-    places[id] = {size_t(formula.node.function), 0, formula.format, shapes[id].result};
-    tensor_bytes_[formula.node.function] = places[id]->bytes();
+    : recipe_(recipe),
+      resizing_(std::move(input_shapes)),
+      shapes_(infer_shapes(recipe, resizing_.originals())),
+      places_(recipe.formulas.size()),
+      first_output_(recipe.input_count),
+      first_region_(first_output_ + recipe.outputs.size()),
+      output_shapes_(recipe.outputs.size()) {
+  for (const ShapeCondition& condition : recipe.conditions) {
+    check_condition(condition, shapes_[condition.first].result, shapes_[condition.second].result);
   }
-  size_t buffer = recipe.input_count;
-  for (const FormulaId id : recipe.outputs) {
-    places[id] = {buffer++, 0, recipe.formulas[id].format, shapes[id].result};
-    output_shapes_.push_back(shapes[id].result);
-    tensor_bytes_.push_back(places[id]->bytes());
-  }
-
-  for (const LoopOutline& outline : schedule(recipe, shapes)) {
-    for (const FormulaId id : outline.stored) {
-      if (places[id]) continue;
-      places[id] = {buffer, scratch_bytes_, {lw_f32, 0, 0}, shapes[id].result};
-      scratch_bytes_ += places[id]->bytes();
-    }
+  const std::vector<LoopOutline> outlines = schedule(recipe, shapes_);
+  place_results(outlines);
+  for (const LoopOutline& outline : outlines) {
     const FormulaId first = outline.formulas[0];
     if (recipe.formulas[first].rotary) {
-      append_rotary_loops(recipe.formulas[first], places, *places[first], loops_);
-    } else if (reduces_nothing(shapes[first])) {
-      loops_.push_back(empty_reduction_loop(recipe.formulas[first], *places[first]));
+      append_rotary_loops(recipe.formulas[first], places_, *places_[first], loops_, resizing_);
+    } else if (reduces_nothing(shapes_[first])) {
+      loops_.push_back(empty_reduction_loop(recipe.formulas[first], *places_[first]));
     } else {
-      loops_.push_back(fused_loop(outline, recipe, shapes, places));
+      loops_.push_back(fused_loop(outline, recipe, shapes_, places_));
     }
   }
   for (FusedLoop& loop : loops_) loop.finish();
+  resize();
 }
 
-void FittedRecipe::run(std::vector<std::byte*> tensors, const lw_executor* executor) {
-  if (!has_harmful_overlap(tensors)) return run_loops(std::move(tensors), executor);
-
-  const size_t first_output = input_shapes_.size();
-  std::vector<std::vector<std::byte>> results(output_shapes_.size());
-  std::vector<std::byte*> redirected = tensors;
-  for (size_t i = 0; i < results.size(); i++) {
-    results[i].resize(tensor_bytes_[first_output + i]);
-    redirected[first_output + i] = results[i].data();
+// A result that goes from one loop to others has a region of scratch memory, which is free again after the last of
+// them.
+void FittedRecipe::place_results(const std::vector<LoopOutline>& outlines) {
+  for (FormulaId id = 0; id < places_.size(); id++) {
+    const Formula& formula = recipe_.formulas[id];
+    if (formula.node.kind == lw_node_input)
+      places_[id] = {size_t(formula.node.function), formula.format, shapes_[id].result};
   }
-  run_loops(std::move(redirected), executor);
-  for (size_t i = 0; i < results.size(); i++)
-    std::copy(results[i].begin(), results[i].end(), tensors[first_output + i]);
+  size_t buffer_count = first_output_;
+  for (const FormulaId id : recipe_.outputs)
+    places_[id] = {buffer_count++, recipe_.formulas[id].format, shapes_[id].result};
+
+  std::vector<const LoopOutline*> last_reader(places_.size());
+  for (const LoopOutline& outline : outlines) {
+    for (const FormulaId id : outline.formulas) {
+      for (const FormulaId operand : recipe_.formulas[id].operands) last_reader[operand] = &outline;
+    }
+  }
+  std::vector<FormulaId> tenants;  // The latest of each region.
+  for (const LoopOutline& outline : outlines) {
+    for (const FormulaId id : outline.stored) {
+      if (places_[id]) continue;
+      const auto makes_room = [&](FormulaId tenant) {
+        return last_reader[tenant] < &outline &&
+               element_count(shapes_[tenant].result) >= element_count(shapes_[id].result);
+      };
+      const size_t region = std::find_if(tenants.begin(), tenants.end(), makes_room) - tenants.begin();
+      tenants.resize(std::max(tenants.size(), region + 1));
+      tenants[region] = id;
+      places_[id] = {first_region_ + region, {lw_f32, 0, 0}, shapes_[id].result};
+    }
+  }
+  buffer_bytes_.resize(first_region_ + tenants.size());
+  buffers_.resize(buffer_bytes_.size());
+}
+
+void FittedRecipe::resize_to(const std::vector<Input>& inputs) {
+  resizing_.update(inputs);
+  for (const ShapeCondition& condition : recipe_.conditions) {
+    resizing_.apply(shapes_[condition.first].result, first_shape_);
+    resizing_.apply(shapes_[condition.second].result, second_shape_);
+    check_condition(condition, first_shape_, second_shape_);
+  }
+  resize();
+}
+
+void FittedRecipe::resize() {
+  std::fill(buffer_bytes_.begin(), buffer_bytes_.end(), 0);
+  for (const std::optional<Place>& place : places_) {
+    if (!place) continue;
+    const bool is_output = place->buffer >= first_output_ && place->buffer < first_region_;
+    Shape& shape = is_output ? output_shapes_[place->buffer - first_output_] : first_shape_;
+    resizing_.apply(place->shape, shape);
+    size_t& bytes = buffer_bytes_[place->buffer];
+    bytes = std::max(bytes, element_count(shape) * bytes_of(place->format.datatype));
+  }
+  scratch_bytes_ = 0;
+  for (size_t i = first_region_; i < buffer_bytes_.size(); i++) scratch_bytes_ += padded(buffer_bytes_[i]);
+  for (FusedLoop& loop : loops_) loop.resize(resizing_);
+}
+
+void FittedRecipe::run(const std::vector<Input>& inputs, Host& host) {
+  for (size_t i = 0; i < first_output_; i++) buffers_[i] = static_cast<std::byte*>(const_cast<void*>(inputs[i].data));
+  for (size_t i = 0; i < output_shapes_.size(); i++) buffers_[first_output_ + i] = host.output(i, output_shapes_[i]);
+
+  // Outputs that cannot be written where they are bound go to scratch memory first.
+  std::vector<std::byte*> bound;
+  size_t scratch_bytes = scratch_bytes_;
+  if (has_harmful_overlap()) bound.assign(&buffers_[first_output_], buffers_.data() + first_region_);
+  for (size_t i = 0; i < bound.size(); i++) scratch_bytes += padded(buffer_bytes_[first_output_ + i]);
+  std::byte* scratch = host.scratch(scratch_bytes);
+  for (size_t i = first_region_ - bound.size(); i < buffers_.size(); i++) {
+    buffers_[i] = std::exchange(scratch, scratch + padded(buffer_bytes_[i]));
+  }
+
+  for (FusedLoop& loop : loops_) loop.run(buffers_.data(), host.executor());
+  for (size_t i = 0; i < bound.size(); i++) {
+    std::copy_n(buffers_[first_output_ + i], buffer_bytes_[first_output_ + i], bound[i]);
+  }
 }
 
 // Inputs may overlap each other. An output may only overlap an input, by lying exactly on it, and only if there is no
 // second loop, which could read that input after the first has written over it.
-bool FittedRecipe::has_harmful_overlap(const std::vector<std::byte*>& tensors) {
+bool FittedRecipe::has_harmful_overlap() {
   extents_.clear();
-  for (size_t i = 0; i < tensors.size(); i++) {
-    const auto begin = reinterpret_cast<uintptr_t>(tensors[i]);
-    if (tensor_bytes_[i]) extents_.push_back({begin, begin + tensor_bytes_[i], i});
+  for (size_t i = 0; i < first_region_; i++) {
+    const auto begin = reinterpret_cast<uintptr_t>(buffers_[i]);
+    if (buffer_bytes_[i]) extents_.push_back({begin, begin + buffer_bytes_[i], i});
   }
   std::sort(extents_.begin(), extents_.end(), [](const Extent& a, const Extent& b) { return a.begin < b.begin; });
 
-  const size_t first_output = input_shapes_.size();
   for (auto a = extents_.begin(); a != extents_.end(); ++a) {
     for (auto b = a + 1; b != extents_.end() && b->begin < a->end; ++b) {
       const auto [earlier, later] = std::minmax(a->tensor, b->tensor);
-      if (later < first_output) continue;
-      const bool is_in_place = earlier < first_output && a->begin == b->begin && loops_.size() == 1 &&
+      if (later < first_output_) continue;
+      const bool is_in_place = earlier < first_output_ && a->begin == b->begin && loops_.size() == 1 &&
                                loops_[0].can_overwrite(earlier, later);
       if (!is_in_place) return true;
     }
   }
   return false;
-}
-
-void FittedRecipe::run_loops(std::vector<std::byte*> tensors, const lw_executor* executor) {
-  const std::unique_ptr<std::byte[]> scratch(scratch_bytes_ ? new std::byte[scratch_bytes_] : nullptr);
-  if (scratch) tensors.push_back(scratch.get());
-  for (FusedLoop& loop : loops_) loop.run(tensors.data(), executor);
 }
 
 }  // namespace lanewise_ep

@@ -1,25 +1,33 @@
-// The fused operators that compute a recipe for given shapes of its inputs. Like them, it serves one run at a time.
+// The fused operators that compute a recipe for given shapes of its inputs, and for all shapes of the same pattern.
+// Like them, it serves one run at a time.
 #pragma once
 
 #include <vector>
 
 #include "running/fused_loop.h"
 #include "running/recipe.h"
+#include "running/resizing.h"
+#include "running/schedule.h"
 
 namespace lanewise_ep {
 
 class FittedRecipe {
  public:
-  // Throws std::invalid_argument if the shapes do not suit the recipe.
+  // Keeps a reference to the recipe. Throws std::invalid_argument if the shapes do not suit it.
   FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes);
 
-  const std::vector<Shape>& input_shapes() const { return input_shapes_; }
-  const std::vector<Shape>& output_shapes() const { return output_shapes_; }
   size_t loop_count() const { return loops_.size(); }
+  size_t scratch_bytes() const { return scratch_bytes_; }
 
-  // The tensors are the inputs and then the outputs, all dense. They may overlap in any way: the result is as if all
-  // inputs were read first, and the outputs then written in their order.
-  void run(std::vector<std::byte*> tensors, const lw_executor* executor);
+  bool fits(const std::vector<Input>& inputs) const { return can_resize_to(inputs) && resizing_.is_current(inputs); }
+
+  // resize_to() reshapes the operators. If it throws, as the constructor may, this object is of no more use.
+  bool can_resize_to(const std::vector<Input>& inputs) const { return resizing_.admits(inputs); }
+  void resize_to(const std::vector<Input>& inputs);
+
+  // The tensors may overlap in any way: the result is as if all inputs were read first, and the outputs then written in
+  // their order.
+  void run(const std::vector<Input>& inputs, Host& host);
 
  private:
   struct Extent {
@@ -27,14 +35,26 @@ class FittedRecipe {
     size_t tensor;
   };
 
-  bool has_harmful_overlap(const std::vector<std::byte*>& tensors);
-  void run_loops(std::vector<std::byte*> tensors, const lw_executor* executor);
+  void place_results(const std::vector<LoopOutline>& outlines);
+  void resize();
+  bool has_harmful_overlap();
 
-  std::vector<Shape> input_shapes_, output_shapes_;
-  std::vector<size_t> tensor_bytes_;
-  std::vector<Extent> extents_;  // Only has_harmful_overlap uses it. It is a member to spare each run an allocation.
+  const Recipe& recipe_;
+  Resizing resizing_;
+  const std::vector<FormulaShapes> shapes_;   // The original ones.
+  std::vector<std::optional<Place>> places_;  // Of each formula whose result is in memory.
   std::vector<FusedLoop> loops_;
-  size_t scratch_bytes_ = 0;  // For results that go from one loop to another.
+
+  // The buffers of a run are the inputs, the outputs, and then the regions of scratch memory.
+  const size_t first_output_, first_region_;
+  std::vector<size_t> buffer_bytes_;
+  size_t scratch_bytes_ = 0;
+  std::vector<Shape> output_shapes_;
+
+  // These are members only to spare each run their allocation.
+  std::vector<std::byte*> buffers_;
+  std::vector<Extent> extents_;
+  Shape first_shape_, second_shape_;
 };
 
 }  // namespace lanewise_ep

@@ -7,19 +7,16 @@
 #include <vector>
 
 #include "lanewise.h"
+#include "running/resizing.h"
 #include "running/shapes.h"
 
 namespace lanewise_ep {
 
-// A dense tensor in one of the buffers of a run.
+// A dense tensor that starts one of the buffers of a run.
 struct Place {
   size_t buffer = 0;
-  size_t offset = 0;  // In bytes.
   lw_format format = {};
   Shape shape;
-
-  size_t element_bytes() const { return lw_datatype_bits(format.datatype) / 8; }
-  size_t bytes() const { return element_count(shape) * element_bytes(); }
 };
 
 class FusedLoop {
@@ -34,8 +31,10 @@ class FusedLoop {
   uint32_t load(const Place& place, size_t first_column = 0);
   void store(uint32_t node, const Place& place, size_t first_column = 0);
 
-  // finish() creates the operator. If Lanewise refuses a call, these two throw std::runtime_error with its message.
+  // finish() creates the operator, and resize() reshapes it, which a run needs. All shapes above are the original ones
+  // of that resizing. If Lanewise refuses a call, these three throw std::runtime_error with its message.
   void finish();
+  void resize(const Resizing& resizing);
   void run(std::byte* const* buffers, const lw_executor* executor);
 
   // Whether it is safe for an output to lie exactly on an input: only if the loop writes each element where it has just
@@ -45,14 +44,20 @@ class FusedLoop {
  private:
   // How the loop reads or writes one tensor.
   struct Access {
-    size_t buffer, offset;
-    lw_format format;
-    std::vector<size_t> dims;
-    std::vector<ptrdiff_t> strides;  // Until finish(), one for each axis of the domain, counted from the last.
+    Place place;
+    size_t offset;                   // In bytes.
+    std::vector<size_t> dims;        // One for each merged axis.
+    std::vector<ptrdiff_t> strides;  // The same.
   };
 
-  Access access_to(const Place& place, size_t first_column) const;
-  void arrange_axes();
+  // Neighbouring axes of the domain, counted from the last, across which each tensor's elements are evenly spaced.
+  struct MergedAxis {
+    size_t innermost;
+    Shape sizes;  // None if the axis only stands for a row of one element.
+  };
+
+  static Access access_to(const Place& place, size_t first_column);
+  void merge_axes();
   void run_from(size_t axis, void* const* data, const lw_executor* executor);
 
   Shape domain_;
@@ -60,7 +65,8 @@ class FusedLoop {
   std::vector<lw_node> nodes_;
   std::vector<uint32_t> stored_nodes_;
   std::vector<Access> accesses_;  // The inputs, then the outputs.
-  std::vector<size_t> dims_;
+  std::vector<MergedAxis> axes_;  // From the outermost.
+  std::vector<size_t> dims_;      // Their current sizes.
   size_t input_count_ = 0;
   std::unique_ptr<lw_operator, decltype(&lw_delete_operator)> operator_{nullptr, lw_delete_operator};
 };

@@ -13,18 +13,6 @@ std::string text_of(const Shape& shape) {
   return "[" + text + "]";
 }
 
-Shape broadcast(const Shape& a, const Shape& b) {
-  Shape result(std::max(a.size(), b.size()));
-  for (size_t axis = 0; axis < result.size(); axis++) {
-    const int64_t first = size_from_last(a, axis), second = size_from_last(b, axis);
-    if (first != second && first != 1 && second != 1) {
-      throw std::invalid_argument("the shapes " + text_of(a) + " and " + text_of(b) + " do not broadcast");
-    }
-    result[result.size() - 1 - axis] = first == 1 ? second : first;
-  }
-  return result;
-}
-
 Row row_of(Axes axes, const Shape& shape) {
   const auto rank = static_cast<int64_t>(shape.size());
   const auto from_last = [&](int64_t axis) {
@@ -60,6 +48,18 @@ size_t element_count(const Shape& shape) {
   return count;
 }
 
+Shape broadcast(const Shape& a, const Shape& b) {
+  Shape result(std::max(a.size(), b.size()));
+  for (size_t axis = 0; axis < result.size(); axis++) {
+    const int64_t first = size_from_last(a, axis), second = size_from_last(b, axis);
+    if (first != second && first != 1 && second != 1) {
+      throw std::invalid_argument("the shapes " + text_of(a) + " and " + text_of(b) + " do not broadcast");
+    }
+    result[result.size() - 1 - axis] = first == 1 ? second : first;
+  }
+  return result;
+}
+
 bool same_extent(const Shape& a, const Shape& b) {
   for (size_t axis = 0; axis < std::max(a.size(), b.size()); axis++) {
     if (size_from_last(a, axis) != size_from_last(b, axis)) return false;
@@ -88,13 +88,13 @@ std::vector<FormulaShapes> infer_shapes(const Recipe& recipe, const std::vector<
     result = formula.node.kind == lw_node_reduce ? one_per_row(domain, *row) : domain;
     if (formula.drops_row) result.erase(result.end() - row->end, result.end() - row->begin);
   }
-  for (const auto& [first, second, holds, failure] : recipe.conditions) {
-    const Shape &a = shapes[first].result, &b = shapes[second].result;
-    if (holds(a, b)) continue;
-    throw std::invalid_argument(std::string(failure) + ": " + text_of(a) +
-                                (first == second ? "" : " and " + text_of(b)));
-  }
   return shapes;
+}
+
+void check_condition(const ShapeCondition& condition, const Shape& first, const Shape& second) {
+  if (condition.holds(first, second)) return;
+  throw std::invalid_argument(std::string(condition.failure) + ": " + text_of(first) +
+                              (condition.first == condition.second ? "" : " and " + text_of(second)));
 }
 
 }  // namespace lanewise_ep

@@ -21,7 +21,9 @@ inline int64_t size_from_last(const Shape& shape, size_t axis) {
   return axis < shape.size() ? shape[shape.size() - 1 - axis] : 1;
 }
 
+// These two throw std::invalid_argument if the count is absurd, or the shapes do not broadcast.
 size_t element_count(const Shape& shape);
+Shape broadcast(const Shape& a, const Shape& b);
 
 // Whether two shapes differ in no more than leading ones.
 bool same_extent(const Shape& a, const Shape& b);
@@ -35,7 +37,10 @@ struct FormulaShapes {
   std::optional<Row> row;
 };
 
-// Throws std::invalid_argument if operands do not broadcast or lack an axis, or if a condition of the recipe fails.
+// Throws std::invalid_argument if operands do not broadcast or lack an axis.
 std::vector<FormulaShapes> infer_shapes(const Recipe& recipe, const std::vector<Shape>& inputs);
+
+// Throws std::invalid_argument unless the condition holds for these results of its two formulas.
+void check_condition(const ShapeCondition& condition, const Shape& first, const Shape& second);
 
 }  // namespace lanewise_ep
