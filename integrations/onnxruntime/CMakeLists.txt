@@ -26,7 +26,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # Everything that needs nothing of the runtime.
-file(GLOB core_sources CONFIGURE_DEPENDS src/matching/*.cc src/running/*.cc)
+file(GLOB core_sources CONFIGURE_DEPENDS src/attention/*.cc src/matching/*.cc src/running/*.cc)
 add_library(lanewise_ep_core STATIC ${core_sources})
 target_include_directories(lanewise_ep_core PUBLIC src)
 target_link_libraries(lanewise_ep_core PUBLIC lanewise::lanewise lanewise_build_options)

@@ -2,6 +2,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <iterator>
+
+#include "attention/attention_runner.h"
+#include "matching/attention_groups.h"
 #include "matching/folding.h"
 #include "matching/lowering.h"
 #include "matching/partition.h"
@@ -130,6 +135,117 @@ TEST(Partition, LeavesLoneArithmeticWhereThereAreManyGroups) {
   for (int i = 0; i < 99; i++) text += "; v" + std::to_string(i) + " = Add x x";
   EXPECT_EQ(groups(text).size(), 100);
   EXPECT_THAT(groups(text + "; z = Add x x"), ElementsAre("Tanh"));
+}
+
+// In each copy of the text, # is its number and @ the next.
+std::string repeated(int count, const std::string& text) {
+  std::string all;
+  for (int i = 0; i < count; i++) {
+    if (i > 0) all += "; ";
+    for (const char c : text) all += c == '#' || c == '@' ? std::to_string(i + (c == '@')) : std::string(1, c);
+  }
+  return all;
+}
+
+TEST(Partition, KeepsFewResultsOfTheRuntimeAliveAtOnce) {
+  EXPECT_THAT(groups(repeated(7, "a# = MatMul x w; g# = Tanh a#; s@ = Add s# g#")),
+              ElementsAre("Tanh Add Tanh Add Tanh Add Tanh Add", "Tanh Add Tanh Add Tanh Add"));
+}
+
+TEST(Partition, ClaimsABoundedNumberOfGroupsAndTheLargestFirst) {
+  const std::vector<std::string> found = groups(repeated(600, "v# = Tanh x") + "; e = Exp x; y = Erf e");
+  EXPECT_EQ(found.size(), 70);
+  EXPECT_EQ(found[0], "Exp Erf");
+
+  Value weights = tensor("w", {1 << 26});
+  weights.is_constant = true;
+  EXPECT_EQ(groups(repeated(600, "v# = Tanh x"), {weights}).size(), 600);
+}
+
+std::string with_attention(const std::string& text) {
+  Graph graph = sketch(text);
+  fold_patterns(graph);
+  fold_attention(graph, Claim::kFaster);
+  return ops_of(graph, graph.live_nodes());
+}
+
+TEST(Attention, TakesInRearrangementsButNoProductWithWeights) {
+  EXPECT_EQ(with_attention("a = MatMul x w; b = Transpose a; q = Mul b 0.5; s = MatMul q k; p = Softmax s;"
+                           "o = MatMul p v; t = Transpose o; y = MatMul t w"),
+            "MatMul lanewise.Attention MatMul");
+}
+
+TEST(Attention, LeavesARearrangementThatOthersRead) {
+  EXPECT_EQ(with_attention("k = Transpose x; s = MatMul q k; p = Softmax s; y = MatMul p v; z = Neg k"),
+            "Transpose lanewise.Attention Neg");
+}
+
+TEST(Attention, MakesNoCycleThroughANodeOfTheRuntime) {
+  EXPECT_EQ(with_attention("k = Concat a b; m = Erf k; s = MatMul q k; t = Add s m; p = Softmax t; y = MatMul p v"),
+            "Concat Erf lanewise.Attention");
+}
+
+// Keeps what a runner asks of it.
+struct RecordingHost final : Host {
+  std::byte* output(size_t, const Shape& shape) override { return allocate(element_count(shape) * sizeof(float)); }
+  std::byte* scratch(size_t bytes) override { return allocate(scratch_bytes = bytes); }
+  const lw_executor* executor() override { return &serial; }
+  std::byte* allocate(size_t bytes) { return memory.emplace_back(bytes).data(); }
+
+  std::vector<std::vector<std::byte>> memory;
+  size_t scratch_bytes = 0;
+  lw_executor serial = lw_pthreadpool_executor(nullptr);
+};
+
+// Any copy besides the cache would need scratch memory.
+TEST(Attention, CopiesNothingToRepeatTransposeOrJoinHeads) {
+  const std::string cache =
+      "# = Concat past# new# axis=2; u# = Unsqueeze # axes=2; e# = Expand u# five;"
+      "r# = Reshape e# four;";
+  std::string text;
+  for (const char name : {'k', 'v'}) std::replace_copy(cache.begin(), cache.end(), std::back_inserter(text), '#', name);
+  text +=
+      "h = Transpose q perm=0 perm=2 perm=1 perm=3; t = Transpose rk perm=0 perm=1 perm=3 perm=2; c = Mul t 0.5;"
+      "s = MatMul h c; p = Softmax s; o = MatMul p rv; y = Transpose o perm=0 perm=2 perm=1 perm=3";
+  const Graph graph = sketch(text, {tensor("five", {5}, lw_s64), tensor("four", {4}, lw_s64), tensor("q", {2, 4, 6, 8}),
+                                    tensor("pastk", {2, 3, 5, 8}), tensor("pastv", {2, 3, 5, 8}),
+                                    tensor("newk", {2, 3, 4, 8}), tensor("newv", {2, 3, 4, 8})});
+  const Shape five = {2, 3, 2, 9, 8}, four = {2, 6, 9, 8};
+  const std::vector<float> halves(400, 0.5);
+  std::vector<ValueId> fed, results;
+  std::vector<Input> inputs;
+  for (ValueId id = 0; id < static_cast<ValueId>(graph.values.size()); id++) {
+    const Value& value = graph.values[id];
+    if (value.name == "k" || value.name == "v" || value.name == "y") results.push_back(id);
+    if (value.producer != kNone) continue;
+    const void* data = halves.data();
+    if (value.type == lw_s64) data = value.name == "five" ? five.data() : four.data();
+    fed.push_back(id);
+    inputs.push_back({value.shape->data(), value.shape->size(), data});
+  }
+  RecordingHost host;
+  AttentionRunner(graph, fed, results).run(inputs, host);
+  EXPECT_EQ(host.scratch_bytes, 0);
+  EXPECT_FLOAT_EQ(*reinterpret_cast<const float*>(host.memory[2].data()), 0.5);
+}
+
+TEST(FittedRecipe, UsesScratchMemoryAgain) {
+  Graph graph = sketch(repeated(20, "a# = Softmax v# axis=0; v@ = Softmax a# axis=1"));
+  EXPECT_EQ(FittedRecipe(lower(graph, graph.live_nodes()).recipe, {{16, 16}}).scratch_bytes(),
+            sizeof(float[2][16][16]));
+}
+
+TEST(Resizing, AdmitsShapesOfTheSamePattern) {
+  const Resizing resizing({{5, 1, 8}, {8}});
+  const auto admits = [&](const Shape& a, const Shape& b) {
+    return resizing.admits({{a.data(), a.size(), nullptr}, {b.data(), b.size(), nullptr}});
+  };
+  EXPECT_TRUE(admits({6, 1, 3}, {3}));
+  EXPECT_TRUE(admits({3, 1, 3}, {3}));
+  EXPECT_FALSE(admits({5, 1, 8}, {7}));
+  EXPECT_FALSE(admits({5, 2, 8}, {8}));
+  EXPECT_FALSE(admits({1, 1, 8}, {8}));
+  EXPECT_FALSE(admits({5, 8}, {8}));
 }
 
 TEST(FittedRecipe, TakesOnePassWhereShapesAgree) {

@@ -71,9 +71,9 @@ def attempt(case, model, feeds, claim):
 
 
 @pytest.mark.parametrize("form", ["as it is", "with constants"])
-def test_every_case(form):
+def test_every_case(form, handed_back):
     """Real models hold most later inputs as constants, whereas ONNX's cases feed them. One test for all spares time."""
-    worse, claimed_count = [], 0
+    worse, needless, claimed_count = [], [], 0
     for case in ALL_CASES:
         later = [value.name for value in case.model.graph.input[1:] if value.type.HasField("tensor_type")]
         if form == "with constants" and not later:
@@ -83,10 +83,13 @@ def test_every_case(form):
             stage, has_claims = attempt(case, model, feeds, claim)
             if stage != Stage.PASSES and stage < attempt(case, model, feeds, None)[0]:
                 worse.append((case.name, claim, stage))
+            if has_claims and (reasons := handed_back()) and stage == Stage.PASSES:
+                needless.append((case.name, reasons))
             if not has_claims:  # The default claims no more than "all" does.
                 break
             claimed_count += claim == "all" and stage == Stage.PASSES
     assert worse == []
+    assert needless == []
     assert claimed_count > 200
 
 
@@ -144,3 +147,14 @@ def test_claimed_case(case):
     assert left(session) == []
     for ours, theirs in zip(session.run(None, feeds), map(as_numpy, expected), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=case.rtol, atol=case.atol, strict=True)
+
+
+def test_cases_of_attention_run_in_the_plugin():
+    """test_every_case checks their values."""
+    names = "3d 3d_gqa_causal 4d_attn_mask_bool 4d_diff_heads_sizes_softcap 4d_gqa_with_past_and_present 4d_fp16"
+    wanted = {f"test_attention_{name}" for name in names.split()} | {"test_attention_4d_expanded"}
+    for case in ALL_CASES:
+        if case.name in wanted or re.fullmatch("test_rotary_embedding(?!.*expanded).*", case.name):
+            wanted.discard(case.name)
+            assert not {"Attention", "MatMul", "RotaryEmbedding"} & set(left(with_plugin(case.model))), case.name
+    assert not wanted

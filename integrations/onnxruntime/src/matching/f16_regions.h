@@ -15,4 +15,8 @@ std::vector<std::vector<OnnxNodeId>> f16_regions(const Graph& graph);
 // Whether the node only copies its input's elements, or reads none.
 bool only_moves_data(const OnnxNode& node);
 
+// Whether a group of these nodes, which are sorted, would exchange an F16 value that the CPU provider does not round.
+// Attention often lies between reshapes and caches, where it does.
+bool would_add_f16_rounding(const Graph& graph, const std::vector<OnnxNodeId>& group);
+
 }  // namespace lanewise_ep

@@ -157,7 +157,8 @@ bool fold(Graph& graph, const Rule& rule, Match match) {
       if (is_input || graph.escapes(value, nodes)) return false;
     }
   }
-  graph.replace(nodes, std::move(folded));
+  folded.outputs = graph.nodes[nodes.back()].outputs;
+  graph.replace(nodes, nodes.back(), std::move(folded));
   return true;
 }
 
@@ -170,6 +171,19 @@ void fold_ending_at(Graph& graph, const std::vector<Rule>& rules, ValueId result
 }
 
 }  // namespace
+
+PatternBounds::PatternBounds(const OnnxNode& node)
+    : min_rank_(node.integer("min_rank", 0)),
+      max_rank_(node.integer("max_rank", INT64_MAX)),
+      min_width_(node.integer("min_width", 0)),
+      max_width_(node.integer("max_width", INT64_MAX)),
+      needs_even_width_(node.numbers.count("even_width")) {}
+
+bool PatternBounds::admit(const Shape& x) const {
+  const int64_t rank = static_cast<int64_t>(x.size()), width = x.empty() ? 1 : x.back();
+  return rank >= min_rank_ && rank <= max_rank_ && width >= min_width_ && width <= max_width_ &&
+         (!needs_even_width_ || width % 2 == 0);
+}
 
 void fold_patterns(Graph& graph) {
   // A layer norm ends in an RMS norm, so it is tried first.

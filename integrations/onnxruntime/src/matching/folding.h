@@ -17,4 +17,15 @@ namespace lanewise_ep {
 // max_rank, and for the last axis min_width, max_width and even_width.
 void fold_patterns(Graph& graph);
 
+// Those bounds of a folded node.
+class PatternBounds {
+ public:
+  explicit PatternBounds(const OnnxNode& node);
+  bool admit(const Shape& x) const;
+
+ private:
+  int64_t min_rank_, max_rank_, min_width_, max_width_;
+  bool needs_even_width_;
+};
+
 }  // namespace lanewise_ep

@@ -44,8 +44,7 @@ void Graph::link(OnnxNodeId node) {
   }
 }
 
-void Graph::replace(const std::vector<OnnxNodeId>& replaced, OnnxNode replacement) {
-  replacement.outputs = nodes[replaced.back()].outputs;
+void Graph::replace(const std::vector<OnnxNodeId>& replaced, OnnxNodeId place, OnnxNode replacement) {
   for (const OnnxNodeId id : replaced) {
     const OnnxNode old = std::exchange(nodes[id], {});
     replacement.sources.insert(replacement.sources.end(), old.sources.begin(), old.sources.end());
@@ -55,8 +54,8 @@ void Graph::replace(const std::vector<OnnxNodeId>& replaced, OnnxNode replacemen
       consumers.erase(std::find(consumers.begin(), consumers.end(), id));
     }
   }
-  nodes[replaced.back()] = std::move(replacement);
-  link(replaced.back());
+  nodes[place] = std::move(replacement);
+  link(place);
 }
 
 std::vector<OnnxNodeId> Graph::live_nodes() const {

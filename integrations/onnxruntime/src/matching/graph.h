@@ -54,6 +54,7 @@ struct OnnxNode {
   std::vector<OnnxNodeId> sources;  // The model's nodes that this one stands for: itself, or those of a pattern.
 
   bool is(std::initializer_list<std::string_view> ops) const;
+  bool is_product() const { return is({"MatMul", "com.microsoft.FusedMatMul"}); }
   ValueId input(size_t index) const { return index < inputs.size() ? inputs[index] : kNone; }
   ValueId output(size_t index) const { return index < outputs.size() ? outputs[index] : kNone; }
   double number(const std::string& attribute, double fallback) const;
@@ -70,8 +71,8 @@ class Graph {
   ValueId add(Value value);
   OnnxNodeId add(OnnxNode node);
 
-  // Puts `replacement` in the place of the last of `replaced`, which are sorted, and leaves the others empty.
-  void replace(const std::vector<OnnxNodeId>& replaced, OnnxNode replacement);
+  // Puts `replacement` in the place of one of `replaced`, and leaves the others empty.
+  void replace(const std::vector<OnnxNodeId>& replaced, OnnxNodeId place, OnnxNode replacement);
 
   OnnxNodeId node_count() const { return static_cast<OnnxNodeId>(nodes.size()); }
   std::vector<OnnxNodeId> live_nodes() const;  // Those that replace() has not emptied.

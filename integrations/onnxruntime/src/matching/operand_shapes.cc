@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "matching/folding.h"
 #include "running/shapes.h"
 
 namespace lanewise_ep {
@@ -47,14 +48,8 @@ void require_skip(Builder& b, FormulaId x, FormulaId skip) {
 void require_bounds_of_pattern(Builder& b) {
   const OnnxNode& node = b.node();
   if (node.sources.size() == 1) return;  // It is one of the model's own nodes.
-  const int64_t min_rank = node.integer("min_rank", 0), max_rank = node.integer("max_rank", INT64_MAX);
-  const int64_t min_width = node.integer("min_width", 0), max_width = node.integer("max_width", INT64_MAX);
-  const bool needs_even_width = node.numbers.count("even_width");
-  b.require_shape(b.input(0), "a pattern's input has not the shape that it was matched for", [=](const Shape& x) {
-    const int64_t rank = static_cast<int64_t>(x.size()), width = size_from_last(x, 0);
-    return rank >= min_rank && rank <= max_rank && width >= min_width && width <= max_width &&
-           (!needs_even_width || width % 2 == 0);
-  });
+  b.require_shape(b.input(0), "a pattern's input has not the shape that it was matched for",
+                  [bounds = PatternBounds(node)](const Shape& x) { return bounds.admit(x); });
 }
 
 }  // namespace lanewise_ep

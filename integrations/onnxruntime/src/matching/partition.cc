@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
+#include <utility>
 
 #include "matching/f16_regions.h"
 #include "matching/lowering.h"
 #include "matching/runtime_fusions.h"
+#include "running/runner.h"
+#include "running/shapes.h"
 
 namespace lanewise_ep {
 namespace {
@@ -16,6 +20,19 @@ using Group = std::vector<OnnxNodeId>;
 // takes about a seventh longer to load.
 constexpr size_t kManyGroups = 100;
 
+// The walks for this many groups take nearly as long as the runtime's other work on the nodes, and one walk as long as
+// reading so many bytes of weights for each node. Within those two, loading is linear and at most twice as slow.
+constexpr size_t kGroupsWithoutWeights = 70, kWeightBytesOfWalk = 600;
+constexpr size_t kNodesOfSmallGraph = 500;
+
+// All inputs of a group are in memory at once, where the runtime might have held one after the other.
+constexpr size_t kMostSourcesOfGroup = 4;
+
+// The time to cut a group into loops grows with the square of its size.
+constexpr size_t kMostNodesOfGroup = 256;
+
+constexpr const char* kLoadsTooSlowly = "it would gain too little for the time that it takes to load";
+
 class Partitioner {
  public:
   explicit Partitioner(const Graph& graph) : graph_(graph), is_claimed_(graph.nodes.size()) {
@@ -24,18 +41,26 @@ class Partitioner {
 
   Partition run(Claim claim) && {
     if (claim == Claim::kFaster) leave_runtime_fusions();
-    std::vector<Group> groups = connected_groups(stages());
-    while (leave_divided_f16_regions(groups, claim)) groups = connected_groups(stages());
+    std::vector<Group> groups;
+    do {
+      groups = connected_groups(stages());
+      if (claim == Claim::kFaster) groups = cut_to_size(groups);
+    } while (leave_divided_f16_regions(groups, claim));
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
+      if (graph_.nodes[node].op == "lanewise.Attention") groups.push_back({node});
+    }
+
     const bool has_many_groups = groups.size() > kManyGroups;
     for (Group& group : groups) {
       if (claim == Claim::kFaster && gains_nothing(group)) {
-        refuse(group[0], "it is no faster by itself");
+        refuse(group[0], kNoFasterAlone);
       } else if (claim == Claim::kFaster && has_many_groups && gains_little(group)) {
-        for (const OnnxNodeId node : group) refuse(node, "it would gain too little for the time that it takes to load");
+        for (const OnnxNodeId node : group) refuse(node, kLoadsTooSlowly);
       } else {
         result_.groups.push_back(std::move(group));
       }
     }
+    if (claim == Claim::kFaster) keep_only_the_best_groups();
     return std::move(result_);
   }
 
@@ -105,7 +130,7 @@ class Partitioner {
       };
       if (std::none_of(region.begin(), region.end(), divides)) continue;
       for (const OnnxNodeId node : region) {
-        if (is_claimed_[node]) refuse(node, "it would round an F16 value that the runtime keeps in F32");
+        if (is_claimed_[node]) refuse(node, kRoundsF16);
       }
     }
     return result_.refusals.size() > refusal_count;
@@ -150,6 +175,59 @@ class Partitioner {
       std::sort(group.begin(), group.end());
     }
     return groups;
+  }
+
+  // Edges between the pieces of a sorted group only lead forwards, so they make no cycle.
+  std::vector<Group> cut_to_size(const std::vector<Group>& groups) const {
+    std::vector<Group> pieces;
+    for (const Group& group : groups) {
+      std::set<OnnxNodeId> sources;
+      const auto add_sources = [&](OnnxNodeId node) {
+        const Group& piece = pieces.back();
+        for (const OnnxNodeId source : producers(node)) {
+          if (!std::binary_search(piece.begin(), piece.end(), source)) sources.insert(source);
+        }
+      };
+      pieces.emplace_back();
+      for (const OnnxNodeId node : group) {
+        add_sources(node);
+        if (!pieces.back().empty() &&
+            (sources.size() > kMostSourcesOfGroup || pieces.back().size() == kMostNodesOfGroup)) {
+          pieces.emplace_back();
+          sources.clear();
+          add_sources(node);
+        }
+        pieces.back().push_back(node);
+      }
+    }
+    return pieces;
+  }
+
+  size_t affordable_groups() const {
+    size_t weight_bytes = 0;
+    for (const Value& value : graph_.values) {
+      if (value.is_constant && value.shape)
+        weight_bytes += element_count(*value.shape) * std::max<size_t>(bytes_of(value.type), 1);
+    }
+    // A small graph loads in a few hundredths of a second, whatever is claimed.
+    const size_t nodes = std::max<size_t>(graph_.nodes.size(), 1);
+    return nodes <= kNodesOfSmallGraph ? nodes : kGroupsWithoutWeights + weight_bytes / kWeightBytesOfWalk / nodes;
+  }
+
+  // Attention gains most, and then the groups that stand for most nodes.
+  void keep_only_the_best_groups() {
+    std::vector<Group>& groups = result_.groups;
+    const size_t most = affordable_groups();
+    if (groups.size() <= most) return;
+    const auto gain = [&](const Group& group) {
+      size_t nodes = 0;
+      for (const OnnxNodeId node : group) nodes += graph_.nodes[node].sources.size();
+      return std::pair(graph_.nodes[group[0]].op == "lanewise.Attention", nodes);
+    };
+    std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return gain(a) > gain(b); });
+    for (; groups.size() > most; groups.pop_back()) {
+      for (const OnnxNodeId node : groups.back()) refuse(node, kLoadsTooSlowly);
+    }
   }
 
   bool gains_nothing(const Group& group) const {

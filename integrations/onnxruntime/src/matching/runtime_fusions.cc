@@ -10,10 +10,12 @@ bool any(const Container& items, Predicate predicate) {
   return std::any_of(items.begin(), items.end(), predicate);
 }
 
-bool is_product(const OnnxNode& node) { return node.is({"MatMul", "com.microsoft.FusedMatMul"}); }
-
 bool is_activation(const OnnxNode& node) {
   return node.is({"Relu", "LeakyRelu", "Clip", "Sigmoid", "HardSigmoid", "Tanh"});
+}
+
+bool casts_integer_product(const Graph& graph, const OnnxNode& node) {
+  return node.op == "Cast" && graph.producer(node.input(0)).op == "MatMulInteger";
 }
 
 class Fusions {
@@ -56,20 +58,15 @@ class Fusions {
     if (!node.is({"Mul", "Div"})) return false;
     const bool scalar_is_first = node.op == "Mul" && graph_.values[node.input(0)].scalar();
     if (!scalar_is_first && !graph_.values[node.input(1)].scalar()) return false;
-    return is_product(sole_source(node.input(scalar_is_first ? 1 : 0))) ||
-           is_product(graph_.sole_consumer(node.output(0)));
+    return sole_source(node.input(scalar_is_first ? 1 : 0)).is_product() ||
+           graph_.sole_consumer(node.output(0)).is_product();
   }
 
   // Cast(MatMulInteger(a, b)) * (a_scale * b_scale) + bias, and the bias of a product with 4-bit weights.
   bool ends_integer_product(const OnnxNode& node) const {
-    const auto is_cast = [&](const OnnxNode& other) {
-      return other.op == "Cast" && graph_.producer(other.input(0)).op == "MatMulInteger";
-    };
-    const auto is_rescale = [&](const OnnxNode& other) {
-      return other.op == "Mul" && any(other.inputs, [&](ValueId input) { return is_cast(graph_.producer(input)); });
-    };
+    const auto is_rescale = [&](const OnnxNode& other) { return rescales_integer_product(graph_, other); };
     if (node.op == "Mul") return is_rescale(node) || is_rescale(graph_.sole_consumer(node.output(0)));
-    if (node.op != "Add") return is_cast(node);
+    if (node.op != "Add") return casts_integer_product(graph_, node);
     return any(node.inputs, [&](ValueId input) { return graph_.values[input].is_constant; }) &&
            any(node.inputs, [&](ValueId input) {
              return is_rescale(sole_source(input)) || sole_source(input).op == "com.microsoft.MatMulNBits";
@@ -109,7 +106,7 @@ class Fusions {
   // The runtime drops a clamp that the range of the codes implies, and then fuses the operator before it.
   bool is_implied_by_quantize(const OnnxNode& node) const {
     const OnnxNode& source = graph_.producer(node.input(0));
-    return clamps_for_quantize(node) && (is_product(source) || is_quantized_operator(source));
+    return clamps_for_quantize(node) && (source.is_product() || is_quantized_operator(source));
   }
 
   const Graph& graph_;
@@ -117,6 +114,11 @@ class Fusions {
 };
 
 }  // namespace
+
+bool rescales_integer_product(const Graph& graph, const OnnxNode& node) {
+  return node.op == "Mul" &&
+         any(node.inputs, [&](ValueId input) { return casts_integer_product(graph, graph.producer(input)); });
+}
 
 std::vector<const char*> find_runtime_fusions(const Graph& graph) {
   Fusions fusions(graph);

@@ -11,4 +11,7 @@ namespace lanewise_ep {
 // For each node, what the runtime would make of it, or null if it would run it by itself.
 std::vector<const char*> find_runtime_fusions(const Graph& graph);
 
+// Whether the node is the Mul of Cast(MatMulInteger(a, b)) * scale.
+bool rescales_integer_product(const Graph& graph, const OnnxNode& node);
+
 }  // namespace lanewise_ep

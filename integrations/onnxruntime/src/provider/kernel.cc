@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <stdexcept>
 #include <unordered_map>
 
+#include "attention/attention_runner.h"
+#include "matching/attention_groups.h"
 #include "matching/folding.h"
 #include "matching/lowering.h"
 #include "provider/read_graph.h"
@@ -39,6 +42,12 @@ std::vector<Port> ports_of(const std::vector<ValueId>& values, const std::vector
   return ports;
 }
 
+std::vector<ValueId> values_of(const std::vector<Port>& ports) {
+  std::vector<ValueId> values(ports.size());
+  std::transform(ports.begin(), ports.end(), values.begin(), [](Port port) { return port.value; });
+  return values;
+}
+
 // An initializer that the session's options replace may have any type, as nothing compares it with the model's.
 Input read_input(const Ort::KernelContext& context, Port port, const Value& declared) {
   const Ort::ConstValue input = context.GetInput(port.index);
@@ -66,10 +75,18 @@ Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const s
     : group_(std::move(group)), fallback_(group_, ports_named(input_names, group_), ports_named(output_names, group_)) {
   Graph folded = group_;
   fold_patterns(folded);
-  Lowered lowered = lower(folded, folded.live_nodes());
-  inputs_ = ports_of(lowered.inputs, fallback_.inputs(), group_);
-  outputs_ = ports_of(lowered.outputs, fallback_.outputs(), group_);
-  runner_ = std::make_unique<RecipeRunner>(std::move(lowered.recipe));
+  if (is_attention_group(folded)) {
+    // What no folded node reads has been built into one.
+    std::copy_if(fallback_.inputs().begin(), fallback_.inputs().end(), std::back_inserter(inputs_),
+                 [&](Port port) { return !folded.values[port.value].consumers.empty(); });
+    outputs_ = fallback_.outputs();
+    runner_ = std::make_unique<AttentionRunner>(std::move(folded), values_of(inputs_), values_of(outputs_));
+  } else {
+    Lowered lowered = lower(folded, folded.live_nodes());
+    inputs_ = ports_of(lowered.inputs, fallback_.inputs(), group_);
+    outputs_ = ports_of(lowered.outputs, fallback_.outputs(), group_);
+    runner_ = std::make_unique<RecipeRunner>(std::move(lowered.recipe));
+  }
   for (const Port port : fallback_.inputs()) {
     const Value& value = group_.values[port.value];
     if (!value.elements.empty() || (value.is_constant && value.shape == Shape{0})) parameters_.push_back(port);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "matching/attention_groups.h"
 #include "matching/folding.h"
 #include "provider/group_kernel.h"
 #include "provider/in_place_kernels.h"
@@ -77,7 +78,9 @@ void Provider::claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo
   }
   Graph graph = read_graph(source);
   fold_patterns(graph);
-  const Partition chosen = partition(graph, claim_);
+  const std::vector<Refusal> left_attention = fold_attention(graph, claim_);
+  Partition chosen = partition(graph, claim_);
+  chosen.refusals.insert(chosen.refusals.end(), left_attention.begin(), left_attention.end());
 
   const std::vector<Ort::ConstNode> source_nodes = source.GetNodes();
   for (const std::vector<OnnxNodeId>& group : chosen.groups) {

@@ -12,7 +12,7 @@ constexpr std::pair<ONNXTensorElementDataType, lw_datatype> kTypes[] = {
     {ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL, lw_bool},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8, lw_s8},
     {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8, lw_u8},   {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16, lw_s16},
     {ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16, lw_u16}, {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32, lw_s32},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, lw_s64},
+    {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, lw_s64},  {ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE, lw_f64},
 };
 
 // A parameter is one number, or a short list of axes or sizes. Weights are never read here.
