@@ -88,6 +88,8 @@ Term where(Evaluator& e) {
   return elementwise(e, select_node(0, 1, 2), [](const double* x) { return x[0] != 0 ? x[1] : x[2]; });
 }
 
+Term widened(Evaluator& e) { return e.term(0); }
+
 Term cast(Evaluator& e) {
   const lw_datatype to = e.output_type();
   if (to == e.input_type(0) || (to == lw_f32 && e.input_type(0) == lw_f16)) return e.term(0);
@@ -108,8 +110,9 @@ std::optional<double> factor_on(const Evaluator& e, size_t index) {
 
 const TermRules& arithmetic_rules() {
   static const TermRules rules = {
-      {"Add", add},         {"Cast", cast}, {"Div", divide},       {"Equal", equal},  {"Mul", multiply},
-      {"Not", logical_not}, {"Pow", power}, {"Sqrt", square_root}, {"Sub", subtract}, {"Where", where},
+      {"Add", add},          {"Cast", cast},    {"CastLike", widened}, {"Div", divide},
+      {"Equal", equal},      {"Mul", multiply}, {"Not", logical_not},  {"Pow", power},
+      {"Sqrt", square_root}, {"Sub", subtract}, {"Where", where},
   };
   return rules;
 }

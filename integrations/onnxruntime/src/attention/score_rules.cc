@@ -195,6 +195,7 @@ const TermRules& score_rules() {
   static const TermRules rules = {
       {"Add", add_mask<lw_binary_add>},
       {"Cast", unchanged},
+      {"CastLike", unchanged},
       {"Div", scale},
       {"Identity", unchanged},
       {"MatMul", second_product},

@@ -140,7 +140,8 @@ OnnxNodeId sole_reader(const Graph& graph, ValueId value) {
   if (value == kNone || graph.values[value].is_graph_output) return kNone;
   OnnxNodeId reader = kNone;
   for (const OnnxNodeId consumer : graph.values[value].consumers) {
-    if (graph.nodes[consumer].op == "Shape") continue;
+    const OnnxNode& node = graph.nodes[consumer];
+    if (node.op == "Shape" || (node.op == "CastLike" && node.input(0) != value)) continue;
     if (reader != kNone) return kNone;
     reader = consumer;
   }

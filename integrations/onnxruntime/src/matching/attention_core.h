@@ -22,7 +22,7 @@ struct AttentionCore {
 
 AttentionCore core_around(const Graph& graph, OnnxNodeId softmax);
 
-// The node that alone reads the value's elements, if there is one. Shape nodes do not count.
+// The node that alone reads the value's elements, if there is one. Some read only its shape or its type.
 OnnxNodeId sole_reader(const Graph& graph, ValueId value);
 
 // Whether the value is a size, a list of them, or a number that has been computed from them or is declared to be one.

@@ -154,6 +154,7 @@ class GroupFinder {
     const auto is_size = [&](ValueId id) { return is_small(graph_, id) || is_size_of_member(id); };
     const auto is_real = [&](ValueId id) { return value(id).is_float() || value(id).type == lw_bool; };
     if (node.op == "Shape" || rearranges(node)) return true;
+    if (node.op == "CastLike") return value(node.input(0)).is_float() && value(node.input(1)).type == lw_f32;
     if (!is_arithmetic(node) && !node.is({"Concat", "Gather"})) return false;
     return all_inputs(is_size) || (all_inputs(is_real) && is_real(node.output(0)));
   }
@@ -186,6 +187,9 @@ const char* fold_group(Graph& graph, const std::vector<OnnxNodeId>& core) {
     GroupFinder finder(graph, core);
     if (!finder.grow(takes_what_follows)) continue;
     const std::vector<OnnxNodeId> members = finder.members();
+    // A CastLike that stays with the runtime would need the scores as a tensor.
+    const auto shows_scores = [&](OnnxNodeId node) { return graph.escapes(graph.nodes[node].output(0), members); };
+    if (std::any_of(core.begin(), core.end() - 1, shows_scores)) break;
     if (would_add_f16_rounding(graph, members)) return kRoundsF16;
 
     OnnxNode group;
@@ -204,7 +208,7 @@ const char* fold_group(Graph& graph, const std::vector<OnnxNodeId>& core) {
     graph.replace(members, finder.place(), std::move(group));
     return nullptr;
   }
-  return "a node of the runtime needs the shape of its scores";
+  return "a node of the runtime needs the shape or the type of its scores";
 }
 
 }  // namespace
