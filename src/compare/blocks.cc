@@ -113,7 +113,7 @@ bool BlockComparer::is_contiguous(size_t side, const Rectangle& rectangle) const
 }
 
 // The stored elements, side by side: in the tensor if they lie so, and else in the buffer.
-const void* BlockComparer::fetch(size_t side, size_t begin, size_t count, Block& buffer) const {
+const void* BlockComparer::fetch(size_t side, size_t begin, size_t count, Buffer& buffer) const {
   char* const data = static_cast<char*>(const_cast<void*>(data_[side]));
   Rectangle first;
   nest_.find_rectangle(begin, begin + count, &first);
@@ -135,7 +135,7 @@ const void* BlockComparer::fetch(size_t side, size_t begin, size_t count, Block&
 }
 
 bool BlockComparer::bits_differ(size_t begin, size_t end) const {
-  Block golden, actual;
+  Buffer golden, actual;
   for (size_t count = 0; begin < end; begin += count) {
     count = smaller(block_size_, end - begin);
     Rectangle rest;
@@ -150,7 +150,7 @@ bool BlockComparer::bits_differ(size_t begin, size_t end) const {
 }
 
 // Adds the kernel's sums to the result, unless they overflowed, underflowed or missed bits of a 64-bit integer.
-bool BlockComparer::try_kernel(CompareKernels::Sum sum, const Pairs& pairs, const Statistics& earlier,
+bool BlockComparer::try_kernel(CompareKernels::SumPairs sum, const Pairs& pairs, const Statistics& earlier,
                                Statistics& result) const {
   PairSums sums = {};
   sums.max_error = static_cast<double>(earlier.max_error);
@@ -167,9 +167,9 @@ bool BlockComparer::try_kernel(CompareKernels::Sum sum, const Pairs& pairs, cons
 }
 
 // Tries the ways to sum a block from the fastest to the most general.
-Statistics BlockComparer::measure_reals(Pairs pairs, Block (&buffers)[kSides], const Statistics& earlier) const {
+Statistics BlockComparer::measure_reals(Pairs pairs, Buffer (&buffers)[kSides], const Statistics& earlier) const {
   const bool is_f32 = widened_ == lw_f32;
-  const CompareKernels::Sum sum = is_f32 ? kernels_->sum_f32 : kernels_->sum_f64;
+  const CompareKernels::SumPairs sum = is_f32 ? kernels_->sum_f32 : kernels_->sum_f64;
   Statistics result;
   // Masks and huge values recur, so after a block with either the plain attempt would mostly be wasted.
   const bool expects_masks = earlier.has_pairs_aside;
@@ -199,7 +199,7 @@ Statistics BlockComparer::measure_reals(Pairs pairs, Block (&buffers)[kSides], c
 }
 
 Statistics BlockComparer::measure(size_t begin, size_t count, const Statistics& earlier) const {
-  Block stored_buffers[kSides], widened_buffers[kSides];
+  Buffer stored_buffers[kSides], widened_buffers[kSides];
   Pairs pairs = {count, {}, {}};
   for (size_t side = 0; side < kSides; ++side) {
     pairs.widened[side] = pairs.stored[side] = fetch(side, begin, count, stored_buffers[side]);

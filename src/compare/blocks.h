@@ -33,7 +33,7 @@ class BlockComparer {
 
  private:
   static constexpr size_t kBlockBytes = 8192;  // At the widened type. The four buffers then fit L1.
-  struct Block {
+  struct Buffer {
     alignas(kCacheLine) char bytes[kBlockBytes];
   };
 
@@ -52,9 +52,10 @@ class BlockComparer {
 
   lw_status plan_widening(size_t side, lw_format format);
   bool is_contiguous(size_t side, const Rectangle& rectangle) const;
-  const void* fetch(size_t side, size_t begin, size_t count, Block& buffer) const;
-  bool try_kernel(CompareKernels::Sum sum, const Pairs& pairs, const Statistics& earlier, Statistics& result) const;
-  Statistics measure_reals(Pairs pairs, Block (&buffers)[kSides], const Statistics& earlier) const;
+  const void* fetch(size_t side, size_t begin, size_t count, Buffer& buffer) const;
+  bool try_kernel(CompareKernels::SumPairs sum, const Pairs& pairs, const Statistics& earlier,
+                  Statistics& result) const;
+  Statistics measure_reals(Pairs pairs, Buffer (&buffers)[kSides], const Statistics& earlier) const;
 
   const CompareKernels* kernels_;
   MatchRule rule_;

@@ -35,10 +35,10 @@ struct PairsAside {
 struct CompareKernels {
   // On entry, max_error and max_relative_error hold the maxima of earlier pairs. A maximum that does not exceed those
   // cannot reach the report, so a kernel may leave it inexact.
-  using Sum = void (*)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
-  Sum sum_f32;       // Gives up early, with sums that are not finite, if the squares overflow F32.
-  Sum sum_huge_f32;  // Slower, but takes any finite values.
-  Sum sum_f64;
+  using SumPairs = void (*)(size_t count, const void* golden, const void* actual, const MatchRule&, PairSums&);
+  SumPairs sum_f32;       // Gives up early, with sums that are not finite, if the squares overflow F32.
+  SumPairs sum_huge_f32;  // Slower, but takes any finite values.
+  SumPairs sum_f64;
 
   // Copies golden and actual, perhaps in place. A pair with a value that is not finite, or in which both are `mask`,
   // becomes two zeros, which add nothing to any sum. The mask is not zero.

@@ -7,7 +7,7 @@
 
 namespace lanewise::LW_ISA {
 
-using Square = F32<kLanes<float>>;
+using RegisterSquare = F32<kLanes<float>>;
 
 template <class Count>
 LW_INLINE bool covers(Step<1, Count> step, [[maybe_unused]] size_t column) {
@@ -22,7 +22,7 @@ LW_INLINE bool covers(Step<1, Count> step, [[maybe_unused]] size_t column) {
 [[gnu::noinline]] inline void rows_to_lines(float* const* rows, size_t columns, float factor, float* lines,
                                             size_t width) {
   for_each_step<float, 1>(columns, [&](auto step) LW_INLINE_LAMBDA {
-    Square square;
+    RegisterSquare square;
     repeat<kLanes<float>>([&](auto i) LW_INLINE_LAMBDA { set_slice<i>(square, load(rows[i], step) * factor); });
     square = transposed(square);
     repeat<kLanes<float>>([&](auto i) LW_INLINE_LAMBDA {
@@ -37,7 +37,7 @@ LW_INLINE bool covers(Step<1, Count> step, [[maybe_unused]] size_t column) {
                                               float* const* rows) {
   I32<1> largest = 0;
   for_each_step<float, 1>(columns, [&](auto step) LW_INLINE_LAMBDA {
-    Square square;
+    RegisterSquare square;
     repeat<kLanes<float>>([&](auto i) LW_INLINE_LAMBDA {
       const F32<1> sums = covers(step, i) ? load(lines + (step.index + i) * width, Step<1>{}) : F32<1>(0);
       largest = maximum_magnitude(largest, sums);

@@ -156,7 +156,7 @@ class Prefill {
     return largest;
   }
 
-  // Some columns of some keys or values, as dense rows of F32 whose columns fill whole groups.
+  // Returns some columns of some keys or values as dense F32 rows, padded with zeros to a multiple of kLineGroup.
   [[gnu::noinline]] Operand read_cache(const Cache& cache, size_t first, size_t count, size_t column, size_t width) {
     const Matrix source = tokens_of(cache.elements, rows_.batch, rows_.key_head, first, column);
     if (is_read_in_place(cache)) return source.place;

@@ -149,16 +149,16 @@ template <Direction kDirection>
   execute<kDirection>(instruction, sources, column, table, block_of(r0, r1, r2, r3, r4, r5, r6, r7), apply);
 }
 
-template <class Operation, Direction kDirection>
+template <class Effect, Direction kDirection>
 void handle(const Instruction* instruction, const Sources* sources, size_t column, const HandlerTable* table,
             Register r0, Register r1, Register r2, Register r3, Register r4, Register r5, Register r6, Register r7) {
   if constexpr (kIsVector) {
     execute<kDirection>(instruction, sources, column, table, block_of(r0, r1, r2, r3, r4, r5, r6, r7),
                         [](Block x, Arguments<kDirection> arguments)
-                            LW_INLINE_LAMBDA { return Operation::apply(x, arguments); });
+                            LW_INLINE_LAMBDA { return Effect::apply(x, arguments); });
   } else {
     const auto apply = [](const Block& x, const Arguments<kDirection>& arguments) {
-      return Operation::apply(x, arguments);
+      return Effect::apply(x, arguments);
     };
     execute_shared<kDirection>(instruction, sources, column, table, apply, r0, r1, r2, r3, r4, r5, r6, r7);
   }
@@ -182,7 +182,7 @@ LW_INLINE Block in_groups(Function function) {
   return y;
 }
 
-namespace operations {
+namespace effects {
 
 template <lw_datatype kType>
 struct Load {
@@ -270,5 +270,5 @@ struct OfThree {
   }
 };
 
-}  // namespace operations
+}  // namespace effects
 }  // namespace lanewise::LW_ISA

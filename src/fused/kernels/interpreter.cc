@@ -22,12 +22,12 @@ struct InstructionSet {
   bool handles[opcodes::kCount] = {};
 
   // Code that is long or seldom run is shared by the two directions, at the price of a branch.
-  template <class Operation, bool kIsShared = false>
+  template <class Effect, bool kIsShared = false>
   constexpr void define([[maybe_unused]] size_t opcode) {
     if constexpr (kFused.is_kept) {
       constexpr bool kHasOneCopy = kIsShared || !kIsVector;
-      along.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
-      down.by_opcode[opcode] = handle < Operation, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
+      along.by_opcode[opcode] = handle < Effect, kHasOneCopy ? Direction::kEither : Direction::kAlong > ;
+      down.by_opcode[opcode] = handle < Effect, kHasOneCopy ? Direction::kEither : Direction::kDown > ;
       handles[opcode] = true;
     }
   }
@@ -35,7 +35,7 @@ struct InstructionSet {
   template <lw_unary_kind kKind, class Function>
   constexpr void define_unary() {
     if constexpr (needs_kernel(kKind) || is_a_kept_gate(kKind)) {
-      define<operations::Unary<Function>, true>(opcodes::unary(kKind));
+      define<effects::Unary<Function>, true>(opcodes::unary(kKind));
     }
   }
   template <lw_unary_kind kKind, template <Precision> class Approximation>
@@ -45,8 +45,8 @@ struct InstructionSet {
 
   template <class Function, bool kIsShared, lw_datatype... kTypes>
   constexpr void define_binary(lw_binary_kind kind) {
-    (define<operations::Binary<Function, kTypes>, kIsShared>(opcodes::binary(kind, 0, kTypes)), ...);
-    (define<operations::Binary<Mirror<Function>, kTypes>, kIsShared>(opcodes::binary(kind, 1, kTypes)), ...);
+    (define<effects::Binary<Function, kTypes>, kIsShared>(opcodes::binary(kind, 0, kTypes)), ...);
+    (define<effects::Binary<Mirror<Function>, kTypes>, kIsShared>(opcodes::binary(kind, 1, kTypes)), ...);
   }
 
   // The scaled sums are defined apart, since a node has no alpha and they need no multiplication.
@@ -65,9 +65,9 @@ struct InstructionSet {
       return opcodes::ternary(kKind, position, kFirst == kUniform, kSecond == kUniform);
     };
     constexpr size_t kLikeSecond = kKind == Ternary::kSelect ? 1 : 0;  // The factors of a product may change places.
-    define<operations::OfThree<kKind, 0, kFirst, kSecond>>(opcode(0));
-    define<operations::OfThree<kKind, kLikeSecond, kFirst, kSecond>>(opcode(1));
-    define<operations::OfThree<kKind, 2, kFirst, kSecond>>(opcode(2));
+    define<effects::OfThree<kKind, 0, kFirst, kSecond>>(opcode(0));
+    define<effects::OfThree<kKind, kLikeSecond, kFirst, kSecond>>(opcode(1));
+    define<effects::OfThree<kKind, 2, kFirst, kSecond>>(opcode(2));
   }
 
   template <Ternary... kKinds>
@@ -82,13 +82,13 @@ struct InstructionSet {
 constexpr InstructionSet make_instruction_set() {
   InstructionSet set;
   for_types<kUniform, lw_f32, lw_f16, lw_bf16, lw_s32, lw_bool>([&](auto type) {
-    set.define<operations::Load<type>>(opcodes::load(type));
-    set.define<operations::Widen<type>, true>(opcodes::widen(type));
+    set.define<effects::Load<type>>(opcodes::load(type));
+    set.define<effects::Widen<type>, true>(opcodes::widen(type));
   });
   for_types<lw_f32, lw_f16, lw_bf16, lw_s8, lw_u8, lw_bool>(
-      [&](auto type) { set.define<operations::Store<type>>(opcodes::store(type)); });
+      [&](auto type) { set.define<effects::Store<type>>(opcodes::store(type)); });
   for_types<lw_f16, lw_bf16, lw_qs8, lw_qu8>(
-      [&](auto type) { set.define<operations::RoundTo<type>, true>(opcodes::round_to(type)); });
+      [&](auto type) { set.define<effects::RoundTo<type>, true>(opcodes::round_to(type)); });
 
 #define LW_DEFINE(name, Function, cost) set.define_unary<lw_unary_##name, Function>();
   LW_UNARY_KINDS(LW_DEFINE)
