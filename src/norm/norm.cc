@@ -32,10 +32,7 @@ struct Expected {
   bool weight, bias, statistics;
 };
 
-// Only setup tells which optional tensors there are, so an operator plans for all of them, and leaves out the absent
-// ones when it runs. A one-shot knows beforehand, and plans for no more than it has.
-constexpr Expected kEverything = {true, true, true};
-
+// A norm that is planned for the expected tensors. Setup may leave out any of them.
 class Norm : public PlannedOperator<6, 12> {
  public:
   lw_status configure(lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output, float epsilon,
@@ -98,7 +95,9 @@ class Norm : public PlannedOperator<6, 12> {
       // NULL. So it gets a dummy address.
       data[k] = optional[i] != nullptr ? optional[i] : this;
       absent |= (optional[i] == nullptr ? 1U : 0U) << k;
-      if (optional[i] != nullptr) LW_TRY(check_optional(k, i >= kMean, data, absent));
+      if (optional[i] == nullptr) continue;
+      if (is_too_large_[i]) return refuse("%s is given: its size overflows", tensors_[k].name);
+      LW_TRY(check_optional(k, i >= kMean, data, absent));
     }
     *params_ = NormParams{params_->as<NormParams>().epsilon,
                           index_of_[kMean] != kAbsent,
@@ -119,16 +118,29 @@ class Norm : public PlannedOperator<6, 12> {
   enum Optional : size_t { kWeight, kBias, kMean, kInverseDeviation, kOptionals };
   static constexpr uint8_t kAbsent = 0;
 
+  // An empty axis counts as 1, as it does where a layout is read.
+  static bool overflows(const lw_layout& layout, lw_datatype type) {
+    size_t count = 1;
+    for (size_t axis = 0; axis < layout.rank; ++axis) count *= std::max<size_t>(layout.dims[axis], 1);
+    return count > size_t{PTRDIFF_MAX} >> size_class(element_size(type));
+  }
+
   // A row consists of the last `axes` axes.
   lw_status plan_over(size_t axes) {
     static constexpr const char* kNames[kOptionals] = {"weight", "bias", "mean_out", "inverse_deviation_out"};
+    static constexpr lw_layout kScalar = {};
     const Shape& shape = tensors_[kInput].shape;
     Shape per_row = shape;
     std::fill_n(per_row.dims + shape.rank - axes, axes, 1);
     const lw_layout of_a_row = {axes, shape.dims + shape.rank - axes, nullptr};
     const lw_layout of_statistics = {shape.rank, per_row.dims, nullptr};
     for (size_t i = 0; i < kOptionals; ++i) {
-      if (index_of_[i] != kAbsent) LW_TRY(read(index_of_[i], kNames[i], i >= kMean ? &of_statistics : &of_a_row));
+      const size_t k = index_of_[i];
+      if (k == kAbsent) continue;
+      // Its elements may be wider than the input's, and so too many to address. That is a fault only if it is given.
+      const lw_layout& layout = i >= kMean ? of_statistics : of_a_row;
+      is_too_large_[i] = overflows(layout, program_.tensor_types[k]);
+      LW_TRY(read(k, kNames[i], is_too_large_[i] ? &kScalar : &layout));
     }
     plan_.grid.cover_rows(shape, tensors_, tensor_count_, (AxisSet{1} << axes) - 1, kOutput);
     return plan_.resolve(program_, tensors_);
@@ -148,20 +160,50 @@ class Norm : public PlannedOperator<6, 12> {
   lw_norm_kind kind_;
   uint8_t tensor_count_, index_of_[kOptionals];
   Params* params_;  // The norm's, in its node.
-  bool has_work_;
+  bool has_work_, is_too_large_[kOptionals];
+};
+
+// Which optional tensors there are is known only at setup, which does not plan. A plan for all of them serves every
+// case, but an absent bias would still take room in the arena and make long rows slower. So the usual RMS norm, with at
+// most a weight, has a plan of its own. A one-shot knows its tensors beforehand, and needs only one.
+class CreatedNorm : public lw_operator {
+ public:
+  template <class... Arguments>
+  lw_status configure(Arguments... arguments) {
+    LW_TRY(general_.configure(arguments..., Expected{true, true, true}));
+    return weight_only_.configure(arguments..., Expected{true, false, false});
+  }
+
+  template <class... Arguments>
+  lw_status plan(Arguments... arguments) {
+    LW_TRY(general_.plan(arguments...));
+    return weight_only_.plan(arguments...);
+  }
+
+  lw_status bind(const void* input, const void* weight, const void* bias, void* output, float* mean,
+                 float* inverse_deviation) {
+    chosen_ = bias == nullptr && mean == nullptr && inverse_deviation == nullptr ? &weight_only_ : &general_;
+    return chosen_->bind(input, weight, bias, output, mean, inverse_deviation);
+  }
+
+  lw_status compute(const Threads& threads) const { return chosen_->compute(threads); }
+
+ private:
+  Norm general_, weight_only_;
+  Norm* chosen_;
 };
 
 lw_status create_norm(const char* call, lw_norm_kind kind, lw_format input, lw_datatype weight_type, lw_format output,
                       float epsilon, uint32_t flags, lw_operator_t* op_out) {
-  return create<Norm>(call, op_out, [&](Norm& op) {
-    return op.configure(kind, input, weight_type, output, epsilon, flags, kEverything);
-  });
+  return create<CreatedNorm>(
+      call, op_out, [&](CreatedNorm& op) { return op.configure(kind, input, weight_type, output, epsilon, flags); });
 }
 
 lw_status setup_norm(const char* call, lw_operator_t op, const void* input, const void* weight, const void* bias,
                      void* output, float* mean_out, float* inverse_deviation_out) {
-  return setup<Norm>(
-      call, op, [&](Norm& self) { return self.bind(input, weight, bias, output, mean_out, inverse_deviation_out); });
+  return setup<CreatedNorm>(call, op, [&](CreatedNorm& self) {
+    return self.bind(input, weight, bias, output, mean_out, inverse_deviation_out);
+  });
 }
 
 }  // namespace
@@ -181,12 +223,12 @@ lw_status lw_create_norm_nd(lw_norm_kind kind, lw_format input, lw_datatype weig
 
 lw_status lw_reshape_norm_nc(lw_operator_t op, size_t batch_size, size_t channels, size_t input_stride,
                              size_t output_stride) {
-  return reshape<Norm>(__func__, op,
-                       [&](Norm& self) { return self.plan(batch_size, channels, input_stride, output_stride); });
+  return reshape<CreatedNorm>(
+      __func__, op, [&](CreatedNorm& self) { return self.plan(batch_size, channels, input_stride, output_stride); });
 }
 
 lw_status lw_reshape_norm_nd(lw_operator_t op, const lw_layout* input, int axis, const lw_layout* output) {
-  return reshape<Norm>(__func__, op, [&](Norm& self) { return self.plan(input, axis, output); });
+  return reshape<CreatedNorm>(__func__, op, [&](CreatedNorm& self) { return self.plan(input, axis, output); });
 }
 
 lw_status lw_setup_norm_nc(lw_operator_t op, const void* input, const void* weight, const void* bias, void* output) {
