@@ -47,5 +47,17 @@ TEST(NormRefuses, AWeightOrBiasInsideTheOutput) {
   EXPECT_TRUE(succeeds(lw_setup_norm_nc(op, input, input, input + 2, output)));
 }
 
+// Bytes can address such a row, but floats cannot.
+TEST(NormRefuses, AWeightThatIsTooLargeOnlyIfItIsGiven) {
+  Norm norm(lw_norm_rms);
+  norm.input = norm.output = {lw_qs8, 1, 0};
+  const Operator op = norm.make();
+  constexpr size_t kChannels = PTRDIFF_MAX / 2;
+  ASSERT_TRUE(succeeds(norm.reshape(op, {0, kChannels, kChannels, kChannels})));
+  EXPECT_TRUE(succeeds(lw_setup_norm_nc(op, nullptr, nullptr, nullptr, nullptr)));
+  const float weight = 1;
+  EXPECT_TRUE(invalid(lw_setup_norm_nc(op, nullptr, &weight, nullptr, nullptr), {"weight", "overflows"}));
+}
+
 }  // namespace
 }  // namespace lanewise::test
