@@ -19,10 +19,10 @@ Fault fault_of(lw_unary_kind kind, double input, double output, lw_datatype type
 }
 
 TEST(Judge, DrawsTheLineAtTheBound) {
-  EXPECT_EQ(fault_of(lw_unary_rsqrt, 1, 1 + 2 * 0x1p-23), Fault::kNone);
-  EXPECT_EQ(fault_of(lw_unary_rsqrt, 1, 1 + 3 * 0x1p-23), Fault::kBound);
-  EXPECT_EQ(fault_of(lw_unary_rsqrt, 1, 1 + 0x1p-10, lw_f16), Fault::kBound);
-  EXPECT_EQ(fault_of(lw_unary_sqrt, 1, 1 + 0x1p-23), Fault::kBound);
+  EXPECT_EQ(fault_of(lw_unary_rsqrt, 0.25, 2 + 2 * 0x1p-22), Fault::kNone);
+  EXPECT_EQ(fault_of(lw_unary_rsqrt, 0.25, 2 + 3 * 0x1p-22), Fault::kBound);
+  EXPECT_EQ(fault_of(lw_unary_rsqrt, 0.25, 2 + 0x1p-9, lw_f16), Fault::kBound);
+  EXPECT_EQ(fault_of(lw_unary_sqrt, 4, 2 + 0x1p-22), Fault::kBound);
   EXPECT_EQ(fault_of(lw_unary_sqrt, 1, 1 + 6 * 0x1p-23, lw_f32, LW_FLAG_FAST_MATH), Fault::kNone);
   EXPECT_EQ(fault_of(lw_unary_sqrt, 1, 1 + 7 * 0x1p-23, lw_f32, LW_FLAG_FAST_MATH), Fault::kBound);
   EXPECT_EQ(fault_of(lw_unary_gelu, -20, -2.4e-7), Fault::kNone);
@@ -32,14 +32,16 @@ TEST(Judge, DrawsTheLineAtTheBound) {
 TEST(Judge, ExcusesAZeroOnlyWhereTheContractDoes) {
   EXPECT_EQ(fault_of(lw_unary_exp, -81, 0), Fault::kNone);
   EXPECT_EQ(fault_of(lw_unary_exp, -80, 0), Fault::kBound);
-  EXPECT_EQ(fault_of(lw_unary_silu, -0x1p-130, 0), Fault::kBound);
-  EXPECT_EQ(fault_of(lw_unary_silu, -0x1p-130, 0, lw_f32, LW_FLAG_FAST_MATH), Fault::kNone);
+  EXPECT_EQ(fault_of(lw_unary_silu, -0x1p-130, -0.0), Fault::kBound);
+  EXPECT_EQ(fault_of(lw_unary_silu, -0x1p-130, -0.0, lw_f32, LW_FLAG_FAST_MATH), Fault::kNone);
 }
 
 TEST(Judge, HoldsRangesSignsAndSpecialValuesExactly) {
   EXPECT_EQ(fault_of(lw_unary_tanh, 20, 1 + 0x1p-23), Fault::kRange);
   EXPECT_EQ(fault_of(lw_unary_gelu, -20, 1e-30), Fault::kSign);
   EXPECT_EQ(fault_of(lw_unary_ceil, -0.5, 0), Fault::kSign);
+  EXPECT_EQ(fault_of(lw_unary_silu, -0x1p-130, 0), Fault::kSign);
+  EXPECT_EQ(fault_of(lw_unary_rsqrt, 1, 1 + 0x1p-23), Fault::kSpecialValue);
   EXPECT_EQ(fault_of(lw_unary_relu, kNan, 0), Fault::kSpecialValue);
   EXPECT_EQ(fault_of(lw_unary_exp, kInfinity, highest_value(lw_f32)), Fault::kSpecialValue);
 }
