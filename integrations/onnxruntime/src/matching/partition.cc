@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "matching/f16_regions.h"
@@ -214,7 +215,7 @@ class Partitioner {
     return nodes <= kNodesOfSmallGraph ? nodes : kGroupsWithoutWeights + weight_bytes / kWeightBytesOfWalk / nodes;
   }
 
-  // Attention gains most, and then the groups that stand for most nodes.
+  // Attention gains most, and then the groups that stand for most nodes. Of equal ones, the earlier is kept.
   void keep_only_the_best_groups() {
     std::vector<Group>& groups = result_.groups;
     const size_t most = affordable_groups();
@@ -222,9 +223,9 @@ class Partitioner {
     const auto gain = [&](const Group& group) {
       size_t nodes = 0;
       for (const OnnxNodeId node : group) nodes += graph_.nodes[node].sources.size();
-      return std::pair(graph_.nodes[group[0]].op == "lanewise.Attention", nodes);
+      return std::tuple(graph_.nodes[group[0]].op == "lanewise.Attention", nodes, -group[0]);
     };
-    std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return gain(a) > gain(b); });
+    std::sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) { return gain(a) > gain(b); });
     for (; groups.size() > most; groups.pop_back()) {
       for (const OnnxNodeId node : groups.back()) refuse(node, kLoadsTooSlowly);
     }
