@@ -5,12 +5,14 @@
 #include <cmath>
 #include <vector>
 
+#include "attention/streaming_copy.h"
+
 namespace lanewise_ep {
 namespace {
 
 enum Axis { kBatch, kHeads, kTokens, kElements };
 
-// The keys and values of a stretch, with the originals that they are copied from, should fit a core's L2 cache.
+// The keys and values of a stretch should fit a core's L2 cache with room to spare.
 constexpr size_t kStretchBytes = 128 << 10;
 
 // With more queries the arithmetic far outweighs reading the cache again.
@@ -47,7 +49,8 @@ struct Arguments {
 };
 
 // A long cache does not fit the CPU's caches, so copying it and then attending to it would read it from memory twice.
-// This copies one stretch of one head's keys at a time, attends to that at once, and merges the results at the end.
+// This attends to one stretch of one head's past at a time, and copies that while it is at hand. The new keys are a
+// last stretch, and the results of all are merged.
 class Stretches {
  public:
   Stretches(const Attending& attending, std::byte* const* buffers)
@@ -56,20 +59,32 @@ class Stretches {
         whole_(attending, buffers),
         key_heads_(attending.key.shape[kHeads]),
         group_(attending.query.shape[kHeads] / key_heads_),
-        keys_(attending.key.shape[kTokens]),
+        past_(attending.past_key->shape[kTokens]),
         width_(attending.value.shape[kElements]),
         rows_(attending.output.count() / width_) {
-    const size_t head_bytes = keys_ * (attending.key.shape[kElements] + width_) * bytes_of(attending.key.type);
-    count_ = (head_bytes + kStretchBytes - 1) / kStretchBytes;
+    count_ = (past_bytes_of_head(attending) + kStretchBytes - 1) / kStretchBytes + 1;
   }
 
-  bool are_worthwhile() const { return count_ > 1 && attending_.query.shape[kTokens] <= kMostQueriesInStretches; }
+  // Each head's past must be one block of memory, as it is in any usual cache.
+  static bool suit(const Attending& attending) {
+    const auto is_in_blocks = [](const Strided& past, const Strided& present) {
+      const auto has_dense_heads = [&](const Strided& x) {
+        return x.digits.back().stride == 1 && x.digits.back().size % (x.shape[kTokens] * x.shape[kElements]) == 0;
+      };
+      return past.type == present.type && has_dense_heads(past) && has_dense_heads(present);
+    };
+    const std::optional<Strided>&keys = attending.past_key, &values = attending.past_value;
+    return keys && values && keys->shape[kTokens] == values->shape[kTokens] &&
+           keys->shape[kTokens] < attending.key.shape[kTokens] && past_bytes_of_head(attending) > kStretchBytes &&
+           attending.query.shape[kTokens] <= kMostQueriesInStretches && is_in_blocks(*keys, attending.key) &&
+           is_in_blocks(*values, attending.value);
+  }
 
   // The cache is complete afterwards. Returns whether the output is too.
   bool run(const lw_executor* executor) {
     results_.resize(count_ * rows_ * width_);
     log_sums_.resize(count_ * rows_);
-    const auto task = [](void* self, size_t index) { static_cast<Stretches*>(self)->copy_and_attend(index); };
+    const auto task = [](void* self, size_t index) { static_cast<Stretches*>(self)->attend_and_copy(index); };
     executor->parallel_for(executor->self, attending_.key.shape[kBatch] * key_heads_ * count_, task, this);
     if (has_failed_) throw std::runtime_error("attention to a stretch of the cache failed");
     for (size_t row = 0; row < rows_; row++) {
@@ -80,38 +95,46 @@ class Stretches {
   }
 
  private:
+  static size_t past_bytes_of_head(const Attending& attending) {
+    const Shape &keys = attending.past_key->shape, &values = attending.past_value->shape;
+    return keys[kTokens] * (keys[kElements] + values[kElements]) * bytes_of(attending.key.type);
+  }
+
   Located result_of(size_t stretch) {
     auto* const data = reinterpret_cast<std::byte*>(&results_[stretch * rows_ * width_]);
     return {dense(0, lw_f32, attending_.output.shape), &data};
   }
 
-  void copy_and_attend(size_t index) {
+  void attend_and_copy(size_t index) {
     const size_t stretch = index % count_, key_head = index / count_ % key_heads_, batch = index / count_ / key_heads_;
-    const size_t begin = keys_ * stretch / count_, end = keys_ * (stretch + 1) / count_;
-    const auto keys_in = [&](Located cache, size_t stop) {
-      return cache.narrow(kBatch, batch, 1).narrow(kHeads, key_head, 1).narrow(kTokens, begin, stop - begin);
+    const bool is_past = stretch + 1 < count_;
+    const size_t begin = past_ * stretch / (count_ - 1);
+    const size_t keys = (is_past ? past_ * (stretch + 1) / (count_ - 1) : attending_.key.shape[kTokens]) - begin;
+    const auto keys_in = [&](Located cache) {
+      return cache.narrow(kBatch, batch, 1).narrow(kHeads, key_head, 1).narrow(kTokens, begin, keys);
     };
     const auto rows_in = [&](Located rows) {
       return rows.narrow(kBatch, batch, 1).narrow(kHeads, key_head * group_, group_);
     };
-    const auto copy_in = [&](const std::optional<Strided>& past, const Located& present) {
-      const size_t stop = past ? std::min<size_t>(end, past->shape[kTokens]) : 0;
-      if (stop > begin && copy(keys_in({*past, buffers_}, stop), keys_in(present, stop), nullptr)) has_failed_ = true;
-    };
-    copy_in(attending_.past_key, whole_.key);
-    copy_in(attending_.past_value, whole_.value);
-
     Arguments some = whole_;
     some.query = rows_in(whole_.query);
-    some.key = keys_in(whole_.key, end);
-    some.value = keys_in(whole_.value, end);
+    some.key = keys_in(is_past ? Located(*attending_.past_key, buffers_) : whole_.key);
+    some.value = keys_in(is_past ? Located(*attending_.past_value, buffers_) : whole_.value);
     some.output = rows_in(result_of(stretch));
-    if (some.mask) some.mask = rows_in(*whole_.mask).narrow(kElements, begin, end - begin);
+    if (some.mask) some.mask = rows_in(*whole_.mask).narrow(kElements, begin, keys);
     some.extras.sinks = whole_.extras.sinks && stretch == 0 ? whole_.extras.sinks + key_head * group_ : nullptr;
     const size_t first_row = (batch * key_heads_ + key_head) * group_ * attending_.query.shape[kTokens];
     some.extras.log_sums_out = &log_sums_[stretch * rows_ + first_row];
     const int32_t position = attending_.scoring.position - static_cast<int32_t>(begin);
     if (some.attend(&position, nullptr)) has_failed_ = true;
+    if (!is_past) return;
+
+    const auto keep = [&](const Located& past, const Located& present, size_t size) {
+      if (past.data() != present.data())
+        streaming_copy(present.data(), past.data(), keys * size * bytes_of(attending_.key.type));
+    };
+    keep(some.key, keys_in(whole_.key), attending_.key.shape[kElements]);
+    keep(some.value, keys_in(whole_.value), width_);
   }
 
   // Leaves the row among the results of the first stretch. A sum far from zero, as in a row that a finite mask hides
@@ -138,7 +161,7 @@ class Stretches {
   const Attending& attending_;
   std::byte* const* const buffers_;
   const Arguments whole_;
-  const size_t key_heads_, group_, keys_, width_, rows_;
+  const size_t key_heads_, group_, past_, width_, rows_;
   size_t count_;                           // For each head.
   std::vector<float> results_, log_sums_;  // Those of each stretch in turn.
   std::atomic<bool> has_failed_ = false;
@@ -155,10 +178,10 @@ void Attending::run(std::byte* const* buffers, const lw_executor* executor) cons
     const auto copy_in = [&](const std::optional<Strided>& past, Located present) {
       if (past) check(copy({*past, buffers}, present.narrow(kTokens, 0, past->shape[kTokens]), executor));
     };
-    if (Stretches stretches(*this, buffers); !stretches.are_worthwhile()) {
+    if (!Stretches::suit(*this)) {
       copy_in(past_key, whole.key);
       copy_in(past_value, whole.value);
-    } else if (stretches.run(executor)) {
+    } else if (Stretches(*this, buffers).run(executor)) {
       return;
     }
   }
