@@ -173,6 +173,13 @@ def test_a_node_of_the_runtime_between_two_members():
     assert "MatMul" not in left(session) and "Range" in left(session)
 
 
+def test_a_mask_that_is_computed_from_the_shape_of_the_scores():
+    text = """s = MatMul(q, k) shape = Shape(s) e = Expand(m, shape) same = Equal(e, one) other = Not(same)
+        c = Cast<to = 1>(other) d = Sub(c, e) t = Add(s, d) p = Softmax(t) y = MatMul(p, v)"""
+    feeds = core_feeds() | {"m": np.float32([1, 0, 1, 1, 2, 0, 1])}
+    assert left(check(core(text=text, one=1.0), feeds, claim="faster")) == []
+
+
 def test_f16_that_the_runtime_keeps_in_f32_stays_with_it():
     feeds = {name: value.astype(np.float16) for name, value in core_feeds().items()}
     feeds |= {"q": feeds["q"] * 10000, "k": feeds["k"] / 1000}

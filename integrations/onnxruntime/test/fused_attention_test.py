@@ -116,7 +116,14 @@ def test_multi_head_attention(new, extras, attributes):
 @pytest.mark.parametrize(("k", "v", "bias"), [((2, 7, 32), (2, 7, 16), 80), ((2, 4, 7, 8), (2, 4, 7, 8), 96)])
 def test_multi_head_cross_attention(k, v, bias, dtype):
     feeds = tensors(dtype, q=(2, 3, 32), k=k, v=v, bias=(bias,))
-    check_claimed(multi_head("scale = 0.2", feeds), feeds)
+    for more in ({}, {"padding": np.int32([7, 2])}, {"padding": np.int32(np.tri(2, 7, 3))}):
+        check_claimed(multi_head("scale = 0.2", feeds | more), feeds | more)
+
+
+def test_causal_multi_head_attention_with_more_keys_than_queries(handed_back):
+    feeds = tensors(q=(1, 2, 32), k=(1, 4, 32), v=(1, 4, 32))
+    check(multi_head("unidirectional = 1", feeds), feeds)
+    assert handed_back() == ["causal queries and their keys differ in number"]
 
 
 # ---- GroupQueryAttention ----
@@ -165,6 +172,11 @@ STEPS = [(1, [1], 0), (5, [5, 5], 0), (5, [5], 9), (1, [7], 6), (1, [7, 3, 3], 9
 def test_group_query_attention(attributes, extras, dtype):
     feed_sets = [group_query_feeds(*step, extras, dtype) for step in STEPS]
     check_claimed(group_query(attributes, feed_sets[0]), *feed_sets)
+
+
+def test_group_query_lengths_as_a_column():
+    feeds = group_query_feeds(1, [7, 3], 6) | {"last": np.int32([[6], [2]])}
+    check_claimed(group_query("scale = 0.0", feeds), feeds)
 
 
 def test_group_query_prompts_padded_on_the_right():

@@ -37,14 +37,14 @@ void clear(const Located& region, const lw_executor* executor) {
 
 // How many neighbouring heads of a cache are one and the same.
 int64_t repeats_of_heads(const Strided& cache) {
-  const std::optional<Digits> heads = outer_digits(cache, cache.shape[2] * cache.shape[3]);
-  return heads && !heads->empty() && heads->back().stride == 0 ? std::gcd(heads->back().size, cache.shape[1]) : 1;
+  const std::optional<Digits> heads = outer_digits(cache, cache.shape[kTokens] * cache.shape[kElements]);
+  return heads && !heads->empty() && heads->back().stride == 0 ? std::gcd(heads->back().size, cache.shape[kHeads]) : 1;
 }
 
 Strided without_repeats(Agenda& agenda, const Strided& cache, int64_t repeats) {
   Shape shape = cache.shape;
-  shape[1] /= repeats;
-  const Strided apart = reshaped(cache, {shape[0], shape[1], repeats, shape[2], shape[3]});
+  shape[kHeads] /= repeats;
+  const Strided apart = reshaped(cache, {shape[kBatch], shape[kHeads], repeats, shape[kTokens], shape[kElements]});
   return reshaped(agenda.sliced(apart, 2, 0, 1), std::move(shape));
 }
 
@@ -171,8 +171,9 @@ Strided Agenda::computed(const Expression& expression, std::vector<Strided> inpu
 void Agenda::attend(Attending attending) {
   Strided &query = attending.query, &key = attending.key, &value = attending.value;
   require(query.count() > 0 && key.count() > 0 && value.count() > 0, "attention has an empty tensor");
-  require(std::max(key.shape[3], value.shape[3]) <= LW_MAX_HEAD_SIZE, "a head has more than 512 elements");
-  require(key.shape[2] <= INT32_MAX, "attention has too many keys");
+  require(std::max(key.shape[kElements], value.shape[kElements]) <= LW_MAX_HEAD_SIZE,
+          "a head has more than 512 elements");
+  require(key.shape[kTokens] <= INT32_MAX, "attention has too many keys");
   if (const int64_t repeats = std::gcd(repeats_of_heads(key), repeats_of_heads(value)); repeats > 1) {
     for (Strided* cache : {&key, &value}) *cache = without_repeats(*this, *cache, repeats);
   }
@@ -213,9 +214,9 @@ std::optional<Strided> Agenda::withdraw_copy_of_past(const Strided& cache) {
   for (auto action = actions_.rbegin(); action != actions_.rend() && !reads(*action, cache.buffer); ++action) {
     const auto* copy = std::get_if<Elementwise>(&*action);
     if (!copy || !copy->expression.empty() || copy->outputs[0].buffer != cache.buffer) continue;
-    const int64_t keys = copy->outputs[0].count() / (cache.count() / cache.shape[2]);
-    if (keys == 0 || keys > cache.shape[2]) continue;
-    const Strided first_keys = sliced(cache, 2, 0, keys);
+    const int64_t keys = copy->outputs[0].count() / (cache.count() / cache.shape[kTokens]);
+    if (keys == 0 || keys > cache.shape[kTokens]) continue;
+    const Strided first_keys = sliced(cache, kTokens, 0, keys);
     Strided past = reshaped(copy->inputs[0], first_keys.shape);
     if (!(reshaped(copy->outputs[0], first_keys.shape) == first_keys) || !strides_of(past)) continue;
     actions_.erase(std::next(action).base());

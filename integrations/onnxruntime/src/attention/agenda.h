@@ -57,7 +57,7 @@ class Agenda {
   void compute(const Expression& expression, std::vector<Strided> inputs, std::vector<Strided> outputs);
   Strided computed(const Expression& expression, std::vector<Strided> inputs, lw_datatype type = lw_f32);
 
-  // Takes tensors that need not be plain, but have the shapes that Attending needs.
+  // Takes tensors that need not be plain, but have the shapes that Attending needs. Heads may repeat their keys.
   void attend(Attending attending);
 
   // Lets a user bind `present` onto `past`, an input of the same shape. Copies from the one to the same place in the

@@ -10,8 +10,6 @@
 namespace lanewise_ep {
 namespace {
 
-enum Axis { kBatch, kHeads, kTokens, kElements };
-
 // The keys and values of a stretch should fit a core's L2 cache with room to spare.
 constexpr size_t kStretchBytes = 128 << 10;
 
@@ -73,7 +71,7 @@ class Stretches {
       };
       return past.type == present.type && has_dense_heads(past) && has_dense_heads(present);
     };
-    const std::optional<Strided>&keys = attending.past_key, &values = attending.past_value;
+    const auto &keys = attending.past_key, &values = attending.past_value;
     return keys && values && keys->shape[kTokens] == values->shape[kTokens] &&
            keys->shape[kTokens] < attending.key.shape[kTokens] && past_bytes_of_head(attending) > kStretchBytes &&
            attending.query.shape[kTokens] <= kMostQueriesInStretches && is_in_blocks(*keys, attending.key) &&

@@ -8,6 +8,9 @@
 
 namespace lanewise_ep {
 
+// The axes of attention's tensors. The last of a mask counts keys.
+enum : size_t { kBatch, kHeads, kTokens, kElements };
+
 // What shapes the scores, besides a mask.
 struct Scoring {
   lw_attention_params params = {1, 0, 0};

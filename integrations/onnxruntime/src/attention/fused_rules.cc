@@ -10,8 +10,6 @@
 namespace lanewise_ep {
 namespace {
 
-enum Axis { kBatch, kHeads, kTokens, kElements };
-
 // ---- What the operators share ----
 
 // Calls visit(first, count) for each run of the batch's entries that are equally long.
@@ -181,6 +179,8 @@ Term multi_head_attention(Evaluator& e) {
           "cached keys and values differ in size");
   const int64_t past = append_to_cache(e, attending, kPastKey), keys = attending.key.shape[kTokens];
   if (e.node().number("unidirectional", 0) && query.shape[kTokens] > 1) {
+    // Otherwise the runtime lets the last query see every key.
+    require(keys == past + query.shape[kTokens], "causal queries and their keys differ in number");
     attending.scoring.flags = LW_FLAG_CAUSAL;
     attending.scoring.position = static_cast<int32_t>(past);
   }
@@ -206,11 +206,13 @@ class GroupQueryAttention {
  public:
   explicit GroupQueryAttention(Evaluator& e) : e_(e), attending_(heads()), tokens_(attending_.query.shape[kTokens]) {
     const int64_t batch = attending_.query.shape[kBatch];
-    require(e.shape(kLastPositions) == Shape{batch} && e.scalar(kLongest, 1), "the lengths have the wrong shape");
+    const Shape& given = e.shape(kLastPositions);  // Many exports make it a column.
+    require((given == Shape{batch} || given == Shape{batch, 1}) && e.scalar(kLongest, 1),
+            "the lengths have the wrong shape");
     longest_ = to_integer(*e.scalar(kLongest, 1));
     is_prompt_ = tokens_ == longest_;
     require(is_prompt_ || tokens_ == 1 || batch == 1, "a batch has several new tokens after a cache");
-    lengths_ = e.list(kLastPositions, "");
+    lengths_ = e.agenda.elements<int64_t>(e.tensor(kLastPositions));
     for (int64_t& length : lengths_) {
       length++;
       require(length >= (is_prompt_ ? 1 : tokens_) && length <= longest_, "a length is out of range");
