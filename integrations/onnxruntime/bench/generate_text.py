@@ -14,7 +14,8 @@ import onnxruntime_ep_lanewise as lanewise
 from huggingface_hub import hf_hub_download
 from models import DECODER_FORMS, SMOLLM2, build_for_genai, obtain
 from numpy.typing import NDArray
-from onnxruntime_ep_lanewise._racing import load, session_options, speedup
+from onnxruntime_ep_lanewise._race import speedup
+from onnxruntime_ep_lanewise._sessions import load, session_options
 from tokenizers import Tokenizer
 
 # Takes the next tokens of a text, and gives the logits of the one after them.

@@ -11,7 +11,8 @@ import onnxruntime as ort
 import onnxruntime_ep_lanewise as lanewise
 from models import CASES, Case, obtain
 from onnxruntime_ep_lanewise._feeds import complete_feeds
-from onnxruntime_ep_lanewise._racing import load, race, session_options, speedup, summary, time_shares
+from onnxruntime_ep_lanewise._race import milliseconds, speedup, summary
+from onnxruntime_ep_lanewise._sessions import load, race, session_options, time_shares
 
 
 def share_of_products(shares: dict[str, float]) -> float:
@@ -32,12 +33,11 @@ def measure(case: Case, arguments: argparse.Namespace) -> list[str]:
     difference = np.linalg.norm(ours - stock) / np.linalg.norm(stock) if ours.shape == stock.shape else np.nan
 
     races = [race(start, feeds, number, arguments.seconds / arguments.races) for number in range(arguments.races)]
-    milliseconds = statistics.median(stock for rounds in races for stock, _ in rounds) * 1e3
 
     # With the plug-in, the products that remain are those with weights.
     products = share_of_products(time_shares(model, session_options(case.threads, True), feeds))
     ceiling = statistics.median(map(speedup, races)) / products
-    return [f"{milliseconds:.1f}", summary(races), f"{ceiling:.2f}", f"{difference:.0e}"]
+    return [f"{milliseconds(races, with_lanewise=False):.1f}", summary(races), f"{ceiling:.2f}", f"{difference:.0e}"]
 
 
 def main() -> None:

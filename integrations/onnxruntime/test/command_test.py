@@ -9,9 +9,8 @@ import numpy as np
 import onnx
 import pytest
 from harness import normal, parse
-from onnxruntime_ep_lanewise.__main__ import difference
-from onnxruntime_ep_lanewise._feeds import InputError, complete_feeds, read_feeds
-from onnxruntime_ep_lanewise._racing import summary
+from onnxruntime_ep_lanewise._feeds import complete_feeds
+from onnxruntime_ep_lanewise._race import InputError, difference, read_arrays, summary
 
 
 @pytest.fixture
@@ -83,7 +82,7 @@ def test_refuses_inputs(declared, sizes, message):
 def test_refuses_a_file_of_objects(tmp_path):
     np.savez(tmp_path / "objects.npz", x=np.array([{}]))
     with pytest.raises(InputError, match="cannot read the inputs"):
-        read_feeds(tmp_path / "objects.npz")
+        read_arrays(tmp_path / "objects.npz")
 
 
 def test_summary_of_races():

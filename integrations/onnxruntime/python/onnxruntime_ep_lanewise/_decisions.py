@@ -25,6 +25,10 @@ class Decisions:
         self.left.update(f"A graph: {why}" for why in re.findall(r"Lanewise leaves the graph .*: ([^\n\x1b]*)", log))
         self.handed_back.update(re.findall(r"Lanewise hands .* on one thread: ([^\n\x1b]*)", log))
 
+    def by_title(self) -> dict[str, Counter[str]]:
+        lists = {"Claimed": self.claimed, "Left to the runtime, besides what Lanewise has no operator for": self.left}
+        return lists | ({"Handed back to the CPU provider in the run": self.handed_back} if self.handed_back else {})
+
 
 @contextmanager
 def listening() -> Iterator[Decisions]:

@@ -1,32 +1,17 @@
 """The inputs of a race: those that the user gives, and made-up ones for the rest."""
 
-import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._race import InputError
+
 Feeds = dict[str, NDArray[Any]]
 
 _FLOATS = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8, "tensor(bool)": np.bool_}
-
-
-class InputError(Exception):
-    """Its message says what the user should give."""
-
-
-def read_feeds(path: Path) -> Feeds:
-    try:
-        with path.open("rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise ValueError("it is not a file of numpy.savez")
-        with np.load(path, allow_pickle=False) as arrays:
-            return dict(arrays)
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot read the inputs in {path}: {error}") from None
 
 
 def complete_feeds(declared: Sequence[Any], given: Feeds, sizes: dict[str, int]) -> Feeds:

@@ -3,7 +3,6 @@
 import json
 import statistics
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ import onnxruntime as ort
 
 from . import get_ep_name
 from ._feeds import Feeds
+from ._race import Rounds, take_turns
 
 
 def session_options(threads: int, with_plugin: bool) -> Any:
@@ -34,11 +34,8 @@ def load(model: Path, options: Any) -> Any:
     return ort.InferenceSession(model, options, enable_fallback=False)
 
 
-Rounds = list[tuple[float, float]]  # The seconds of stock and of the plug-in in each.
-
-
 def race(start: Callable[[bool], Any], feeds: Feeds, number: int, seconds: float) -> Rounds:
-    """Times the sessions start(False) and start(True) in turn, for at least three rounds.
+    """Times the sessions start(False) and start(True) in turn.
 
     Where a session's weights land in memory changes its speed by several percent, which no number of rounds averages
     out. So each race has new sessions, and its number says which of them is loaded first.
@@ -46,25 +43,7 @@ def race(start: Callable[[bool], Any], feeds: Feeds, number: int, seconds: float
     sessions = {side: start(side) for side in (number % 2 == 1, number % 2 == 0)}
     for session in 2 * list(sessions.values()):  # The runtime plans its memory in one run, and uses that in the next.
         session.run(None, feeds)
-    rounds: Rounds = []
-    deadline = time.perf_counter() + seconds
-    while len(rounds) < 3 or time.perf_counter() < deadline:
-        times = {}
-        for side in (len(rounds) % 2 == 1, len(rounds) % 2 == 0):
-            began = time.perf_counter()
-            sessions[side].run(None, feeds)
-            times[side] = time.perf_counter() - began
-        rounds.append((times[False], times[True]))
-    return rounds
-
-
-def speedup(rounds: Rounds) -> float:
-    return statistics.median(stock / ours for stock, ours in rounds)
-
-
-def summary(races: list[Rounds]) -> str:
-    speedups = [speedup(rounds) for rounds in races]
-    return f"{statistics.median(speedups):.2f} ({min(speedups):.2f} to {max(speedups):.2f})"
+    return take_turns(lambda side: sessions[side].run(None, feeds), seconds)
 
 
 def time_shares(model: Path, options: Any, feeds: Feeds) -> dict[str, float]:
