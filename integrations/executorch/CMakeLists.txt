@@ -94,18 +94,30 @@ endif()
 
 # The stock kernels and the delegate register themselves as they load, so no symbol of theirs is ever named.
 lanewise_find_executorch(stock executorch_kernels_optimized executorch_kernels_quantized executorch_backend_xnnpack)
-if(NOT runtime OR NOT stock)
-  message(FATAL_ERROR "LANEWISE_EXECUTORCH_PROGRAMS needs the shared libraries of the pip wheel, which ${root} lacks")
+file(GLOB llama_kernels ${root}/extension/llm/custom_ops/libcustom_ops_aot_lib.so)
+file(GLOB python_bindings RELATIVE ${root}/extension/pybindings ${root}/extension/pybindings/_C.*.so)
+if(NOT runtime OR NOT stock OR NOT llama_kernels OR NOT EXISTS ${root}/../torch)
+  message(FATAL_ERROR "LANEWISE_EXECUTORCH_PROGRAMS needs the pip wheel for Linux with PyTorch beside it, "
+                      "which ${root} is not")
 endif()
+
+# The wheel has llama's kernels only in a library for Python. That names the bindings, which cannot load without an
+# interpreter, but uses nothing of them. So an empty library takes their name.
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
+add_library(lanewise_executorch_no_bindings SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+set_target_properties(lanewise_executorch_no_bindings PROPERTIES OUTPUT_NAME ${python_bindings} PREFIX "" SUFFIX "")
+
 add_library(lanewise_executorch_stock INTERFACE)
 target_link_libraries(lanewise_executorch_stock INTERFACE
-  -Wl,--push-state,--no-as-needed ${stock} -Wl,--pop-state ${runtime} ${threadpool} lanewise_build_options)
+  -Wl,--push-state,--no-as-needed ${stock} lanewise_executorch_no_bindings ${llama_kernels} -Wl,--pop-state
+  ${runtime} ${threadpool} lanewise_build_options)
+target_link_options(lanewise_executorch_stock INTERFACE LINKER:--allow-shlib-undefined)
 
 # For programs that take longer to optimise than to run. Link it last, so that its flag wins.
 add_library(lanewise_executorch_unoptimized INTERFACE)
 target_compile_options(lanewise_executorch_unoptimized INTERFACE -O0)
 
-add_library(lanewise_executorch_cases STATIC test/cases.cc test/frame.cc)
+add_library(lanewise_executorch_cases STATIC test/cache_cases.cc test/cases.cc test/frame.cc)
 target_link_libraries(lanewise_executorch_cases
   PUBLIC lanewise_build_options lanewise_executorch_headers PRIVATE lanewise_executorch_unoptimized)
 set_source_files_properties(test/frame.cc PROPERTIES COMPILE_OPTIONS -O1) # It fills and reads large tensors.

@@ -1,10 +1,4 @@
 lanewise_require(CLI11 CLI11::CLI11)
-lanewise_require(nlohmann_json nlohmann_json::nlohmann_json)
-
-add_executable(lanewise_executorch_race_model race_model.cc)
-target_link_libraries(lanewise_executorch_race_model
-  PRIVATE lanewise::executorch lanewise_executorch_stock CLI11::CLI11 nlohmann_json::nlohmann_json
-          lanewise_executorch_unoptimized)
 
 add_executable(lanewise_executorch_race_kernels race_kernels.cc)
 target_link_libraries(lanewise_executorch_race_kernels

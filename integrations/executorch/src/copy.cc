@@ -46,12 +46,9 @@ bool permute(const StridedTensor& in, Integers dims, Output out) {
   return copy_to(permuted, out);
 }
 
-bool transpose(StridedTensor in, int64_t dim0, int64_t dim1, Output out) {
+bool transpose(const StridedTensor& in, int64_t dim0, int64_t dim1, Output out) {
   const auto first = in.axis(dim0), second = in.axis(dim1);
-  if (!first || !second) return false;
-  std::swap(in.dims[*first], in.dims[*second]);
-  std::swap(in.strides[*first], in.strides[*second]);
-  return copy_to(in, out);
+  return first && second && copy_to(in.transposed(*first, *second), out);
 }
 
 bool transpose_matrix(const StridedTensor& in, Output out) { return in.rank == 2 && transpose(in, 0, 1, out); }

@@ -27,7 +27,11 @@ struct Operator {
 using Operators = executorch::runtime::Span<const Operator>;
 
 // Each family's table is in the file of that name.
-extern const Operators kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize;
+extern const Operators kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize, kCache,
+    kAttention;
+
+// The one operator that ExecuTorch does not have. The export call of the Python package emits it.
+constexpr const char* kOwnOperator = "lanewise::attention.out";
 
 // How a parameter of type T is taken from the stack.
 template <typename T>
@@ -79,12 +83,23 @@ struct Parameter<std::optional<T>> {
 };
 
 template <typename T>
+bool accepts_argument(Stack arguments, size_t index) {
+  if constexpr (std::is_same_v<T, InPlace>) {
+    return InPlace::takes(arguments, index);
+  } else {
+    return Parameter<T>::accepts(*arguments[index]);
+  }
+}
+
+template <typename T>
 T read_argument(Stack stack, size_t index) {
   const Stack earlier(stack.data(), index);
   if constexpr (std::is_same_v<T, Output>) {
     return {stack[index]->toTensor(), earlier};
   } else if constexpr (std::is_same_v<T, OutputList>) {
     return {stack[index]->toTensorList(), earlier};
+  } else if constexpr (std::is_same_v<T, InPlace>) {
+    return InPlace(stack[index]->toTensor());
   } else {
     return Parameter<T>::read(*stack[index]);
   }
@@ -98,7 +113,7 @@ struct Survey {
   template <typename T>
   void add(const EValue& value, const Threshold& threshold) {
     constexpr bool kIsOutput = std::is_same_v<T, Output>;
-    if constexpr (kIsOutput || std::is_same_v<T, StridedTensor> || std::is_same_v<T, std::optional<StridedTensor>>) {
+    if constexpr (std::is_base_of_v<StridedTensor, T> || std::is_same_v<T, std::optional<StridedTensor>>) {
       if (!value.isTensor()) return;
       const bool is_gauge = kIsOutput == (threshold.gauge == Threshold::kOutput);
       is_large |= is_gauge && value.toTensor().numel() >= threshold.elements;
@@ -110,15 +125,23 @@ struct Survey {
   }
 };
 
+template <typename T>
+constexpr bool kIsOutputOrList = std::is_same_v<T, Output> || std::is_same_v<T, OutputList>;
+
 template <auto Function, typename = decltype(Function)>
 struct Unboxed;
 
 template <auto Function, typename... Parameters>
 struct Unboxed<Function, bool (*)(Parameters...)> {
   static bool run(Stack stack, const Threshold& threshold, DimOrderRule dim_orders) {
-    // The result's slot only repeats the outputs, so nothing is written to it.
-    return stack.size() == sizeof...(Parameters) + 1 &&
-           run_if_wanted(stack, threshold, dim_orders, std::index_sequence_for<Parameters...>());
+    constexpr size_t kResult = sizeof...(Parameters);
+    if (stack.size() != kResult + 1 ||
+        !run_if_wanted(stack, threshold, dim_orders, std::index_sequence_for<Parameters...>())) {
+      return false;
+    }
+    // The result's slot already repeats the outputs. An operator that has none returns its first argument.
+    if constexpr (!(kIsOutputOrList<std::decay_t<Parameters>> || ...)) *stack[kResult] = *stack[0];
+    return true;
   }
 
   template <size_t... Index>
@@ -136,7 +159,8 @@ struct Unboxed<Function, bool (*)(Parameters...)> {
   template <size_t... Index>
   [[gnu::noinline]] static bool unbox(Stack stack, bool (*condition)(Stack),
                                       std::index_sequence<Index...> /*indices*/) {
-    return (Parameter<std::decay_t<Parameters>>::accepts(*stack[Index]) && ...) && (!condition || condition(stack)) &&
+    const Stack arguments(stack.data(), sizeof...(Index));
+    return (accepts_argument<std::decay_t<Parameters>>(arguments, Index) && ...) && (!condition || condition(stack)) &&
            Function(read_argument<std::decay_t<Parameters>>(stack, Index)...);
   }
 };

@@ -31,4 +31,14 @@ bool Output::resize(const Shape& shape) {
   return !any_tensor(earlier_, [this](const Tensor& other) { return share_memory(tensor_, other); });
 }
 
+bool InPlace::takes(Stack arguments, size_t index) {
+  if (!arguments[index]->isTensor()) return false;
+  const Tensor& tensor = arguments[index]->toTensor();
+  const auto shares_it = [&](const Tensor& other) { return share_memory(tensor, other); };
+  for (size_t i = 0; i < arguments.size(); i++) {
+    if (i != index && any_tensor(*arguments[i], shares_it)) return false;
+  }
+  return StridedTensor::takes(tensor);
+}
+
 }  // namespace lanewise::et

@@ -27,6 +27,14 @@ class Output : public StridedTensor {
   Stack earlier_;
 };
 
+// An argument that its kernel changes. As with an output, the call is left to the stock kernel if another argument
+// shares its memory. A kernel may still give up halfway, since the stock one writes the same elements again.
+struct InPlace : StridedTensor {
+  using StridedTensor::StridedTensor;
+
+  static bool takes(Stack arguments, size_t index);
+};
+
 struct OutputList {
   Tensors tensors;
   Stack earlier;

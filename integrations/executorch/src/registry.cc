@@ -1,8 +1,12 @@
 // Puts the tables' kernels in front of the stock ones.
 #include "integrations/executorch/src/registry.h"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
+
+#include <executorch/runtime/kernel/kernel_runtime_context.h>
 
 #include "lanewise/executorch.h"
 
@@ -62,10 +66,36 @@ size_t take_over(executorch::runtime::Span<Kernel> kernels) {
   return served;
 }
 
+// Stands in for the stock kernel of Lanewise's own operator, and so gets the calls that Lanewise does not take.
+void refuse(KernelRuntimeContext& context, Stack /*stack*/) {
+  ET_LOG(Error,
+         "%s takes row-major tensors that are not empty, whose shapes and types fit together, and a positive scale. "
+         "A causal call needs at least as many keys as queries.",
+         kOwnOperator);
+  context.fail(executorch::runtime::Error::InvalidArgument);
+}
+
+bool has_own_operator(executorch::runtime::Span<const Kernel> kernels) {
+  return std::any_of(kernels.begin(), kernels.end(),
+                     [](const Kernel& kernel) { return kernel.name_ == std::string_view(kOwnOperator); });
+}
+
+// ExecuTorch aborts on a kernel for which its registry has no slot, and does not say how many are free. A selective
+// build has just enough for its own kernels. A full one has 2,000, and is known by holding over 200 kernels.
+void add_own_operator_if_there_is_room() {
+  constexpr size_t kMostSelectedKernels = 200;
+  static std::atomic<bool> is_added = false;
+  const auto registry = executorch::runtime::get_registered_kernels();
+  if (registry.size() > kMostSelectedKernels && !has_own_operator(registry) && !is_added.exchange(true)) {
+    static_cast<void>(executorch::runtime::register_kernel(Kernel(kOwnOperator, refuse)));
+  }
+}
+
 }  // namespace
 
 const Operator* find_operator(std::string_view name) {
-  for (const Operators& family : {kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize}) {
+  for (const Operators& family :
+       {kUnary, kBinary, kSelect, kReduce, kNorm, kCopy, kAssemble, kIndex, kQuantize, kCache, kAttention}) {
     for (const Operator& row : family) {
       if (name == row.name) return &row;
     }
@@ -78,6 +108,7 @@ const Operator* find_operator(std::string_view name) {
 std::vector<executorch::runtime::Kernel> lw::executorch_kernels() {
   const auto registry = executorch::runtime::get_registered_kernels();
   std::vector<executorch::runtime::Kernel> kernels(registry.begin(), registry.end());
+  if (!lanewise::et::has_own_operator(registry)) kernels.emplace_back(lanewise::et::kOwnOperator, lanewise::et::refuse);
   lanewise::et::take_over({kernels.data(), kernels.size()});
   return kernels;
 }
@@ -87,6 +118,7 @@ std::vector<executorch::runtime::Kernel> lw::executorch_kernels() {
 // slots. The entries are changed in place instead. That is sound because the array itself is not const, only this
 // accessor's result is.
 size_t lw_executorch_register() {
+  lanewise::et::add_own_operator_if_there_is_room();
   const auto registry = executorch::runtime::get_registered_kernels();
   return lanewise::et::take_over({const_cast<executorch::runtime::Kernel*>(registry.data()), registry.size()});
 }

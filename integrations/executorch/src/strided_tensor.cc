@@ -133,6 +133,13 @@ StridedTensor StridedTensor::sliced(size_t axis, size_t start, size_t length, pt
   return result;
 }
 
+StridedTensor StridedTensor::transposed(size_t axis, size_t other_axis) const {
+  StridedTensor result = *this;
+  std::swap(result.dims[axis], result.dims[other_axis]);
+  std::swap(result.strides[axis], result.strides[other_axis]);
+  return result;
+}
+
 StridedTensor StridedTensor::without_axis(size_t axis) const {
   StridedTensor result = *this;
   result.rank--;

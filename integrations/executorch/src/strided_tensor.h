@@ -61,8 +61,12 @@ struct StridedTensor : Shape {
   lw_tensor tensor() const { return {{type, 0, 0}, {rank, dims.data(), strides.data()}, data}; }
 
   template <typename Element>
+  const Element* elements() const {
+    return reinterpret_cast<const Element*>(data);
+  }
+  template <typename Element>
   Element element(ptrdiff_t offset) const {
-    return reinterpret_cast<const Element*>(data)[offset];
+    return elements<Element>()[offset];
   }
 
   bool is_row_major() const;
@@ -72,6 +76,7 @@ struct StridedTensor : Shape {
   StridedTensor as(lw_datatype same_size_type) const;
   StridedTensor advanced(ptrdiff_t elements) const;
   StridedTensor sliced(size_t axis, size_t start, size_t length, ptrdiff_t step = 1) const;
+  StridedTensor transposed(size_t axis, size_t other_axis) const;
   StridedTensor without_axis(size_t axis) const;  // Keeps index 0 of that axis.
   StridedTensor with_axis(size_t axis) const;     // Adds a dimension of 1, for which the rank must have room.
   StridedTensor split(size_t axis, size_t outer_size) const;  // Makes two axes of one. The rank must have room.

@@ -23,6 +23,8 @@ struct Threshold {
   constexpr Threshold only_if(bool (*holds)(Stack)) const { return {elements, gauge, holds}; }
 };
 
+constexpr Threshold kAnySize = {0};
+
 // These are named for the stock kernel's loop: the slower that is, the sooner Lanewise wins.
 constexpr Threshold kSlowLoop = {128};  // It calls a function for each element, for its value or its address.
 constexpr Threshold kScalarLoop = {1024};

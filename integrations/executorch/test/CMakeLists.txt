@@ -1,10 +1,10 @@
 lanewise_require(GTest GTest::gtest_main INSTALL_GTEST)
 
 add_executable(lanewise_executorch_kernels_test
-  kernels_test.cc fallback_test.cc values_test.cc ${PROJECT_SOURCE_DIR}/test/allocation/heap.cc)
+  attention_test.cc kernels_test.cc fallback_test.cc values_test.cc ${PROJECT_SOURCE_DIR}/test/allocation/heap.cc)
 target_link_libraries(lanewise_executorch_kernels_test PRIVATE lanewise_executorch_objects lanewise_executorch_cases)
 
-add_executable(lanewise_executorch_models_test models_test.cc)
+add_executable(lanewise_executorch_models_test decoder_test.cc models_test.cc)
 target_link_libraries(lanewise_executorch_models_test PRIVATE lanewise::executorch)
 target_compile_definitions(lanewise_executorch_models_test
   PRIVATE LANEWISE_MODELS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/models")
@@ -17,7 +17,7 @@ foreach(test executorch_kernels executorch_models)
     set_tests_properties(${test}_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
   endforeach()
 endforeach()
-set_target_properties(lanewise_executorch_kernels_test PROPERTIES UNITY_BUILD ON)
+set_target_properties(lanewise_executorch_kernels_test lanewise_executorch_models_test PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/test/allocation/heap.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The headers of ExecuTorch 1.5.0 and older, as far as configure looks at them.

@@ -22,22 +22,12 @@ const std::vector<ScalarType>& every_type() {
   return all;
 }
 
-namespace {
-
-using executorch::runtime::isFloatingType;
-using executorch::runtime::promoteTypes;
-using Type = ScalarType;
-
-int64_t rank_of(const Draw& d) { return d.shape.size(); }
-int64_t code_of(Type type) { return static_cast<int64_t>(type); }
-
-// Floats lie in [-4, 4], and one in eight is a multiple of 0.5, so that there are ties.
-TensorSpec input(Draw& d, Type type, const List& sizes) {
+TensorSpec input(Draw& d, ScalarType type, const List& sizes) {
   TensorSpec spec = {type, sizes, std::vector<double>(std::clamp<size_t>(count_of(sizes), 1, 4099))};
   const int64_t rarity = d.among<int64_t>({2, 50, 5000});  // Of a true bool.
   for (double& value : spec.values) {
-    if (!isFloatingType(type)) {
-      value = type == Type::Bool ? d.one_in(rarity) : d.between(type == Type::Byte ? 0 : -100, 100);
+    if (!executorch::runtime::isFloatingType(type)) {
+      value = type == ScalarType::Bool ? d.one_in(rarity) : d.between(type == ScalarType::Byte ? 0 : -100, 100);
     } else if (d.has_special_values && d.one_in(20)) {
       value = d.among<double>({NAN, HUGE_VAL, -HUGE_VAL, 0.0, -0.0});
     } else {
@@ -47,6 +37,16 @@ TensorSpec input(Draw& d, Type type, const List& sizes) {
   return spec;
 }
 
+namespace {
+
+using executorch::runtime::isFloatingType;
+using executorch::runtime::promoteTypes;
+using Type = ScalarType;
+
+int64_t rank_of(const Draw& d) { return d.shape.size(); }
+int64_t code_of(Type type) { return static_cast<int64_t>(type); }
+
+using test::input;
 TensorSpec input(Draw& d) { return input(d, d.type, d.shape); }
 
 TensorSpec finite(Draw& d) {
@@ -474,6 +474,7 @@ const std::vector<Case>& cases() {
     quantized("dequantize_per_tensor.Tensor_out", quantization<kTensor, false>);
     quantized("dequantize_per_channel.out", quantization<kChannel, false>);
     quantized("dequantize_per_token.out", quantization<kToken, false>);
+    for (const Case& subject : cache_cases()) table.push_back(subject);
     return table;
   }();
   return all;

@@ -25,6 +25,9 @@ struct Draw {
   List permutation(size_t size);
 };
 
+// Floats lie in [-4, 4], and one in eight is a multiple of 0.5, so that there are ties.
+TensorSpec input(Draw& d, ScalarType type, const List& sizes);
+
 struct Case {
   std::string name;
   std::vector<ScalarType> types;
@@ -35,5 +38,6 @@ struct Case {
 };
 
 const std::vector<Case>& cases();
+std::vector<Case> cache_cases();  // The part of those that writes caches and attends to them.
 
 }  // namespace lanewise::et::test

@@ -147,11 +147,8 @@ EValue Frame::tensor(const TensorSpec& spec) {
   const Tensor result(
       keep(executorch::aten::TensorImpl(spec.type, rank, sizes->data(), bytes->data(), order->data(), strides->data(),
                                         executorch::runtime::TensorShapeDynamism::DYNAMIC_BOUND)));
-  if (spec.is_output()) {
-    outputs_.emplace_back(result, bytes);
-  } else {
-    store(spec, result);
-  }
+  if (spec.is_output() || spec.is_updated) outputs_.emplace_back(result, bytes);
+  if (!spec.is_output()) store(spec, result);
   return result;
 }
 
@@ -175,11 +172,13 @@ EValue Frame::value_of(const Argument& argument) {
 
 Frame::Frame(const Arguments& arguments) {
   for (const Argument& argument : arguments) stack_.push_back(keep(value_of(argument)));
-  stack_.push_back(stack_.back());  // The slot of the result.
+  stack_.push_back(keep(*stack_.back()));  // The slot of the result.
 }
 
 executorch::runtime::Error Frame::call(executorch::runtime::OpFunction kernel) {
-  executorch::runtime::KernelRuntimeContext context;
+  static std::vector<uint8_t> scratch(16 << 20);  // The stock attention logs an error unless it is given some.
+  executorch::runtime::MemoryAllocator allocator(scratch.size(), scratch.data());
+  executorch::runtime::KernelRuntimeContext context(/*event_tracer=*/nullptr, &allocator);
   kernel(context, stack());
   return context.failure_state();
 }

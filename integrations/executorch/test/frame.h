@@ -22,6 +22,7 @@ struct TensorSpec {
   List sizes;                  // An output starts with these, and may be resized to no more elements.
   std::vector<double> values;  // In row-major order, repeated as often as needed. An output has none.
   List dim_order = {};         // Row-major if empty.
+  bool is_updated = false;     // The kernel changes it in place.
 
   bool is_output() const { return values.empty(); }
 };
@@ -35,7 +36,7 @@ using Arguments = std::vector<Argument>;
 std::vector<TensorSpec*> tensors_of(Arguments& arguments);
 std::string describe(const Arguments& arguments);
 
-// What a kernel left in an output.
+// What a kernel left in an output, or in a tensor that it updates.
 struct Result {
   ScalarType type;
   List sizes;

@@ -143,6 +143,8 @@ class EachKernel : public testing::TestWithParam<size_t> {
     EXPECT_EQ(error, Error::Ok) << "the stock kernel refuses this call";
     if (error == Error::Ok) {
       EXPECT_TRUE(agree(subject, stock, ours));
+      EXPECT_EQ(ours.stack()[arguments.size()]->tag, stock.stack()[arguments.size()]->tag)
+          << "in the slot of the result";
     }
     return true;
   }
@@ -161,7 +163,7 @@ TEST_P(EachKernel, AgreesWithStock) {
 TEST_P(EachKernel, AgreesWithStockAtTheEdgesOfEachType) {
   // The stock kernels of these overflow or round on the way. values_test.cc holds them to the true values instead.
   for (const char* stem : {"::add.", "::sub.", "::rsub.", "::div.out", "::div.Scalar_out", "glu.", "gelu.",
-                           "leaky_relu.", "::sum.", "::mean.", "_norm.", "dequantize_per_channel."}) {
+                           "leaky_relu.", "::sum.", "::mean.", "_norm.", "dequantize_per_channel.", "sdpa"}) {
     if (subject.name.find(stem) != std::string::npos) GTEST_SKIP();
   }
   int taken = 0;
@@ -213,11 +215,15 @@ TEST_P(EachKernel, LeavesAnOutputThatSharesMemoryToStock) {
       tensors.push_back(tensor);
       return false;
     });
-    const size_t index = d.random() % tensors.size();
-    const Tensor in = tensors[tensors_of(arguments)[index]->is_output() ? 0 : index];
+    const std::vector<TensorSpec*> specs = tensors_of(arguments);
+    size_t written = specs.size() - 1;
+    while (!specs[written]->is_output() && !specs[written]->is_updated) written--;
+    size_t index = d.random() % tensors.size();
+    if (index == written || specs[index]->is_output()) index = written == 0 ? 1 : 0;
+    const Tensor in = tensors[index];
     auto* bytes = in.mutable_data_ptr<char>();
     const std::string before(bytes, in.nbytes());
-    tensors.back().unsafeGetTensorImpl()->set_data(seed % 2 == 0 ? bytes : bytes + in.nbytes() - in.element_size());
+    tensors[written].unsafeGetTensorImpl()->set_data(seed % 2 == 0 ? bytes : bytes + in.nbytes() - in.element_size());
     EXPECT_FALSE(row.run(frame.stack(), {0})) << describe(arguments);
     EXPECT_EQ(std::string(bytes, in.nbytes()), before);
   }

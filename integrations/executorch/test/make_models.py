@@ -1,4 +1,4 @@
-"""Writes the tiny models of models_test.cc, with PyTorch's results inside them. Needs ../bench/requirements.txt."""
+"""Writes the tiny models of the tests. Needs ../bench/requirements.txt, and runs as a module from the root."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,9 @@ from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPar
 from executorch.exir import to_edge_transform_and_lower
 from executorch.kernels import quantized  # noqa: F401  Defines their out variants.
 
+from integrations.executorch.bench.llm_flow import export_llama
+
+MODELS = Path(__file__).parent / "models"
 WIDTH = 32
 
 
@@ -90,17 +93,27 @@ def misread_alias(x: Any) -> Any:
 
 
 def write(name: str, module: Any, inputs: list[Any], tolerance: float, partitioners: list[Any]) -> None:
-    """With several inputs, their second dimension is dynamic, and largest in the first."""
+    """The file holds PyTorch's results. With several inputs, the second axis is dynamic, and longest in the first."""
     examples: dict[str, Any] = {"tolerance": tolerance}
     for index, tensor in enumerate(inputs):
         examples |= {f"input{index}": tensor, f"output{index}": module(tensor)}
     shapes = [{1: torch.export.Dim("tokens", max=inputs[0].shape[1])}] if len(inputs) > 1 else None
     program = torch.export.export(module.eval(), (inputs[0],), dynamic_shapes=shapes)
     lowered = to_edge_transform_and_lower(program, partitioner=partitioners, constant_methods=examples)
-    (Path(__file__).parent / "models" / f"{name}.pte").write_bytes(lowered.to_executorch().buffer)
+    (MODELS / f"{name}.pte").write_bytes(lowered.to_executorch().buffer)
+
+
+def write_decoders() -> None:
+    """As ExecuTorch's LLM flow exports them, with each kind of cache. Their sizes are those of decoder_test.cc."""
+    params = {"dim": 24, "hidden_dim": 8, "n_heads": 3, "n_kv_heads": 1, "n_layers": 2, "vocab_size": 16}
+    lengths = ["--max_seq_length", "33", "--max_context_length", "128"]
+    caches = {"": [], "_int8_cache": ["--quantize_kv_cache"], "_ring_cache": ["--local_global_attention", "[32,0]"]}
+    for name, flags in caches.items():
+        export_llama(params, None, [*lengths, *flags], MODELS / f"llama{name}.pte")
 
 
 def main() -> None:
+    write_decoders()
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     sentences = [torch.randint(0, 16, (1, length)) for length in (96, 3, 70)]
