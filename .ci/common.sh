@@ -59,6 +59,29 @@ fetch_onnxruntime_headers() {
   export ONNXRUNTIME_INCLUDE_DIR=$folder/include
 }
 
+# use_venv <name> <requirements>: sets `venv` to an environment of the cache that has them. The stage will install a
+# package of its own there, so another checkout waits until it ends.
+use_venv() {
+  tools/install-packages python3-venv
+  venv=$cache/$1-venv
+  fetch_once "$venv" python3 -m venv "$venv"
+  exec 8<"$venv"
+  flock 8
+  quietly "$venv/bin/pip" install --no-compile --requirement "$2"
+}
+
+# install_from_sdist <folder of a Python package> [<CMake variable>=<value>]: builds in $scratch/build, for `venv`.
+# The vector kernels would take most of the time to compile. They give the bits of the scalar ones, and the stage
+# `plugin` checks that a library like this one chooses them. With paths relative to the scratch folder, ccache can hit.
+install_from_sdist() {
+  quietly "$venv/bin/python" -m build --sdist --no-isolation --outdir "$scratch" "$1"
+  mkdir "$scratch/sdist"
+  tar --extract --file "$scratch"/*.tar.gz --strip-components=1 --directory "$scratch/sdist"
+  CCACHE_BASEDIR=$scratch SKBUILD_BUILD_DIR=$scratch/build \
+    SKBUILD_CMAKE_DEFINE="LANEWISE_WERROR=ON;LANEWISE_OMIT_ISAS=avx2${2:+;$2}" \
+    quietly "$venv/bin/pip" install --no-compile --force-reinstall --no-cache-dir "$scratch/sdist"
+}
+
 # tidy <build folder> [<pattern of files>...]. Much of clang-tidy's time would go to the standard library's templates,
 # so it parses only the templates that a file uses.
 tidy() {

@@ -1,41 +1,26 @@
-"""Exports models by name, races each with and without Lanewise, and prints the table of docs/executorch.md.
+"""Exports models by name, races each with and without Lanewise, and prints the tables of docs/executorch.md.
 
-Run it from the repository's root, with a Python that has requirements.txt: python -m integrations.executorch.bench
+Run it from the repository's root, with requirements.txt and the package installed.
 """
 
 import argparse
-import importlib.util
-import json
-import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from integrations.executorch.bench.models import MODELS
+import numpy as np
+from executorch_lanewise._calls import Call
+from executorch_lanewise._race import milliseconds, summary
+from executorch_lanewise._racing import Model, race
+from executorch_lanewise._switch import Mode, Switch
 
-RUNNER = "lanewise_executorch_race_model"
-
-
-def build_runner(folder: Path) -> Path:
-    package = importlib.util.find_spec("executorch")
-    if package is None or not package.submodule_search_locations:
-        sys.exit(
-            f"ExecuTorch is missing: run {sys.executable} -m pip install -r {Path(__file__).parent}/requirements.txt"
-        )
-    options = [
-        f"-DLANEWISE_EXECUTORCH_ROOT={next(iter(package.submodule_search_locations))}",
-        "-DLANEWISE_EXECUTORCH_PROGRAMS=ON",
-        "-DLANEWISE_WITH_CPUINFO=OFF",
-        "-DLANEWISE_WITH_PTHREADPOOL=OFF",
-    ]
-    subprocess.run(["cmake", "-B", folder, "-G", "Ninja", *options], check=True, stdout=sys.stderr)
-    subprocess.run(["cmake", "--build", folder, "--target", RUNNER], check=True, stdout=sys.stderr)
-    return folder / "integrations/executorch/bench" / RUNNER
+from integrations.executorch.bench.models import MODELS, Decoder
 
 
 def exported(name: str, folder: Path) -> Path:
     path = folder / f"{name}.pte"
     if not path.exists():
-        from integrations.executorch.bench.export import export  # PyTorch takes many seconds to import.
+        from integrations.executorch.bench.export import export  # transformers takes many seconds to import.
 
         print(f"Exporting {name}", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
@@ -43,32 +28,42 @@ def exported(name: str, folder: Path) -> Path:
     return path
 
 
-def race(runner: Path, model: Path, threads: int, seconds: float) -> str:
-    command = [str(runner), str(model), f"--threads={threads}", f"--seconds={seconds}"]
-    finished = subprocess.run(command, capture_output=True, text=True)
-    if finished.returncode != 0:
-        sys.exit(f"{model} failed:\n{finished.stderr}")
-    row = "{stock_ms:.2f} | {lanewise_ms:.2f} | {speedup:.2f} | {difference:.0e}"
-    return f"| {model.stem} | {threads} | {row.format(**json.loads(finished.stdout))} |"
+def calls_of(name: str, model: Model) -> list[Call]:
+    if isinstance(MODELS[name], Decoder):
+        return [*model.calls(prefill=1024, position=2048), *model.calls(position=16)]
+    return model.calls(inputs=model.path.with_suffix(".npz"))
+
+
+def rows(name: str, switch: Switch, threads: int, arguments: argparse.Namespace) -> Iterator[list[str]]:
+    # An export that needs Lanewise's call is raced against the best one that does not, which has eager attention.
+    names = (name.replace("-kept", "-eager"), name)
+    stock, ours = (Model(switch, exported(side, arguments.models), threads) for side in names)
+    for call in calls_of(name, ours):
+        stock_method, (expected, *_) = stock.first_run(call, Mode.STOCK)
+        method, (actual, *_) = ours.first_run(call, Mode.LANEWISE)
+        races = race(switch, method if names[0] == name else stock_method, method, call, arguments.seconds)
+        times = [f"{milliseconds(races, side):.2f}" for side in (False, True)]
+        difference = np.linalg.norm(actual.astype(float) - expected) / np.linalg.norm(expected.astype(float))
+        yield [call.title, *times, summary(races), f"{difference:.0e}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="name", help=f"by default all: {', '.join(MODELS)}")
     parser.add_argument("--models", type=Path, default=Path("build/executorch-models"), help="keeps the exports")
-    parser.add_argument("--build", type=Path, default=Path("build/executorch-bench"), help="CMake's folder")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--seconds", type=float, default=10, help="for each row")
-    args = parser.parse_args()
-    if unknown := [name for name in args.names if name not in MODELS]:
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in MODELS]:
         parser.error(f"no model is named {', '.join(unknown)}; choose from {', '.join(MODELS)}")
 
-    runner = build_runner(args.build)
-    paths = [exported(name, args.models) for name in args.names or MODELS]
-    print("| Model | Threads | Stock, ms | Lanewise, ms | Speedup | Difference |\n|---|--:|--:|--:|--:|--:|")
-    for path in paths:
-        for threads in args.threads:
-            print(race(runner, path, threads, args.seconds), flush=True)
+    switch = Switch()
+    print("| Model | Threads | Call | Stock, ms | Lanewise, ms | Speedup | Difference |\n|---|--:|---|--:|--:|--:|--:|")
+    for name in arguments.names or MODELS:
+        for threads in arguments.threads:
+            for row in rows(name, switch, threads, arguments):
+                print(f"| {name} | {threads} | {' | '.join(row)} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+import executorch_lanewise
+import pytest
+
+
+@pytest.fixture(scope="session")
+def registered():
+    return executorch_lanewise.register()
