@@ -18,7 +18,8 @@
 namespace lw {
 
 /* For Module::load_method: a copy of ExecuTorch's registry, with Lanewise's kernels in place of the stock ones. It
- * lists the other operators too, since ExecuTorch logs an error for each one that the list lacks. */
+ * lists the other operators too, since ExecuTorch logs an error for each one that the list lacks. Its last entry is
+ * lanewise::attention, which only an export through Lanewise's keep_attention has. */
 LW_API std::vector<executorch::runtime::Kernel> executorch_kernels();
 
 }  // namespace lw
@@ -29,7 +30,8 @@ extern "C" {
 /* Makes the same change in the registry itself, for apps that cannot pass a list. It applies to every method that is
  * loaded later, and no other thread may be loading one meanwhile. Returns how many operators Lanewise now serves: 0
  * means that no stock kernels were loaded. Calling it again is harmless. A binary that links
- * lanewise::executorch_autoregister calls it by itself, and so does Java's System.loadLibrary on the shared library. */
+ * lanewise::executorch_autoregister calls it by itself, and so does Java's System.loadLibrary on the shared library.
+ * It adds lanewise::attention to a registry of more than 200 kernels; a smaller one may have no room. */
 LW_API size_t lw_executorch_register(void);
 
 #ifdef __cplusplus
