@@ -13,7 +13,7 @@ def write_pages(measured: results.Results) -> None:
     replace_sections(PAGE, {"setup": tables.setup(measured), "summary": tables.summary(measured)})
     replace_sections(PAGE.with_name("cells.md"), {"cells": tables.cells(measured)})
     replace_sections(PAGE.with_name("fusion.md"), {"fusion": tables.fusion(measured)})
-    chart.draw(measured, PAGE.parent)
+    chart.draw(PAGE.parent)
 
 
 def main() -> None:

@@ -1,14 +1,15 @@
-"""Draws the README's chart: whole models, then fused chains, then single operators."""
+"""Draws the README's chart: whole models, then fused chains, then single operators.
+
+Its figures are those of the pages in docs/, so `python3 -m bench.report.chart` redraws it after any of them changes.
+"""
 
 from pathlib import Path
-from statistics import geometric_mean
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from bench.page import first_table_under
-from bench.report.groups import GROUPS, select
-from bench.report.results import Results
+from bench.page import PAGE, first_table_under
+from bench.report.groups import GROUPS
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00"]
@@ -20,11 +21,12 @@ def models(page: Path) -> dict[str, float]:
     return {row["Model"]: float(row["Speedup"]) for row in first_table_under(page, "## Speed")}
 
 
-def draw(results: Results, docs: Path) -> None:
-    build = next(iter(results.timings))
+def draw(docs: Path) -> None:
+    summary = first_table_under(docs / PAGE.name, "<!-- generated: summary -->")
+    build = list(summary[0])[1]
 
     def means(titles: list[str]) -> dict[str, float]:
-        return {title: geometric_mean(select(GROUPS[title], results.ratios(build)).values()) for title in titles}
+        return {row["Cells"]: float(row[build].split()[0]) for row in summary if row["Cells"] in titles}
 
     panels = {
         "Whole models in ExecuTorch, against its own kernels": models(docs / "executorch.md"),
@@ -48,3 +50,7 @@ def draw(results: Results, docs: Path) -> None:
     # Text stays text, and the same results give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lanewise"}):
         figure.savefig(docs / "performance.svg", metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    draw(PAGE.parent)
