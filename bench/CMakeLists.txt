@@ -6,7 +6,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 if(TARGET lanewise_xnnpack)
   list(TRANSFORM sources REPLACE "^no_peer.cc$" xnnpack/peer.cc)
-  list(APPEND sources xnnpack/subgraph.cc)
+  list(APPEND sources xnnpack/attention.cc xnnpack/subgraph.cc)
 endif()
 
 add_executable(lanewise_bench EXCLUDE_FROM_ALL ${sources})

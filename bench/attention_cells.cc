@@ -1,4 +1,4 @@
-// Attention without a peer, for --baseline, bench/model and devices. bench/attention races it against the frameworks.
+// Attention, against XNNPACK's products and softmax. bench/attention races it against the frameworks.
 #include <cmath>
 #include <string>
 #include <vector>
@@ -8,24 +8,18 @@
 namespace lanewise::bench {
 namespace {
 
-struct AttentionCell {
+struct AttentionCell : Attention {
   const char* name;
   lw_datatype cache;
-  size_t heads, key_heads, queries, keys, size;
-  uint32_t flags;
-
-  [[nodiscard]] size_t keys_seen_by(size_t query) const {
-    return (flags & LW_FLAG_CAUSAL) != 0 ? keys - queries + query + 1 : keys;
-  }
-  [[nodiscard]] float scale() const { return 1 / std::sqrt(static_cast<float>(size)); }
 };
 
 // MiniLM's encoder, and SmolLM2's prefill and decode.
-constexpr AttentionCell kAttentionCells[] = {{"encoder", lw_f32, 12, 12, 128, 128, 32, 0},
-                                             {"causal", lw_f32, 9, 3, 256, 256, 64, LW_FLAG_CAUSAL},
-                                             {"decode", lw_f32, 9, 3, 1, 1024, 64, LW_FLAG_CAUSAL},
-                                             {"decode", lw_f16, 9, 3, 1, 1024, 64, LW_FLAG_CAUSAL},
-                                             {"decode", lw_s8, 9, 3, 1, 1024, 64, LW_FLAG_CAUSAL}};
+constexpr Attention kStep = {9, 3, 1, 1024, 64, LW_FLAG_CAUSAL};
+constexpr AttentionCell kAttentionCells[] = {{{12, 12, 128, 128, 32, 0}, "encoder", lw_f32},
+                                             {{9, 3, 256, 256, 64, LW_FLAG_CAUSAL}, "causal", lw_f32},
+                                             {kStep, "decode", lw_f32},
+                                             {kStep, "decode", lw_f16},
+                                             {kStep, "decode", lw_s8}};
 
 // Checks only the last query of the last head, since a row in double is slow, above all under an emulator.
 Expected expect_last_row(const AttentionCell& cell, const Tensor& query, const Tensor& key, const Tensor& value) {
@@ -72,8 +66,10 @@ Job attention_job(const AttentionCell& cell) {
 void add_attention_cells(std::vector<Cell>& cells) {
   for (const AttentionCell& cell : kAttentionCells) {
     const Shape sizes = {{cell.heads, cell.key_heads, cell.queries, cell.keys, cell.size}};
-    cells.push_back({{"attention", lw_datatype_name(cell.cache), cell.name, sizes.name()},
-                     [cell] { return Race{attention_job(cell)}; }});
+    cells.push_back({{"attention", lw_datatype_name(cell.cache), cell.name, sizes.name()}, [cell] {
+                       const Job job = attention_job(cell);
+                       return Race{job, job.done_by(peer::attention(cell, job)), "XNNPACK's products"};
+                     }});
   }
 }
 

@@ -24,6 +24,8 @@ Run softmax(Rows /*rows*/, const Job& /*job*/) { return {}; }
 
 Run dynamic_quantize_per_token(Rows /*rows*/, const Job& /*job*/) { return {}; }
 
+Run attention(const Attention& /*sizes*/, const Job& /*job*/) { return {}; }
+
 std::optional<Job> subgraph(const Chain& /*chain*/, const Job& /*fused*/) { return {}; }
 
 }  // namespace lanewise::bench::peer

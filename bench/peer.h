@@ -4,6 +4,7 @@
 
 #include <lanewise.h>
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -33,6 +34,16 @@ struct Reduction {
   size_t axis;
 };
 
+struct Attention {
+  size_t heads, key_heads, queries, keys, size;
+  uint32_t flags;
+
+  [[nodiscard]] size_t keys_seen_by(size_t query) const {
+    return (flags & LW_FLAG_CAUSAL) != 0 ? keys - queries + query + 1 : keys;
+  }
+  [[nodiscard]] float scale() const { return 1 / std::sqrt(static_cast<float>(size)); }
+};
+
 // What a turn times: the run of an operator that is set up, or all four steps in one call.
 enum class Form { kOperator, kOneShot };
 
@@ -48,6 +59,8 @@ Run transpose(const Transpose& transpose, const Job& job, Form form);
 Run reduce(lw_reduce_kind kind, const Reduction& reduction, const Job& job);
 Run softmax(Rows rows, const Job& job);
 Run dynamic_quantize_per_token(Rows rows, const Job& job);
+// The job's first three inputs are the query, the key and the value.
+Run attention(const Attention& sizes, const Job& job);
 // The work of `fused` through the subgraph API.
 std::optional<Job> subgraph(const Chain& chain, const Job& fused);
 

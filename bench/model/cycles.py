@@ -1,5 +1,6 @@
 """Puts a trace of AArch64 instructions through llvm-mca's model of a core."""
 
+import random
 import re
 import subprocess
 
@@ -8,8 +9,8 @@ from bench.model.trace import Trace
 # A little core and a big one. LLVM 19 has a model of each itself, where most Cortex-A7x and X cores borrow another's.
 CORES = {"cortex-a55": "Cortex-A55", "neoverse-v2": "Neoverse V2"}
 
-# A longer trace repeats itself, so this many instructions from its middle stand for all of it.
-WINDOW = 40000
+# A long trace repeats itself, but its passes differ. So one stretch from each of its equal shares stands for all of it.
+STRETCHES, STRETCH = 100, 600
 
 
 def llvm(tool: str, text: str, *options: str) -> str:
@@ -26,8 +27,16 @@ def assembly_of(trace: Trace) -> str:
     return re.sub(r"\bbl(r?)\t", r"b\1\t", llvm("mc", encoded, "--disassemble", "-mcpu=neoverse-v2"))
 
 
+def sample_of(trace: Trace) -> Trace:
+    share = len(trace) // STRETCHES
+    if share <= STRETCH:
+        return trace
+    places = random.Random(0)  # At even steps, the stretches could all meet the same pass of different rows.
+    starts = (index * share + places.randrange(share - STRETCH) for index in range(STRETCHES))
+    return [word for start in starts for word in trace[start : start + STRETCH]]
+
+
 def cycles(trace: Trace, core: str) -> float:
-    start = max(0, (len(trace) - WINDOW) // 2)
-    window = trace[start : start + WINDOW]
-    report = llvm("mca", assembly_of(window), f"-mcpu={core}", "-iterations=1", "-all-views=false", "-summary-view")
-    return int(report.partition("Total Cycles:")[2].split()[0]) * len(trace) / len(window)
+    sample = sample_of(trace)
+    report = llvm("mca", assembly_of(sample), f"-mcpu={core}", "-iterations=1", "-all-views=false", "-summary-view")
+    return int(report.partition("Total Cycles:")[2].split()[0]) * len(trace) / len(sample)

@@ -2,24 +2,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "bench/chain.h"
 #include "bench/peer.h"
-#include "bench/xnnpack/bridge.h"
+#include "bench/xnnpack/builder.h"
 
 namespace lanewise::bench::peer {
 namespace {
 
-class Subgraph {
+class Subgraph : Builder {
  public:
-  explicit Subgraph(const Chain& chain) : chain_(chain), between_(format_of(chain.between)) {
-    xnn_subgraph_t subgraph = nullptr;
-    xnnpack::check(xnn_create_subgraph(LW_MAX_GRAPH_TENSORS, 0, &subgraph));
-    subgraph_.reset(subgraph, xnn_delete_subgraph);
-  }
+  explicit Subgraph(const Chain& chain) : Builder(format_of(chain.between)), chain_(chain) {}
 
   // The first `node_count` nodes, with each of `output_nodes` stored in its port. Empty if XNNPACK lacks a node.
   Run compile(size_t node_count, const std::vector<uint32_t>& output_nodes, const std::vector<Port>& outputs) {
@@ -33,67 +28,40 @@ class Subgraph {
       } else {
         const size_t output = std::find(output_nodes.begin(), output_nodes.end(), i) - output_nodes.begin();
         const bool is_stored = output < outputs.size() && !outputs[output].half;
-        ids_.push_back(is_stored ? external(outputs[output], XNN_VALUE_FLAG_EXTERNAL_OUTPUT) : value(shapes[i]));
+        ids_.push_back(is_stored ? output_of(outputs[output]) : value(shapes[i]));
         if (define(node, ids_[i], shapes[i]) != xnn_status_success) return {};
       }
     }
     if (outputs[0].half) {
       const uint32_t halves[] = {ids_[output_nodes[0]], ids_[output_nodes[1]]};
-      xnnpack::check(xnn_define_concatenate(subgraph_.get(), -1, 2, halves,
-                                            external(outputs[0], XNN_VALUE_FLAG_EXTERNAL_OUTPUT), 0));
+      xnnpack::check(xnn_define_concatenate(subgraph(), -1, 2, halves, output_of(outputs[0]), 0));
     }
     return runtime();
   }
 
  private:
-  uint32_t define_value(lw_format format, const Shape& shape, const void* data, uint32_t external_id, uint32_t flags) {
-    uint32_t id = 0;
-    xnnpack::check(xnn_define_tensor_value(subgraph_.get(), xnnpack::datatype_of(format), shape.dims.size(),
-                                           shape.dims.data(), data, external_id, flags, &id));
-    return id;
-  }
+  uint32_t output_of(const Port& port) { return external(port.tensor, port.whole, XNN_VALUE_FLAG_EXTERNAL_OUTPUT); }
 
-  uint32_t value(const Shape& shape) { return define_value(between_, shape, nullptr, XNN_INVALID_VALUE_ID, 0); }
-
-  uint32_t constant(float number) {
-    const Tensor& tensor = tensors_.emplace_back(between_, 1);
-    tensor.set(0, number);
-    return define_value(between_, {}, tensor.data(), XNN_INVALID_VALUE_ID, 0);
-  }
-
-  // The two halves of a tensor share one external value.
-  uint32_t external(const Port& port, uint32_t flags) {
-    for (const xnn_external_value& known : externals_) {
-      if (known.data == port.tensor.data()) return known.id;
-    }
-    const auto id = static_cast<uint32_t>(externals_.size());
-    externals_.push_back({id, port.tensor.data()});
-    return define_value(port.tensor.format(), port.whole, nullptr, id, flags);
-  }
-
-  // An input as a dense value of the chain's type: XNNPACK's operators take neither strides nor mixed types.
+  // XNNPACK's operators take no strides, so half of a tensor is a slice.
   uint32_t load(const Port& port) {
-    const uint32_t stored = external(port, XNN_VALUE_FLAG_EXTERNAL_INPUT);
-    if (!port.half && port.tensor.format().datatype == between_.datatype) return stored;
+    const uint32_t whole = input(port.tensor, port.whole);
+    if (!port.half) return whole;
     const std::vector<size_t> dims = port.shape().dims;
     const uint32_t id = value({dims});
     std::vector<size_t> offsets(dims.size());
     offsets.back() = port.first_element();
-    xnnpack::check(
-        port.half ? xnn_define_static_slice(subgraph_.get(), dims.size(), offsets.data(), dims.data(), stored, id, 0)
-                  : xnn_define_unary(subgraph_.get(), xnn_unary_convert, nullptr, stored, id, 0));
+    xnnpack::check(xnn_define_static_slice(subgraph(), dims.size(), offsets.data(), dims.data(), whole, id, 0));
     return id;
   }
 
   xnn_status define(const lw_node& node, uint32_t id, const Shape& shape) {
-    xnn_subgraph_t subgraph = subgraph_.get();
     const uint32_t a = ids_[node.a];
     switch (node.kind) {
       case lw_node_unary: {
         const auto kind = static_cast<lw_unary_kind>(node.function);
         const xnn_unary_params params = xnnpack::params_of(kind, &node.params.unary);
         if (xnnpack::operator_of(kind) == xnn_unary_invalid) return xnn_status_unsupported_parameter;
-        return xnn_define_unary(subgraph, xnnpack::operator_of(kind), &params, a, id, 0);
+        return xnn_define_unary(subgraph(), xnnpack::operator_of(kind), &params, a, id, 0);
       }
       case lw_node_binary:
         return define_binary(xnnpack::operator_of(static_cast<lw_binary_kind>(node.function)), a, ids_[node.b], id);
@@ -102,7 +70,7 @@ class Subgraph {
       case lw_node_reduce:
         return define_reduce(xnnpack::operator_of(static_cast<lw_reduce_kind>(node.function)), a, id);
       case lw_node_softmax:
-        return xnn_define_softmax(subgraph, a, id, 0);
+        return xnn_define_softmax(subgraph(), a, id, 0);
       case lw_node_norm:
         return define_norm(node, id, shape);
       default:
@@ -112,18 +80,12 @@ class Subgraph {
 
   xnn_status define_binary(xnn_binary_operator type, uint32_t a, uint32_t b, uint32_t id) {
     if (type == xnn_binary_invalid) return xnn_status_unsupported_parameter;
-    return xnn_define_binary(subgraph_.get(), type, nullptr, a, b, id, 0);
-  }
-
-  uint32_t binary(xnn_binary_operator type, uint32_t a, uint32_t b, const Shape& shape) {
-    const uint32_t id = value(shape);
-    xnnpack::check(define_binary(type, a, b, id));
-    return id;
+    return xnn_define_binary(subgraph(), type, nullptr, a, b, id, 0);
   }
 
   xnn_status define_reduce(xnn_reduce_operator type, uint32_t a, uint32_t id) {
     const int64_t last_axis = -1;
-    return xnn_define_static_reduce_v2(subgraph_.get(), type, 1, &last_axis, a, id, XNN_FLAG_KEEP_DIMS);
+    return xnn_define_static_reduce_v2(subgraph(), type, 1, &last_axis, a, id, XNN_FLAG_KEEP_DIMS);
   }
 
   // XNNPACK has no norm, so this is the shortest way to one.
@@ -138,25 +100,12 @@ class Subgraph {
     const uint32_t variance = value(column), factor = value(column);
     if (const xnn_status status = define_reduce(xnn_reduce_mean_squared, x, variance)) return status;
     const uint32_t padded = binary(xnn_binary_add, variance, constant(node.params.epsilon), column);
-    xnnpack::check(xnn_define_unary(subgraph_.get(), xnn_unary_reciprocal_square_root, nullptr, padded, factor, 0));
+    xnnpack::check(xnn_define_unary(subgraph(), xnn_unary_reciprocal_square_root, nullptr, padded, factor, 0));
     return define_binary(xnn_binary_multiply, x, factor, id);
   }
 
-  Run runtime() {
-    xnn_runtime_t created = nullptr;
-    if (xnn_create_runtime_v2(subgraph_.get(), nullptr, 0, &created) != xnn_status_success) return {};
-    const std::shared_ptr<xnn_runtime> owner(created, xnn_delete_runtime);
-    xnnpack::check(xnn_reshape_runtime(created));
-    xnnpack::check(xnn_setup_runtime_v2(created, externals_.size(), externals_.data()));
-    return [owner, constants = tensors_] { xnnpack::check(xnn_invoke_runtime(owner.get())); };
-  }
-
   const Chain& chain_;
-  lw_format between_;
-  std::shared_ptr<xnn_subgraph> subgraph_;
   std::vector<uint32_t> ids_;  // Of each node's value.
-  std::vector<xnn_external_value> externals_;
-  std::vector<Tensor> tensors_;
 };
 
 // XNNPACK's dynamic quantize is one operator, which beats the nodes that it replaces, but a subgraph cannot give its
