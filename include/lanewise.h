@@ -76,7 +76,7 @@ extern "C" {
 #define LW_FLAG_LOG_SOFTMAX 0x2u
 /* Softmax of a row that is all -inf gives zeros (log-softmax: -inf), not NaN. So does attention. */
 #define LW_FLAG_ZERO_MASKED_ROWS 0x4u
-/* A unary operator may trade the same bits across ISAs for speed, within looser bounds. */
+/* A unary or fused operator may trade the same bits across ISAs for speed, within looser bounds. */
 #define LW_FLAG_FAST_MATH 0x8u
 /* Attention's query sees only the keys up to its own position. */
 #define LW_FLAG_CAUSAL 0x10u
@@ -715,7 +715,8 @@ typedef struct lw_graph {
  * from it, as by lw_unary_convert, so they may have any real type that is byte-sized or wider. Where F32's rounding of
  * an F64 or a wide integer could change a truth value, an integer output or an F64 output, the graph is computed
  * exactly or refused: see docs/fusion.md. A lw_node_round_to on the input asks for that rounding. A message names a
- * node at fault as nodes[i]. There are no flags yet. */
+ * node at fault as nodes[i]. With LW_FLAG_FAST_MATH, a graph whose tensors are all F16 may compute a function as the
+ * F16 operator with that flag does, from an operand rounded to F16. */
 LW_API lw_status lw_create_fused_nd(const lw_graph* graph, const lw_format* inputs, const lw_format* outputs,
                                     uint32_t flags, lw_operator_t* op_out);
 

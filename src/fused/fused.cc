@@ -35,7 +35,10 @@ class FusedBuilder {
   lw_status configure(const lw_graph* graph, FormatOf format_of, uint32_t flags) {
     LW_TRY(graph_.read(graph, format_of));
     isa_ = current_isa();
-    return check_flags(flags, 0);
+    graph_.may_compute_in_f16 = (flags & LW_FLAG_FAST_MATH) != 0;
+    for (size_t k = 0; k < graph_.tensor_count(); ++k)
+      graph_.may_compute_in_f16 &= graph_.formats[k].datatype == lw_f16;
+    return check_flags(flags, LW_FLAG_FAST_MATH);
   }
 
   template <class LayoutOf>

@@ -37,6 +37,7 @@ class FusedGraph {
   uint8_t stored[LW_MAX_GRAPH_TENSORS];     // The node of each output.
   lw_format formats[LW_MAX_GRAPH_TENSORS];  // The outputs come first, here and wherever tensors are numbered.
   bool has_row_nodes;                       // Among those that are needed.
+  bool may_compute_in_f16;                  // With fast math, if every tensor is F16.
   size_t cost;                              // Of one element, as in src/core/runtime/thresholds.h.
 
  private:

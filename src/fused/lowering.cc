@@ -121,6 +121,8 @@ class Lowering {
 
   void add_elementwise(const lw_node& node, Term* const* operands, Term& term) {
     if (add_weighted_norm(node, operands, term)) return;
+    if (graph_.may_compute_in_f16 && operands[0]->variation.by_element() && add_in_half_lanes(node, operands, term))
+      return;
     if (has_own_kernel(node, operands, term)) {
       const Value a = as_f32(*operands[0]);
       if (node.kind == lw_node_unary) {
@@ -139,6 +141,28 @@ class Lowering {
       alone.add_output(assemble(alone, node, operands, term.variation), lw_f32, &term.value);
       alone.finish();
     }
+  }
+
+  // The interpreter's lanes are F32. A function in F16's own lanes saves more than it costs to leave the chain for it.
+  // Returns whether the node is such a function, or is gated by one.
+  bool add_in_half_lanes(const lw_node& node, Term* const* operands, Term& term) {
+    const bool is_gated = node.kind == lw_node_binary && kBinaryKinds[node.function].of_class == BinaryClass::kGated;
+    if (node.kind != lw_node_unary && !is_gated) return false;
+    const auto kind = is_gated ? kBinaryKinds[node.function].activation : static_cast<lw_unary_kind>(node.function);
+    if (!has_half_lanes(program_.isa(), kind)) return false;
+    Term& x = *operands[0];
+    if (x.is_in_chain) finish_chain(is_gated ? nullptr : &x);
+    const Value narrow = x.narrowed.type == lw_f16 ? x.narrowed : add_conversion(program_, x.value, lw_f16);
+    const Value result = program_.apply(half_lane_operation(program_.isa(), kind, node.params.unary), lw_f16, {narrow});
+    if (is_gated) {
+      Term gate = {result, x.variation};
+      Term* const factors[] = {&gate, operands[1]};
+      add_elementwise({lw_node_binary, lw_binary_multiply, static_cast<uint32_t>(index_), node.b, 0, {}}, factors,
+                      term);
+    } else {
+      term.value = result;
+    }
+    return true;
   }
 
   bool has_own_kernel(const lw_node& node, Term* const* operands, const Term& term) const {
@@ -306,23 +330,26 @@ class Lowering {
     return chain_.has_room_for(2, 3 + results);
   }
 
-  // Gives a value to each result in the chain that the present node, a later one or an output needs.
-  void finish_chain() {
+  // Gives a value to each result in the chain that the present node, a later one or an output needs. The present node
+  // needs `read_as_f16` only in that type.
+  void finish_chain(const Term* read_as_f16 = nullptr) {
     if (chain_.is_empty()) return;
     for (size_t node = chain_start_; node < index_; ++node) {
       Term& term = terms_[node];
       if (!term.is_in_chain) continue;
       term.is_in_chain = false;
       const FusedGraph::Uses& uses = graph_.uses[node];
-      const lw_datatype narrow = narrow_output_type(node);
-      bool has_f32_output = false, needs_f32 = uses.last_reader >= index_;
+      const bool is_read_as_f16 = &term == read_as_f16;
+      const lw_datatype narrow = is_read_as_f16 ? lw_f16 : narrow_output_type(node);
+      bool has_f32_output = false, needs_f32 = uses.last_reader >= index_ + (is_read_as_f16 ? 1 : 0);
       for (size_t k = 0; (uses.outputs >> k) != 0; ++k) {
         if ((uses.outputs >> k & 1) == 0) continue;
         has_f32_output |= graph_.formats[k].datatype == lw_f32;
         needs_f32 |= graph_.formats[k].datatype != narrow;
       }
       if (needs_f32) chain_.add_output(term.result, lw_f32, &term.value, prefetches_ && has_f32_output);
-      if (narrow != lw_datatype_undefined) chain_.add_output(term.result, narrow, &term.narrowed, prefetches_);
+      if (narrow != lw_datatype_undefined)
+        chain_.add_output(term.result, narrow, &term.narrowed, prefetches_ && uses.outputs != 0);
     }
     chain_.finish();
     chain_start_ = index_;

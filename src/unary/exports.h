@@ -22,4 +22,8 @@ inline lw_unary_kind kernel_kind(lw_unary_kind kind, const lw_unary_params& para
 // From F32 to F32.
 Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params);
 
+// Whether fast math has a form of an approximated function that computes in F16 itself; and that form.
+bool has_half_lanes(Isa isa, lw_unary_kind kind);
+Operation half_lane_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params);
+
 }  // namespace lanewise

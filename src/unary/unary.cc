@@ -163,6 +163,14 @@ Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& pa
   return find_operation(isa, kind, &params, lw_f32, 0);
 }
 
+bool has_half_lanes(Isa isa, lw_unary_kind kind) {
+  return kind >= lw_unary_exp && overrides_of<UnaryKernels>(isa).fast_math[kind][lw_f16] != nullptr;
+}
+
+Operation half_lane_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params) {
+  return find_operation(isa, kind, &params, lw_f16, LW_FLAG_FAST_MATH);
+}
+
 }  // namespace lanewise
 
 using namespace lanewise;

@@ -1,7 +1,9 @@
 // The bounds of docs/numerics.md. tools/sweep checks them on every F32 input.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "test/support/effort.h"
@@ -77,6 +79,22 @@ TEST(FastTanh, StaysWithinItsBoundsWhereItSaturates) {
                                          encode_all(kF32, inputs)));
 }
 
+// The forms in F16 lanes have bounds of their own, and no digest. So this tries every input, even under an emulator.
+TEST(FastF16, KeepsEachFunctionsBoundOnEveryInput) {
+  constexpr std::pair<lw_unary_kind, double> kUlps[] = {
+      {lw_unary_exp, 2},  {lw_unary_expm1, 2},     {lw_unary_log, 2},     {lw_unary_log1p, 5},    {lw_unary_sin, 6},
+      {lw_unary_cos, 6},  {lw_unary_erf, 3},       {lw_unary_sigmoid, 3}, {lw_unary_tanh, 4},     {lw_unary_elu, 2},
+      {lw_unary_gelu, 2}, {lw_unary_gelu_tanh, 2}, {lw_unary_silu, 3},    {lw_unary_softplus, 3}, {lw_unary_mish, 4}};
+  const Bytes data = strided_inputs(kF16, 1);
+  for (const auto& [kind, ulps] : kUlps) {
+    const UnaryOperation operation(UnaryFunction(kind), kF16, kF16, LW_FLAG_FAST_MATH);
+    Tolerance tolerance = operation.function.tolerance(lw_f16, LW_FLAG_FAST_MATH);
+    tolerance.ulps = ulps;
+    tolerance.absolute = std::min(tolerance.absolute, 1.5e-3);
+    EXPECT_TRUE(within_bounds(operation, tolerance, data, operation.run(data)));
+  }
+}
+
 TEST(UnaryParameters, AnyValueKeepsTheBounds) {
   constexpr auto kNoLimit = static_cast<float>(kInfinity);
   const UnaryFunction functions[] = {
@@ -100,6 +118,7 @@ TEST(UnaryParameters, AnyValueKeepsTheBounds) {
       {lw_unary_elu, elu_params(0)},
       {lw_unary_elu, elu_params(-2)},
       {lw_unary_elu, elu_params(1000)},
+      {lw_unary_elu, elu_params(1e5F)},
   };
   for (const lw_format format : kFloatFormats) {
     const Bytes data = sample_inputs(format, by_effort(8192, 128));

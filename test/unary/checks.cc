@@ -34,11 +34,13 @@ Bytes narrow(const std::vector<double>& results, lw_format format, const std::op
   return bytes;
 }
 
-testing::AssertionResult within_bounds(const UnaryOperation& operation, const Bytes& data, const Bytes& results) {
+}  // namespace
+
+testing::AssertionResult within_bounds(const UnaryOperation& operation, const Tolerance& tolerance, const Bytes& data,
+                                       const Bytes& results) {
   const lw_format format = operation.input;
   const lw_datatype type = format.datatype;
   const RealFunction reference = operation.function.reference();
-  const Tolerance tolerance = operation.function.tolerance(type, operation.flags);
   for (size_t i = 0, count = count_of(format, data); i < count; i++) {
     const double x = load(type, data.data(), i);
     const Verdict verdict = judge(reference, tolerance, type, x, load(type, results.data(), i));
@@ -51,8 +53,6 @@ testing::AssertionResult within_bounds(const UnaryOperation& operation, const By
   }
   return testing::AssertionSuccess();
 }
-
-}  // namespace
 
 std::vector<UnaryFunction> unary_functions() {
   const std::vector<lw_unary_kind> kinds = unary_kinds();
@@ -90,6 +90,7 @@ Bytes strided_inputs(lw_format format, uint32_t stride) {
 }
 
 testing::AssertionResult within_bounds_on_every_isa(const UnaryOperation& operation, const Bytes& data) {
+  const Tolerance tolerance = operation.function.tolerance(operation.input.datatype, operation.flags);
   Bytes judged;
   for (const std::string& isa : available_isas()) {
     const ScopedIsa scope(isa);
@@ -99,7 +100,7 @@ testing::AssertionResult within_bounds_on_every_isa(const UnaryOperation& operat
       if (same) continue;
       if ((operation.flags & LW_FLAG_FAST_MATH) == 0) return testing::AssertionResult(same) << " as on scalar";
     }
-    if (testing::AssertionResult within = within_bounds(operation, data, results); !within) return within;
+    if (testing::AssertionResult within = within_bounds(operation, tolerance, data, results); !within) return within;
     judged = results;
   }
   return testing::AssertionSuccess();

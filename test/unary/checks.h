@@ -20,6 +20,10 @@ Bytes sample_inputs(lw_format format, size_t count);
 // The bit patterns 0, stride, 2 * stride and so on.
 Bytes strided_inputs(lw_format format, uint32_t stride);
 
+// For a float type to itself: each result is within the tolerance.
+testing::AssertionResult within_bounds(const UnaryOperation& operation, const Tolerance& tolerance, const Bytes& data,
+                                       const Bytes& results);
+
 // For a float type to itself: on every ISA each result is within the function's tolerance, and unless the operation
 // has LW_FLAG_FAST_MATH, all ISAs give the same bits.
 testing::AssertionResult within_bounds_on_every_isa(const UnaryOperation& operation, const Bytes& data);

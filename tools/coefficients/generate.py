@@ -1,31 +1,28 @@
 #!/usr/bin/env python3
 """Writes src/core/math/coefficients.h. Needs NumPy.
 
-Most polynomials are fitted twice: for F32 results, and with a lower degree for 16-bit ones. A fit's tolerance is the
-error in the polynomial that costs the final result one unit, so the printed errors are in ULPs of that result, before
-the rounding errors of evaluation. lanewise_sweep measures the total.
+Most polynomials are fitted twice: for F32 results, and with a lower degree for 16-bit ones. Fast math has a third set,
+which is evaluated in F16 itself. A fit's tolerance is the error in the polynomial that costs the final result one unit,
+so the printed errors are in ULPs of that result, before the rounding errors of evaluation. lanewise_sweep measures the
+total.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import half_lanes
 import numpy as np
-from minimax import Array, fit, fit_ratio
+from minimax import Array, Samples, fit, fit_ratio, grid
 
 LN2 = math.log(2)
 erfc = np.vectorize(math.erfc)
 
 # Maps a result to the spacing of the output type there.
 Ulp = Callable[[Array], Array]
-# The polynomial's argument, its ideal value and its tolerance.
-Samples = tuple[Array, Array, Array]
-
-
-def grid(low: float, high: float) -> Array:
-    """Points that crowd toward the ends, as a minimax error's extrema do."""
-    return (low + high) / 2 - (high - low) / 2 * np.cos(np.pi * (np.arange(3000) + 0.5) / 3000)
+# The samples, the degree and the fixed coefficients.
+PlainPolynomial = tuple[Callable[[], Samples], int, tuple[float, ...]]
 
 
 def exp(ulp: Ulp) -> Samples:
@@ -153,7 +150,7 @@ POLYNOMIALS = [
     Polynomial(rsqrt, (4, 1)),
 ]
 
-# Those that pow evaluates in F64, for an F32 result: the samples, the degree and the fixed coefficients.
+# Those that pow evaluates in F64, for an F32 result.
 WIDE_POLYNOMIALS = [(log2, 4, ()), (exp2, 6, (1.0,))]
 # The significant bits of their lowest coefficients. More would gain nothing, and would vary with NumPy's BLAS.
 WIDE_BITS = (36, 30)
@@ -208,20 +205,22 @@ def table(precision: str, column: int, mantissa_bits: int) -> str:
     return "\n".join([*lines, "};", ""])
 
 
-def wide_table() -> str:
-    """WideCoefficients."""
-    lines = ["", "struct WideCoefficients {"]
-    for samples, degree, fixed in WIDE_POLYNOMIALS:
-        name = f"k{samples.__name__.title()}"
-        coefficients, error = fit(*samples(), degree, fixed, WIDE_BITS)
-        lines += [f"  // {samples.__doc__}", array(name, coefficients, "double")]
-        print(f"{'wide':8} {name:10} {error:.3f}")
+def plain_table(struct: str, polynomials: Sequence[PlainPolynomial], bits: tuple[int, ...], element: str) -> str:
+    """A struct of polynomials that have one precision each. `bits` is as for fit()."""
+    lines = ["", f"struct {struct} {{"]
+    for samples, degree, fixed in polynomials:
+        name = f"k{samples.__name__.title().replace('_', '')}"
+        coefficients, error = fit(*samples(), degree, fixed, bits)
+        lines += [f"  // {samples.__doc__}", array(name, coefficients, element)]
+        print(f"{struct.removesuffix('Coefficients'):8} {name:10} {error:.3f}")
     return "\n".join([*lines, "};", ""])
 
 
 def main() -> None:
     """Fits everything and rewrites the header."""
-    tables = table("kSingle", 0, 23) + table("kHalf", 1, 10) + wide_table()
+    tables = table("kSingle", 0, 23) + table("kHalf", 1, 10)
+    tables += plain_table("WideCoefficients", WIDE_POLYNOMIALS, WIDE_BITS, "double")
+    tables += plain_table("HalfLaneCoefficients", half_lanes.POLYNOMIALS, half_lanes.BITS, "float")
     text = HEAD + tables + "// clang-format on\n\n}  // namespace lanewise\n"
     (Path(__file__).parents[2] / "src/core/math/coefficients.h").write_text(text)
 

@@ -6,6 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+# The polynomial's argument, its ideal value and its tolerance.
+Samples = tuple[Array, Array, Array]
+
+
+def grid(low: float, high: float) -> Array:
+    """Points that crowd toward the ends, as a minimax error's extrema do."""
+    return (low + high) / 2 - (high - low) / 2 * np.cos(np.pi * (np.arange(3000) + 0.5) / 3000)
 
 
 def lawson(basis: Array, target: Array) -> Array:

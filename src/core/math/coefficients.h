@@ -109,6 +109,39 @@ struct WideCoefficients {
       0x1p+0, 0x1.62e430bp-1, 0x1.ebfbdcp-3, 0x1.c6aee6p-5, 0x1.3b2d8p-7, 0x1.5f3feap-10,
       0x1.41d54cp-13};
 };
+
+struct HalfLaneCoefficients {
+  // (e^r - 1 - r) / r^2, for r in [0, ln 2].
+  static constexpr float kExp[] = {
+      0x1.f2p-2f, 0x1.c08p-3f};
+  // The same, for |r| <= ln(2) / 2.
+  static constexpr float kExpm1[] = {
+      0x1.02p-1f, 0x1.57p-3f};
+  // 2 (e^-r - 1 + r) / r^2, for |r| <= ln(2) / 2.
+  static constexpr float kDecay[] = {
+      0x1.02p+0f, -0x1.55p-2f};
+  // (log(1 + r) - r) / r^2, for r in [-1/4, 1/2].
+  static constexpr float kLog[] = {
+      -0x1.01cp-1f, 0x1.5f8p-2f, -0x1.814p-3f};
+  // log(1 + t / 2) / t, for t in [0, 2].
+  static constexpr float kSoftplus[] = {
+      0x1.ffcp-2f, -0x1.fp-4f, 0x1.fbp-6f, -0x1.1c4p-8f};
+  // (sin(r) - r) / r^3 in r^2, for |r| up to just past pi / 2.
+  static constexpr float kSin[] = {
+      -0x1.544p-3f, 0x1.f64p-8f};
+  // 8 (1 - erfc(a)^(1/8)) / a - 1, for a in [0, 2.75].
+  static constexpr float kErf[] = {
+      0x1.064p-3f, 0x1.214p-1f, -0x1.114p-7f, -0x1.13p-5f};
+  // 4 (1 - (1 - tanh(a))^(1/4)) / a - 1, for a in [0, 4].
+  static constexpr float kTanh[] = {
+      -0x1.3dcp-10f, 0x1.ap-2f, -0x1.d9cp-3f, 0x1.f5p-6f};
+  // Phi(-a)^(1/4), for a in [0, 4].
+  static constexpr float kGelu[] = {
+      0x1.aecp-1f, -0x1.5a8p-3f, -0x1.b8p-5f, 0x1.9bp-7f};
+  // The same for the tanh form of Phi.
+  static constexpr float kGeluTanh[] = {
+      0x1.aecp-1f, -0x1.5cp-3f, -0x1.aacp-5f, 0x1.854p-7f};
+};
 // clang-format on
 
 }  // namespace lanewise

@@ -7,11 +7,11 @@ namespace lanewise::LW_ISA {
 // x Phi(x) = max(x, 0) - a Phi(-a), where a = |x| and Phi is the normal distribution function. The eighth root of the
 // tail Phi(-a) is close to a polynomial, so three squarings take the place of an exponential or a division. Past the
 // limit, a Phi(-a) is below 5e-8, and is dropped.
-template <class V, size_t kCount>
+template <size_t kSquarings = 3, class V, size_t kCount>
 LW_INLINE V relu_less_tail(V x, const float (&tail_root)[kCount], float limit) {
   const V a = abs(x);
   V tail = polynomial(a, tail_root);
-  repeat<3>([&](auto) LW_INLINE_LAMBDA { tail = tail * tail; });
+  repeat<kSquarings>([&](auto) LW_INLINE_LAMBDA { tail = tail * tail; });
   const V relu = at_least(x, -0.0f);  // With this limit, every backend leaves the sign of a zero x as it is.
   return select(a >= limit, relu, fma(-a, tail, relu));
 }

@@ -18,8 +18,8 @@ namespace lanewise::LW_ISA {
 inline constexpr float kRoundingShift = 0x1.8p23f;
 
 // c[0] + c[1] x + c[2] x^2 + ..., by Horner's rule.
-template <class V, size_t kCount>
-LW_INLINE V polynomial(V x, const typename V::Element (&c)[kCount]) {
+template <class V, class Coefficient, size_t kCount>
+LW_INLINE V polynomial(V x, const Coefficient (&c)[kCount]) {
   V sum = c[kCount - 1];
   repeat<kCount - 1>([&](auto i) LW_INLINE_LAMBDA { sum = fma(sum, x, c[kCount - 2 - i]); });
   return sum;
