@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "src/binary/exports.h"
-#include "src/binary/fixed_sum.h"
+#include "src/binary/fixed_point.h"
 #include "src/binary/promotion.h"
 #include "src/core/engine/one_shot.h"
 #include "src/core/engine/planned_operator.h"
@@ -131,27 +131,20 @@ class Binary : public PlannedOperator<3, 4 + 3 * kMostCastNodes> {
         exact.formats[index] = quantization_of(format);
       }
     }
-    Params params = exact;
-    if (kQuantizeds.has(computed) && about.of_class == BinaryClass::kScaledSum && !runs_once) {
-      const Forms& fixed = kernels_of<BinaryKernels>(isa).fixed_sum[computed];
-      const double a_factor = kind == lw_binary_rsub ? exact.alpha : 1;
-      const double b_factor = kind == lw_binary_rsub ? 1 : exact.alpha;
-      FixedSum sum;
-      if (fixed.elementwise != nullptr &&
-          find_fixed_sum(fixed.elementwise, forms->elementwise, exact, a_factor, b_factor, &sum)) {
-        forms = &fixed, params = sum;
-      }
-    }
+    BinaryForm form = {forms, exact};
+    if (kQuantizeds.has(computed) && !runs_once)
+      form = cheapest_form(kernels_of<BinaryKernels>(isa), kind, computed, form);
     program_.start(isa);
     Value x = program_.load(kA, a.datatype), y = program_.load(kB, b.datatype);
     if (const Forms* mixed = is_one_type ? nullptr : find_mixed_forms(isa, kind, a.datatype, b.datatype)) {
-      forms = mixed;
+      form.forms = mixed;
     } else {
       x = add_conversion(program_, x, a, plain(computed));
       y = add_conversion(program_, y, b, plain(computed));
     }
     store_as(program_, kOutput, output,
-             program_.apply(Operation::elementwise(*forms, params), about.gives_bool() ? lw_bool : computed, {x, y}),
+             program_.apply(Operation::elementwise(*form.forms, form.params), about.gives_bool() ? lw_bool : computed,
+                            {x, y}),
              limits);
     program_.cost = cost_of(kind, larger(element_size(computed), element_size(promoted)));
     return kOk;

@@ -30,12 +30,31 @@ struct FixedSum {
   int32_t a_multiplier, b_multiplier, bias, shift, zero_point;
 };
 
+// The same sum with each multiplier as three signed bytes, the least significant first. Codes then multiply them as
+// they are, with no widening, and the sum stays in 16 bits: for each digit it is shifted down a byte, and takes that
+// digit's bias and two products. A QU8 code is read as 128 less.
+struct DigitSum {
+  static constexpr int kDigits = 3;
+  static constexpr int kLastShift = 6;  // That leaves room for slopes below 2, and for sums within 512 of zero.
+
+  int8_t a_digits[kDigits], b_digits[kDigits];
+  int16_t biases[kDigits];
+};
+
+// A product of two codes: (a - a_zero) * (b - b_zero) * multiplier / 2^31, rounded, plus zero_point, saturated.
+struct FixedProduct {
+  int16_t a_zero, b_zero, zero_point;
+  int32_t multiplier;
+};
+
 struct BinaryKernels {
   // By kind, then by the type of the inputs, which the output has too unless it is bool. Subtract and rsub expect
   // alpha negated.
   Forms function[kBinaryKindCount][kUpToQu8];
   Forms sum[kUpToQu8], difference[kUpToQu8];  // a + b and a - b, where they beat a multiplication by 1.
-  Forms fixed_sum[kUpToQu8];  // Takes a FixedSum, where all others take BinaryParams. Null in the scalar backend.
+  // Each of these takes the struct of its name, where all others take BinaryParams. The first is null in the scalar
+  // backend, and the other two outside AArch64.
+  Forms fixed_sum[kUpToQu8], digit_sum[kUpToQu8], fixed_product[kUpToQu8];
   // To F32, by the types of a and b: only for a 16-bit float with F32, as in a residual stream.
   Forms mixed_add[kUpToBf16][kUpToBf16], mixed_reverse_add[kUpToBf16][kUpToBf16];
 };

@@ -81,10 +81,10 @@ TEST_P(BinaryKind, MatchesTheReferenceOnAllPairsOfBytes) {
 }
 
 // For scales such as calibration gives, most of these run in fixed point. The round ratios have ties, and cannot.
-TEST(BinaryValues, SumsOfCodesAreExactAtEveryPair) {
+TEST(BinaryValues, SumsAndProductsOfCodesAreExactAtEveryPair) {
   Random random(1);
-  for (int round = 0; round < by_effort(24, 2); round++) {
-    const lw_datatype type = random.pick({lw_qs8, lw_qu8});
+  for (int round = 0; round < by_effort(32, 8); round++) {
+    const lw_datatype type = round / 4 % 2 == 0 ? lw_qs8 : lw_qu8;
     const auto draw_format = [&] {
       const double scale = round % 6 == 5 ? 1 << random.below(3) : random.uniform(0.02, 0.1);
       return lw_format{type, static_cast<float>(scale), random.between(0, 255) - (type == lw_qs8 ? 128 : 0)};
@@ -93,7 +93,8 @@ TEST(BinaryValues, SumsOfCodesAreExactAtEveryPair) {
     const Tensor b(draw_format(), Dims{by_effort<size_t>(256, 16), 1});
     for (size_t i = 0; i < a.size(); i++) a.set_element(i, {i});
     for (size_t i = 0; i < b.size(); i++) b.set_element(i, {i * 85 % 256});
-    const lw_binary_kind kind = random.pick({lw_binary_add, lw_binary_subtract, lw_binary_rsub});
+    constexpr lw_binary_kind kKinds[] = {lw_binary_add, lw_binary_subtract, lw_binary_rsub, lw_binary_multiply};
+    const lw_binary_kind kind = kKinds[round % 4];
     ASSERT_TRUE(matches_reference({kind}, a, b, {draw_format(), Dims{b.size(), 256}})) << "round " << round;
   }
 }

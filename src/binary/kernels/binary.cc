@@ -1,5 +1,6 @@
 // The binary kernels. Nearly all have one type for both inputs; the engine casts the rest.
 #include "src/binary/kernels/complex.h"
+#include "src/binary/kernels/fixed_point.h"
 #include "src/binary/kernels/zip.h"
 #include "src/core/loops/float_bits.h"
 #include "src/core/loops/map.h"
@@ -64,21 +65,6 @@ void batched_test_kernel(const Tile& tile, const Operand* operands, const Params
     LW_KEEP_LOOP
     for (; i < columns; ++i) y[i] = test(i);
   }
-}
-
-template <class Code>
-void fixed_sum_kernel(const Tile& tile, const Operand* operands, const Params& params) {
-  const Operand target = operands[0], a_rows = operands[1], b_rows = operands[2];
-  const auto sum = params.as<FixedSum>();
-  const bool may_repeat = target.data != a_rows.data && target.data != b_rows.data;
-  for_each_row_step<int32_t, kShortChainUnroll>(tile.rows, tile.columns, may_repeat, [&](size_t row) LW_INLINE_LAMBDA {
-    return [&, y = target.row<Code>(row), a = a_rows.row<Code>(row), b = b_rows.row<Code>(row)](auto step)
-               LW_INLINE_LAMBDA {
-                 const auto scaled =
-                     load_extended(a, step) * sum.a_multiplier + sum.bias + load_extended(b, step) * sum.b_multiplier;
-                 store_offset_bytes(y, scaled >> sum.shift, sum.zero_point, step);
-               };
-  });
 }
 
 // The commonest exponents take a few operations each, which give the bits that Pow gives them.
@@ -150,6 +136,8 @@ constexpr Forms forms() {
   }
 }
 
+constexpr bool kKeepsSums = keeps(lw_binary_add) || keeps(lw_binary_subtract) || keeps(lw_binary_rsub);
+
 constexpr bool is_built(lw_binary_kind kind, lw_datatype type) { return keeps(kind) && kComputedTypes.has(type); }
 
 template <lw_binary_kind kKind, class Function>
@@ -183,14 +171,19 @@ constexpr BinaryKernels make_table() {
     if (is_built(lw_binary_subtract, type))
       table.difference[type] = kElementwiseOnly<Difference, std::make_signed_t<T>>;
   });
-  if constexpr (kIsVector && (keeps(lw_binary_add) || keeps(lw_binary_subtract) || keeps(lw_binary_rsub))) {
+  if constexpr (kIsVector && kKeepsSums) {
     for_types<lw_f16, lw_bf16>([&](auto type) {
       add_mixed<type, lw_f32>(table);
       add_mixed<lw_f32, type>(table);
     });
-    for_types<lw_qs8, lw_qu8>(
-        [&](auto type) { table.fixed_sum[type].elementwise = fixed_sum_kernel<decltype(Stored<type>::code)>; });
   }
+  for_types<lw_qs8, lw_qu8>([&](auto type) {
+    using Code = decltype(Stored<type>::code);
+    if constexpr (kIsVector && kKeepsSums) table.fixed_sum[type].elementwise = fixed_sum_kernel<Code>;
+    if constexpr (kIsNeon64 && kKeepsSums) table.digit_sum[type].elementwise = digit_sum_kernel<Code>;
+    if constexpr (kIsNeon64 && keeps(lw_binary_multiply))
+      table.fixed_product[type].elementwise = fixed_product_kernel<Code>;
+  });
   for_types<lw_c64, lw_c128>([&](auto type) {
     using T = Stored<type>;
     using Real = decltype(T::re);

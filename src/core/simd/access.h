@@ -15,6 +15,13 @@ struct Step {
   Count count;
 };
 
+// Whether kCount more elements fit, from an index that is a multiple of that. Given the sum, clang spends two more
+// instructions on each trip of a loop, which a little Arm core cannot hide.
+template <size_t kCount>
+LW_INLINE bool has_room_for(size_t index, size_t size) {
+  return kIsNeon64 ? index < size - size % kCount : index + kCount <= size;
+}
+
 // Covers [0, size) with steps of kMost registers of T, then of kLeast, then at most one partial step of kLeast.
 template <class T, size_t kMost = kUnroll, size_t kLeast = 1, class Body>
 LW_INLINE void for_each_step(size_t size, Body body) {
@@ -24,7 +31,7 @@ LW_INLINE void for_each_step(size_t size, Body body) {
     return;
   }
   LW_KEEP_LOOP
-  for (; index + kMost * kLanes<T> <= size; index += kMost * kLanes<T>) body(Step<kMost>{index, {}});
+  for (; has_room_for<kMost * kLanes<T>>(index, size); index += kMost * kLanes<T>) body(Step<kMost>{index, {}});
   if constexpr (kMost * kLanes<T> > 1) {
     if constexpr (kMost > kLeast) {
 #pragma GCC unroll 1

@@ -93,6 +93,35 @@ LW_INLINE Doubles widen_half(Floats x) {
 }
 LW_INLINE Floats narrow_pair(Doubles low, Doubles high) { return vcvt_high_f32_f64(vcvt_f32_f64(low), high); }
 
+// The lower or the upper half of a register, or of two registers' products, in lanes of twice the size.
+template <size_t kHalf, class R>
+LW_INLINE Reg<int16_t> extend_half(R bytes) {
+  if constexpr (std::is_same_v<R, Bytes>) {
+    return Reg<int16_t>(kHalf ? vmovl_high_u8(bytes) : vmovl_u8(vget_low_u8(bytes)));
+  } else {
+    return kHalf ? vmovl_high_s8(bytes) : vmovl_s8(vget_low_s8(bytes));
+  }
+}
+template <size_t kHalf>
+LW_INLINE Ints multiply_half(Reg<int16_t> a, Reg<int16_t> b) {
+  return kHalf ? vmull_high_s16(a, b) : vmull_s16(vget_low_s16(a), vget_low_s16(b));
+}
+template <size_t kHalf>
+LW_INLINE Reg<int16_t> add_products_of_half(Reg<int16_t> sum, Reg<int8_t> a, Reg<int8_t> b) {
+  return kHalf ? vmlal_high_s8(sum, a, b) : vmlal_s8(sum, vget_low_s8(a), vget_low_s8(b));
+}
+
+template <class T, int kBits>
+LW_INLINE Reg<T> shift_and_saturate(Reg<int16_t> low, Reg<int16_t> high) {
+  if constexpr (std::is_signed_v<T>) {
+    return vqshrn_high_n_s16(vqshrn_n_s16(low, kBits), high, kBits);
+  } else {
+    return vqshrun_high_n_s16(vqshrun_n_s16(low, kBits), high, kBits);
+  }
+}
+
+LW_INLINE Ints multiply_fractions(Ints a, Ints b) { return vqrdmulhq_s32(a, b); }
+
 LW_INLINE Bytes shuffle_bytes(Bytes table, Bytes index) { return vqtbl1q_u8(table, index); }
 
 // tbx keeps the lanes whose index is past its 64 entries.

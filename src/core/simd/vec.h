@@ -44,10 +44,11 @@ inline constexpr bool kIsNeon = kIsVector;
 #else
 inline constexpr bool kIsNeon = false;
 #endif
+inline constexpr bool kIsNeon64 = kIsNeon && sizeof(void*) == 8;
 
 // For a kernel that is one short chain from load to store. A little Arm core runs in order, and waits for each link
 // unless it has a second chain at hand; AArch64 has the registers for that.
-inline constexpr size_t kShortChainUnroll = kIsNeon && sizeof(void*) == 8 ? 2 * kUnroll : kUnroll;
+inline constexpr size_t kShortChainUnroll = kIsNeon64 ? 2 * kUnroll : kUnroll;
 
 // Intel's CPUs run microcode, for a hundred cycles or more, where a product has a subnormal operand or result.
 using native::kSubnormalsAreSlow;
@@ -280,10 +281,11 @@ LW_INLINE Vec<T, N> select_by_sign(Vec<T, N> condition, Vec<T, N> a, Vec<T, N> b
   return each<Vec<T, N>>([](auto c, auto x, auto y) LW_INLINE_LAMBDA { return c < 0 ? x : y; }, condition, a, b);
 }
 
-// (a * b + 2^14) >> 15, in a vector backend. The two may not both be the lowest value.
-template <size_t N>
-LW_INLINE Vec<int16_t, N> multiply_fractions(Vec<int16_t, N> a, Vec<int16_t, N> b) {
-  return each<Vec<int16_t, N>>(LW_NATIVE(multiply_fractions), a, b);
+// (a * b + 2^14) >> 15, in a vector backend. The two may not both be the lowest value. AArch64 also has the like for
+// lanes of 32 bits.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> multiply_fractions(Vec<T, N> a, Vec<T, N> b) {
+  return each<Vec<T, N>>(LW_NATIVE(multiply_fractions), a, b);
 }
 
 // Widens bytes to 16 bits, applies a function to each lane, and narrows the results to the nearest bytes. The function

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/simd/access.h"
+#include "src/core/simd/widening.h"
 #include "src/unary/table.h"
 
 namespace lanewise::LW_ISA {
@@ -38,19 +39,35 @@ void line_kernel(const Tile& tile, const Operand* operands, const Params& params
   });
 }
 
-// y = round((x - input_zero) * slope) + output_zero, saturated, with one slope on each side of the input's zero. A
-// slope is its multiplier times 2^(shift - 15).
+// round(offset * slope), with one slope on each side of zero. A slope is its multiplier times 2^(shift - 15).
+template <class Words>
+LW_INLINE Words bent(Words offset, const Bend& bend) {
+  const Words slope = select_by_sign(offset, Words(bend.multipliers[0]), Words(bend.multipliers[1]));
+  return multiply_fractions(offset * static_cast<int16_t>(1 << bend.shift), slope);
+}
+
+// AArch64 widens and narrows codes of either sign in one instruction, so between formats of one type it flips none.
+template <class Code, size_t kRegisters>
+LW_INLINE void bend_without_flips(const Tile& tile, const Operand* operands, const Bend& bend) {
+  const auto less_input_zero = static_cast<int16_t>(bend.input_flip - bend.input_zero);
+  const auto output_zero = static_cast<int16_t>(bend.output_zero - bend.output_flip);
+  map_bytes<kRegisters>(tile, operands, [&](auto x) LW_INLINE_LAMBDA {
+    return as<uint8_t>(narrowed<Code>(bent(widened(as<Code>(x)) + less_input_zero, bend) + output_zero));
+  });
+}
+
+// y = bent(x - input_zero) + output_zero, saturated.
 template <size_t kRegisters>
 void bend_kernel(const Tile& tile, const Operand* operands, const Params& params) {
   const auto bend = params.as<Bend>();
-  const auto shift = static_cast<int16_t>(1 << bend.shift);
+  if constexpr (kIsNeon64) {
+    if (bend.input_flip != 0 && bend.output_flip != 0)
+      return bend_without_flips<int8_t, kRegisters>(tile, operands, bend);
+    if (bend.input_flip == bend.output_flip) return bend_without_flips<uint8_t, kRegisters>(tile, operands, bend);
+  }
   map_bytes<kRegisters>(tile, operands, [&](auto x) LW_INLINE_LAMBDA {
-    const auto follow = [&](auto words) LW_INLINE_LAMBDA {
-      using Words = decltype(words);
-      const Words offset = words - bend.input_zero;
-      const Words slope = select_by_sign(offset, Words(bend.multipliers[0]), Words(bend.multipliers[1]));
-      return multiply_fractions(offset * shift, slope) + bend.output_zero;
-    };
+    const auto follow = [&](auto words)
+                            LW_INLINE_LAMBDA { return bent(words - bend.input_zero, bend) + bend.output_zero; };
     return through_words(x ^ bend.input_flip, follow) ^ bend.output_flip;
   });
 }

@@ -34,6 +34,9 @@ void wide_unary_kernel(const Tile& tile, const Operand* operands, const Params& 
   map_vectors<T, T, kChains>(tile, operands, Function(), {}, tile.streams);
 }
 
+// A lookup on AArch64 is a chain of four instructions, so it takes more registers to hide their latency.
+constexpr size_t kLookupRegisters = kIsNeon64 ? 4 : (kIsVector ? 2 : 1);
+
 using ByKindAndType = Kernel[kUnaryKindCount][kUpToBf16];
 
 template <lw_unary_kind kKind, class Single, class Narrow = Single>
@@ -70,7 +73,7 @@ constexpr UnaryKernels make_table() {
       table.follow_bend = bend_kernel<2>;
     }
   }
-  if (kKeptTypes.meets(kQuantizeds)) table.lookup = lookup_kernel < kIsVector ? 2 : 1 > ;
+  if (kKeptTypes.meets(kQuantizeds)) table.lookup = lookup_kernel<kLookupRegisters>;
   return table;
 }
 
