@@ -15,7 +15,9 @@ inline constexpr size_t kFixedRegisters = kFixedLanes / kLanes<float>;
 constexpr size_t up_to_four(size_t n) { return n >= 4 ? 4 : (n >= 2 ? 2 : 1); }
 
 // NEON widens after a load, so there one load should fill a register. x86 widens as it loads, and has few registers.
-inline constexpr size_t kRegistersPerRead = kIsNeon ? kFixedRegisters : 1;
+// F32 needs no widening, and on AArch64 a shorter read leaves room for a second key to share each load of a query.
+template <class T>
+inline constexpr size_t kRegistersPerRead = kIsNeon64 && std::is_same_v<T, float> ? 2 : (kIsNeon ? kFixedRegisters : 1);
 
 // An S8 code that has a zero point.
 struct OffsetCode {
@@ -46,7 +48,7 @@ LW_INLINE F32<N> read_elements(const char* row, [[maybe_unused]] const int32_t* 
 template <class T, size_t kRows>
 void dot_with_keys(const float* queries, const CacheRows& source, Lookahead& shared_ahead, float* partial_sums) {
   // Each key needs registers for its sums and for its elements, and all share those of one query.
-  constexpr size_t kRead = kRegistersPerRead;
+  constexpr size_t kRead = kRegistersPerRead<T>;
   constexpr size_t kKeys = up_to_four((kRegisterCount - kRead) / (kRows * kFixedRegisters + kRead));
   const CacheRows keys = source;
   Lookahead ahead = shared_ahead;  // A copy stays in registers.
@@ -104,12 +106,14 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
   const CacheRows values = source;
   Lookahead ahead = shared_ahead;
   const auto add_columns = [&](auto step) LW_INLINE_LAMBDA {
-    constexpr size_t N = decltype(step)::kRegisters, kRead = kIsFull<decltype(step.count)> ? kRegistersPerRead : N;
+    constexpr size_t N = decltype(step)::kRegisters, kRead = kIsFull<decltype(step.count)> ? kRegistersPerRead<T> : N;
     F32<N> sums[kRows];
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { sums[row] = 0; });
     const char* value = values.data + step.index * sizeof(T);
     LW_KEEP_LOOP
     for (size_t key = 0; key < values.count; ++key, value += values.stride) {
+      // For AArch64, clang would move the arithmetic past a branch at the end, away from its loads, and then spill.
+      if constexpr (kIsNeon64) ahead.consume(F32<N>::kSize * sizeof(T));
       F32<kRead> weight[kRows];
       repeat<kRows>([&](auto row) LW_INLINE_LAMBDA { weight[row] = weights[row * kKeyBlock + key]; });
       repeat<N / kRead>([&](auto i) LW_INLINE_LAMBDA {
@@ -119,7 +123,7 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
           set_slice<i * kRead>(sums[row], accumulate(elements, weight[row], slice<i * kRead, kRead>(sums[row])));
         });
       });
-      ahead.consume(F32<N>::kSize * sizeof(T));
+      if constexpr (!kIsNeon64) ahead.consume(F32<N>::kSize * sizeof(T));
     }
     repeat<kRows>([&](auto row) LW_INLINE_LAMBDA {
       float* const columns = results + row * stride + step.index;
@@ -127,8 +131,9 @@ void add_weighted_values(const float* weights, const CacheRows& source, Lookahea
     });
   };
   // The sums get three quarters of the registers. One row takes more columns, to have enough sums in flight.
-  constexpr size_t kWide =
-      larger(kFixedRegisters, kRows == 1 && kLanes<float> < 16 ? 8 : up_to_four(kRegisterCount * 3 / 4 / kRows));
+  constexpr size_t kShare = kRegisterCount * 3 / 4 / kRows;
+  constexpr bool kTakesEight = kLanes<float> < 16 && (kRows == 1 || (kIsNeon64 && kShare >= 8));
+  constexpr size_t kWide = larger(kFixedRegisters, kTakesEight ? 8 : up_to_four(kShare));
   size_t column = 0;
   repeat<__builtin_ctzl(kWide / kFixedRegisters) + 1>([&](auto halvings) LW_INLINE_LAMBDA {
     constexpr size_t N = kWide >> halvings;

@@ -88,6 +88,10 @@ void multiply_by_values(const float* weights, size_t count, const Operand& value
       });
     };
     size_t key = 0;
+    if constexpr (kMultipliesByLane) {  // There a key takes fewer loads, so the loop's own instructions show.
+      LW_KEEP_LOOP
+      for (; has_room_for<4>(key, count); key += 4) repeat<4>([&](auto i) LW_INLINE_LAMBDA { add_key(key + i); });
+    }
     LW_KEEP_LOOP
     for (; key + 2 <= count; key += 2) add_key(key), add_key(key + 1);
     if (key != count) add_key(key);

@@ -216,7 +216,7 @@ class Sinusoid {
 struct Erf {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    return with_sign(abs(rise_to_one<3>(at_most(abs(x), 2.75f), C::kErf)), x);
+    return with_sign(rise_to_one<3>(at_most(abs(x), 2.75f), C::kErf), x);
   }
 };
 
@@ -224,7 +224,7 @@ struct Erf {
 struct Tanh {
   template <class V>
   LW_INLINE V operator()(V x) const {
-    return with_sign(abs(rise_to_one<2>(at_most(abs(x), 4), C::kTanh)), x);
+    return with_sign(rise_to_one<2>(at_most(abs(x), 4), C::kTanh), x);
   }
 };
 

@@ -104,6 +104,10 @@ LW_INLINE void store_with(Store store, T* row, Vec<Lane, N> x, Step<N, Count> st
 template <size_t N, class Count>
 inline constexpr bool kPacks = kIsVector && kIsFull<Count> && N > 1;
 
+// AArch64 converts either half of a register of F16, so there one access serves two registers of F32.
+template <size_t N, class Count>
+inline constexpr bool kPairsHalves = kIsNeon64 && kIsFull<Count> && N % 2 == 0;
+
 }  // namespace detail
 
 template <class T, size_t N, class Count>
@@ -190,13 +194,27 @@ LW_INLINE void store_saturated(T* row, I32<N> x, Step<N, Count> step) {
 
 template <size_t N, class Count>
 LW_INLINE F32<N> load_half(const Half* row, Step<N, Count> step) {
-  return detail::load_with<float>(LW_NATIVE(load_half), row, step);
+  if constexpr (detail::kPairsHalves<N, Count>) {
+    const auto pairs = load(reinterpret_cast<const uint16_t*>(row + step.index), Step<N / 2>{});
+    F32<N> x;
+    repeat<N>([&](auto i) LW_INLINE_LAMBDA { x.regs[i] = native::halves_to_floats<i % 2>(pairs.regs[i / 2]); });
+    return x;
+  } else {
+    return detail::load_with<float>(LW_NATIVE(load_half), row, step);
+  }
 }
 
 // Rounds to nearest, ties to even.
 template <size_t N, class Count>
 LW_INLINE void store_half(Half* row, F32<N> x, Step<N, Count> step) {
-  detail::store_with(LW_NATIVE(store_half), row, x, step);
+  if constexpr (detail::kPairsHalves<N, Count>) {
+    Vec<uint16_t, N / 2> pairs;
+    repeat<N / 2>([&](auto i)
+                      LW_INLINE_LAMBDA { pairs.regs[i] = native::floats_to_halves(x.regs[2 * i], x.regs[2 * i + 1]); });
+    store(reinterpret_cast<uint16_t*>(row + step.index), pairs, Step<N / 2>{});
+  } else {
+    detail::store_with(LW_NATIVE(store_half), row, x, step);
+  }
 }
 
 // These two take steps of doubles.

@@ -74,6 +74,19 @@ LW_INLINE uint32x4_t less(Floats a, Floats b) { return hidden(vcltq_f32(a, b)); 
 LW_INLINE uint64x2_t less(Doubles a, Doubles b) { return hidden(vcltq_f64(a, b)); }
 LW_INLINE uint32x4_t less_equal(Floats a, Floats b) { return hidden(vcleq_f32(a, b)); }
 LW_INLINE uint64x2_t less_equal(Doubles a, Doubles b) { return hidden(vcleq_f64(a, b)); }
+#if defined(LW_TARGET_NEONFP16)
+LW_INLINE uint16x8_t less(Halves a, Halves b) { return hidden(vcltq_f16(a, b)); }
+LW_INLINE Halves absolute(Halves x) { return vabsq_f16(x); }
+#endif
+
+// Given the masks that do the same, clang takes two or three instructions for each of these.
+LW_INLINE Floats absolute(Floats x) { return vabsq_f32(x); }
+LW_INLINE Doubles absolute(Doubles x) { return vabsq_f64(x); }
+template <class R>
+LW_INLINE R copy_sign(R x, R sign) {
+  asm("bit %0.16b, %1.16b, %2.16b" : "+w"(x) : "w"(sign), "w"(-R{}));
+  return x;
+}
 
 template <class Mask>
 LW_INLINE bool any(Mask mask) {
@@ -84,6 +97,14 @@ LW_INLINE Ints to_int(Floats x) { return vcvtnq_s32_f32(x); }
 
 LW_INLINE Floats half_to_float(Bytes reg) { return vcvt_f32_f16(vreinterpret_f16_u8(vget_low_u8(reg))); }
 LW_INLINE Bytes float_to_half(Floats x) { return from_low_half(vreinterpret_u8_f16(vcvt_f16_f32(x))); }
+template <size_t kHalf>
+LW_INLINE Floats halves_to_floats(Reg<uint16_t> reg) {
+  if constexpr (kHalf == 0) return half_to_float(Bytes(reg));
+  return vcvt_high_f32_f16(vreinterpretq_f16_u16(reg));
+}
+LW_INLINE Reg<uint16_t> floats_to_halves(Floats low, Floats high) {
+  return vreinterpretq_u16_f16(vcvt_high_f16_f32(vcvt_f16_f32(low), high));
+}
 LW_INLINE Doubles float_to_double(Bytes reg) { return vcvt_f64_f32(vreinterpret_f32_u8(vget_low_u8(reg))); }
 LW_INLINE Bytes double_to_float(Doubles x) { return from_low_half(vcvt_f32_f64(x)); }
 
@@ -124,6 +145,14 @@ LW_INLINE Ints multiply_fractions(Ints a, Ints b) { return vqrdmulhq_s32(a, b); 
 
 LW_INLINE Bytes shuffle_bytes(Bytes table, Bytes index) { return vqtbl1q_u8(table, index); }
 
+// A register that costs no instruction, as it holds whatever it held before.
+template <class R>
+LW_INLINE R leftover() {
+  R reg;
+  asm volatile("" : "=w"(reg));
+  return reg;
+}
+
 // tbx keeps the lanes whose index is past its 64 entries.
 class ByteTable {
  public:
@@ -135,9 +164,9 @@ class ByteTable {
 
   LW_INLINE Bytes operator()(Bytes index) const {
     Bytes found = vqtbl4q_u8(first_, index);
-    found = vqtbx4q_u8(found, second_, index ^ 64);
-    found = vqtbx4q_u8(found, third_, index ^ 128);
-    return vqtbx4q_u8(found, fourth_, index ^ 192);
+    found = vqtbx4q_u8(found, second_, index - 64);
+    found = vqtbx4q_u8(found, third_, index - 128);
+    return vqtbx4q_u8(found, fourth_, index - 192);
   }
 
  private:

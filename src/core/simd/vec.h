@@ -32,6 +32,16 @@ template <class T, size_t kPart, class R>
 Reg<int32_t> extend_part(R);
 template <size_t kLane, class R>
 R fma_by_lane(R, Reg<float>, R);
+template <size_t kHalf, class R>
+Reg<float> halves_to_floats(R);
+template <class R>
+Reg<uint16_t> floats_to_halves(R, R);
+template <class R>
+R absolute(R);
+template <class R>
+R copy_sign(R, R);
+template <class R>
+R leftover();
 }  // namespace native
 
 using native::kLanes;
@@ -308,7 +318,11 @@ LW_INLINE auto sign_of(Vec<T, N> x) {
 
 template <class T, size_t N>
 LW_INLINE Vec<T, N> abs(Vec<T, N> x) {
-  return as<T>(bits_of(x) & kHighest<typename decltype(bits_of(x))::Element>);
+  if constexpr (kIsNeon64 && !std::is_integral_v<T>) {
+    return each<Vec<T, N>>(LW_NATIVE(absolute), x);
+  } else {
+    return as<T>(bits_of(x) & kHighest<typename decltype(bits_of(x))::Element>);
+  }
 }
 
 template <class T, size_t N>
@@ -319,7 +333,11 @@ LW_INLINE Vec<T, N> flip_sign(Vec<T, N> x) {
 // A value whose own sign bit is clear, with the sign of another.
 template <class T, size_t N>
 LW_INLINE Vec<T, N> with_sign(Vec<T, N> positive, Vec<T, N> sign) {
-  return as<T>(bits_of(positive) | sign_of(sign));
+  if constexpr (kIsNeon64 && !std::is_integral_v<T>) {
+    return each<Vec<T, N>>(LW_NATIVE(copy_sign), positive, sign);
+  } else {
+    return as<T>(bits_of(positive) | sign_of(sign));
+  }
 }
 
 template <Rounding kDirection, class V>

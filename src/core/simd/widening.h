@@ -36,6 +36,18 @@ LW_INLINE I32<2 * N> wide_products(Vec<int16_t, N> a, Vec<int16_t, N> b) {
   return products;
 }
 
+// to_float(x - 2^15) for lanes of 16 bits. Put below the upper half of 2^23, a lane is the float 2^23 + x. Only some of
+// a big core's units extend and convert, but all of them interleave and subtract.
+template <size_t N>
+LW_INLINE F32<2 * N> centered_to_float(Vec<uint16_t, N> x) {
+  const auto upper = regrouped<uint8_t>(Vec<uint16_t, 1>(bit_cast<uint32_t>(0x1p23f) >> 16)).regs[0];
+  Vec<uint8_t, 2 * N> joined;
+  repeat<2 * N>([&](auto i) LW_INLINE_LAMBDA {
+    joined.regs[i] = native::interleave<uint16_t, i % 2>(regrouped<uint8_t>(x).regs[i / 2], upper);
+  });
+  return regrouped<float>(joined) - (0x1p23f + 0x1p15f);
+}
+
 // sums + a * factor, wrapping.
 template <size_t N>
 LW_INLINE Vec<int16_t, 2 * N> add_wide_products(Vec<int16_t, 2 * N> sums, Vec<int8_t, N> a, int8_t factor) {

@@ -232,9 +232,13 @@ class Interpreter {
   }
 
   LW_INLINE void run_block(const HandlerTable& table, size_t column) const {
-    const Register none = {};
-    table.by_opcode[instructions_->opcode](instructions_, &sources_, column, &table, none, none, none, none, none, none,
-                                           none, none);
+    // Every chain loads the accumulator before it reads it.
+    const auto any = []() LW_INLINE_LAMBDA {
+      if constexpr (kIsNeon64) return native::leftover<Register>();
+      return Register{};
+    };
+    table.by_opcode[instructions_->opcode](instructions_, &sources_, column, &table, any(), any(), any(), any(), any(),
+                                           any(), any(), any());
   }
 
   // The bytes of `count` elements. An output of just one element has no stride to tell its size by, and is F32.

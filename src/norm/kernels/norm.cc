@@ -101,6 +101,30 @@ template <class T, bool kIsLayer>
   }
 }
 
+[[maybe_unused]] LW_INLINE bool has_bits_of(float x, float other) {
+  return bit_cast<uint32_t>(x) == bit_cast<uint32_t>(other);
+}
+
+// The usual rows of a layer norm with a weight and a bias, and of an RMS norm with a weight, have no prescale or
+// offset, and the second no shift. AArch64 has too few units to hide the tests and the idle arithmetic, so there they
+// get loops of their own, with the same bits. Returns how many columns it has done.
+template <class T>
+LW_INLINE size_t normalize_usual_row(size_t columns, const T* x, float scale, float shift, const float* weight,
+                                     const float* bias, T* y) {
+  constexpr size_t kWide = F32<kShortChainUnroll>::kSize;
+  Step<kShortChainUnroll> step = {};
+  if (bias != nullptr) {
+    for (; has_room_for<kWide>(step.index, columns); step.index += kWide) {
+      Codec<T>().write(y, fma(fma(Codec<T>().read(x, step), scale, shift), load(weight, step), load(bias, step)), step);
+    }
+  } else if (has_bits_of(shift, -0.0f)) {
+    for (; has_room_for<kWide>(step.index, columns); step.index += kWide) {
+      Codec<T>().write(y, Codec<T>().read(x, step) * scale * load(weight, step), step);
+    }
+  }
+  return step.index;
+}
+
 template <class T>
 [[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
   const bool has_weight = params.as<NormParams>().uses_weight, has_bias = params.as<NormParams>().uses_bias;
@@ -113,8 +137,14 @@ template <class T>
     const float *weight = weights.row<float>(row), *bias = biases.row<float>(row);
     const float prescale = *statistics[kPrescale].row<float>(row), offset = *statistics[kOffset].row<float>(row);
     const float scale = *statistics[kScale].row<float>(row), shift = *statistics[kShift].row<float>(row);
-    const bool is_prescaled = bit_cast<uint32_t>(prescale) != bit_cast<uint32_t>(1.0f);
-    for_each_step<float>(columns, [&](auto step) LW_INLINE_LAMBDA {
+    const bool is_prescaled = !has_bits_of(prescale, 1);
+    size_t done = 0;
+    if constexpr (kIsNeon64) {
+      if (has_weight && !is_prescaled && has_bits_of(offset, -0.0f))
+        done = normalize_usual_row(columns, x, scale, shift, weight, has_bias ? bias : nullptr, y);
+    }
+    for_each_step<float>(columns - done, [&](auto step) LW_INLINE_LAMBDA {
+      step.index += done;
       auto values = Codec<T>().read(x, step);
       if (unlikely(is_prescaled)) values = values * prescale;
       values = fma(values + offset, scale, shift);

@@ -67,16 +67,28 @@ struct FiniteBounds {
     return select(abs(x) < kInfinity, x, 0);
   }
 
+  template <class Bits, size_t kChains, size_t N>
+  LW_INLINE static void raise(Vec<Bits, kChains>& maxima, Vec<Bits, N> x) {
+    if constexpr (kChains == N) {
+      maxima = maximum(maxima, x);
+    } else {
+      set_slice<0>(maxima, maximum(slice<0, 1>(maxima), greatest_register(x)));
+    }
+  }
+
   // Compared as signed integers, the greatest bits are those of the greatest positive float; as unsigned ones, those
   // of the most negative. Integer maxima have no NaN rules and a short latency, and non-finite values come out on top.
   template <class Filter>
   LW_INLINE static Carry of_row(size_t size, const T* x, Filter filter) {
-    I32<1> positive = 0;
-    Vec<uint32_t, 1> negative = bit_cast<uint32_t>(-0.0f);
+    // A little Arm core runs in order, and would wait for each level of a tree, so there each register has maxima of
+    // its own.
+    constexpr size_t kChains = kIsNeon64 ? kUnroll : 1;
+    I32<kChains> positive = 0;
+    Vec<uint32_t, kChains> negative = bit_cast<uint32_t>(-0.0f);
     for_each_step<float>(size, [&](auto step) LW_INLINE_LAMBDA {
       const auto values = filter(Codec<T>().read(x, step));
-      positive = maximum(positive, greatest_register(as<int32_t>(values)));
-      negative = maximum(negative, greatest_register(as<uint32_t>(values)));
+      raise(positive, as<int32_t>(values));
+      raise(negative, as<uint32_t>(values));
     });
     return {bit_cast<float>(largest_of(negative)), bit_cast<float>(largest_of(positive))};
   }

@@ -2,6 +2,7 @@
 #include "src/core/loops/map.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/exact.h"
+#include "src/core/simd/widening.h"
 #include "src/quantize/kernels/bounds.h"
 #include "src/quantize/kernels/divisor.h"
 #include "src/quantize/table.h"
@@ -176,9 +177,34 @@ void quantize_wide(const Tile& tile, const Operand* operands, const Params&) {
   });
 }
 
+// AArch64 subtracts a small whole zero point from bytes as it widens them. Returns whether the tile's are all such, and
+// its rows are whole steps, and so whether it has done them.
+template <class Code>
+LW_INLINE bool dequantize_by_widening(const Tile& tile, const Operand* operands) {
+  constexpr size_t kRegisters = kGroup / kLanes<float>;
+  if (tile.columns % kGroup != 0) return false;
+  for (size_t row = 0; row < tile.rows; ++row) {
+    const float zero_point = *operands[3].row<float>(row);
+    if (!(__builtin_fabsf(zero_point) < 0x1p14f) || zero_point != __builtin_truncf(zero_point)) return false;
+  }
+  for_each_scaled_step<true, Code, float, float, kRegisters>(tile, operands, [](auto row) LW_INLINE_LAMBDA {
+    const auto offset = static_cast<uint16_t>(0x8000 - static_cast<int>(*row.zero_points));
+    return [row, offset, scale = *row.scales](auto step) LW_INLINE_LAMBDA {
+      if constexpr (decltype(step)::kRegisters == kRegisters) {
+        const auto codes = widened(load(row.x, Step<kGroup / kLanes<Code>>{step.index, {}}));
+        store(row.y, centered_to_float(as<uint16_t>(codes) + offset) * scale, step);
+      }
+    };
+  });
+  return true;
+}
+
 // Both terms are exact in F32, so their difference is rounded once.
 template <class Code, bool kPerRow>
 void dequantize(const Tile& tile, const Operand* operands, const Params&) {
+  if constexpr (kIsNeon64 && kPerRow && sizeof(Code) == 1) {
+    if (dequantize_by_widening<Code>(tile, operands)) return;
+  }
   for_each_scaled_step<kPerRow, Code, float, float, kPerRow ? kShortChainUnroll : kUnroll>(
       tile, operands, [](auto row) LW_INLINE_LAMBDA {
         return [row, scale = *row.scales, zero_point = *row.zero_points](auto step) LW_INLINE_LAMBDA {

@@ -94,7 +94,7 @@ class SoftmaxBand {
                               LW_INLINE_LAMBDA { return kIsLog ? exponent(values) - divisor : values * divisor; };
       size_t column = 0;
       LW_KEEP_LOOP
-      for (; column + F32<kUnroll>::kSize <= whole_; column += F32<kUnroll>::kSize) {
+      for (; has_room_for<F32<kUnroll>::kSize>(column, whole_); column += F32<kUnroll>::kSize) {
         store(y + column, result(load(from + column, Step<kUnroll>{})), Step<kUnroll>{});
       }
 #pragma GCC unroll 1
