@@ -68,7 +68,7 @@ function(lanewise_require_for_library package)
   endif()
 endfunction()
 
-# The packages that the library links. It asks cpuinfo only about neonfp16, and any copy that it brought into a process
+# The packages that the library links. It asks cpuinfo only on AArch64, and any copy that it brought into a process
 # without need could displace the one that another library was compiled for.
 set(lanewise_linked_packages "")
 if(LANEWISE_WITH_PTHREADPOOL)

@@ -45,7 +45,7 @@ endif()
 target_compile_definitions(lanewise_test_support
   PRIVATE LANEWISE_DIGESTS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/digests.txt")
 if(BUILD_SHARED_LIBS) # It exports only the API, so the tests cannot reach its thresholds.
-  target_compile_definitions(lanewise_test_support PRIVATE LANEWISE_SHARED_LIBRARY)
+  target_compile_definitions(lanewise_test_support PUBLIC LANEWISE_SHARED_LIBRARY)
 endif()
 
 # As a link, this flag comes after the -O2 of the others.

@@ -49,8 +49,9 @@ size_t typical_key_count(const Problem& problem) {
 size_t cost_of(const Problem& problem, size_t rows, size_t keys) {
   constexpr size_t kSoftmaxCost = 16, kRowCostInKeys = 16;
   const size_t each_pair = problem.keys.size + problem.values.size + kSoftmaxCost;
-  return static_cast<size_t>(smaller<uint64_t>(
-      uint64_t{rows} * (smaller(keys, thresholds.task_cost) + kRowCostInKeys) * each_pair, thresholds.task_cost));
+  const size_t most = thresholds.task_cost;
+  return static_cast<size_t>(
+      smaller<uint64_t>(uint64_t{rows} * (smaller(keys, most) + kRowCostInKeys) * each_pair, most));
 }
 
 void run_prefill(const AttentionKernels& kernels, const Problem& problem, const Threads& threads) {

@@ -14,18 +14,23 @@
 #include <sys/auxv.h>
 #endif
 
+#include "src/core/runtime/thresholds.h"
 #include "test/support/isa.h"
 
 namespace {
 
 // Values of cpuinfo_uarch, which are the same in every version.
-constexpr uint32_t kCortexA55 = 0x00300355;
-constexpr uint32_t kCortexA76 = 0x00300376;
-[[maybe_unused]] constexpr uint32_t kExynosM3 = 0x00600102;
+enum : uint32_t {
+  kCortexA53 = 0x00300353,
+  kCortexA55 = 0x00300355,
+  kCortexA73 = 0x00300373,
+  kCortexA76 = 0x00300376,
+  kExynosM3 = 0x00600102,
+};
 
-// Longer than cpuinfo_uarch_info, as a later version's might be.
-struct KindOfCore {
-  uint32_t uarch;
+// Stands for cpuinfo_uarch_info and cpuinfo_cache. It is longer than either, as a later version's might be.
+struct Record {
+  uint32_t first_field;
   uint32_t other_fields[15] = {};
 };
 
@@ -33,8 +38,15 @@ struct ForeignCpuinfo {
   bool initializes = true;
   // What is found at any offset where another version has a flag. Whatever the layout, it is one or the other.
   bool every_flag = false;
-  std::vector<KindOfCore> cores = {{kCortexA55}, {kCortexA76}};
+  std::vector<Record> cores = {{kCortexA53}, {kCortexA73}};
+  bool has_old_kernel = false;  // One that reports no F16 arithmetic.
+  std::vector<Record> l2_caches = {}, l3_caches = {};
 } foreign;
+
+uint32_t count_of(const std::vector<Record>& records) {
+  if (!foreign.initializes) std::abort();  // As the real one does.
+  return static_cast<uint32_t>(records.size());
+}
 
 }  // namespace
 
@@ -47,12 +59,22 @@ bool cpuinfo_initialize() {
   return foreign.initializes;
 }
 
-uint32_t cpuinfo_get_uarchs_count() {
-  if (!foreign.initializes) std::abort();  // As the real one does.
-  return static_cast<uint32_t>(foreign.cores.size());
-}
+uint32_t cpuinfo_get_uarchs_count() { return count_of(foreign.cores); }
+uint32_t cpuinfo_get_l2_caches_count() { return count_of(foreign.l2_caches); }
+uint32_t cpuinfo_get_l3_caches_count() { return count_of(foreign.l3_caches); }
 
 const void* cpuinfo_get_uarch(uint32_t index) { return &foreign.cores.at(index); }
+const void* cpuinfo_get_l2_cache(uint32_t index) { return &foreign.l2_caches.at(index); }
+const void* cpuinfo_get_l3_cache(uint32_t index) { return &foreign.l3_caches.at(index); }
+
+#if defined(__aarch64__) && defined(__GLIBC__)
+unsigned long __getauxval(unsigned long type);  // NOLINT(bugprone-reserved-identifier): glibc's other name for it.
+
+unsigned long getauxval(unsigned long type) noexcept {
+  const unsigned long hidden = type == AT_HWCAP && foreign.has_old_kernel ? HWCAP_FPHP | HWCAP_ASIMDHP : 0;
+  return __getauxval(type) & ~hidden;
+}
+#endif
 
 }  // extern "C"
 
@@ -111,6 +133,34 @@ TEST(ForeignCpuinfo, StillVetoesF16OnTheExynos9810) {
     expect_isas({true, every_flag, {{kCortexA55}, {kExynosM3}}}, "scalar neon");
   }
 }
+
+#ifdef __GLIBC__
+TEST(ForeignCpuinfo, KnowsF16ThatAnOldKernelDoesNotReport) {
+  expect_isas({true, false, {{kCortexA55}, {kCortexA76}}, /*has_old_kernel=*/true}, "scalar neon neonfp16");
+  expect_isas({true, true, {{kCortexA53}, {kCortexA76}}, /*has_old_kernel=*/true}, "scalar neon");
+  expect_isas({true, true, {}, /*has_old_kernel=*/true}, "scalar neon");
+}
+#endif
+
+#ifndef LANEWISE_SHARED_LIBRARY
+void expect_thresholds(const ForeignCpuinfo& copy, size_t task_cost, size_t prefetched_bytes) {
+  foreign = copy;
+  const auto print_and_exit = [] {
+    lw_isa_name();
+    std::fprintf(stderr, "%zu %zu", size_t{thresholds.task_cost}, size_t{thresholds.prefetched_bytes});
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(print_and_exit(), testing::ExitedWithCode(0),
+              "^" + std::to_string(task_cost) + " " + std::to_string(prefetched_bytes) + "$");
+}
+
+TEST(ForeignCpuinfo, FitsTheThresholdsToTheChip) {
+  expect_thresholds({true, false, {{kCortexA53}, {kCortexA73}}, false, {{256 << 10}, {512 << 10}}}, 320 << 10,
+                    512 << 10);
+  expect_thresholds({true, false, {{kCortexA76}}, false, {{512 << 10}}, {{4 << 20}}}, 640 << 10, 4 << 20);
+  expect_thresholds({false}, 320 << 10, 1 << 20);
+}
+#endif
 #endif
 
 }  // namespace

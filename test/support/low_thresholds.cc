@@ -1,5 +1,7 @@
 #include "test/support/low_thresholds.h"
 
+#include <lanewise.h>
+
 #include <utility>
 
 #include "src/core/runtime/thresholds.h"
@@ -9,8 +11,12 @@ namespace {
 
 void swap_thresholds() {
 #ifndef LANEWISE_SHARED_LIBRARY
-  static Thresholds other{/*task_cost=*/256, /*shared_cost=*/512, /*streamed_bytes=*/64, /*prefetched_bytes=*/64};
-  std::swap(thresholds, other);
+  lw_isa_name();  // The first call fits the thresholds to the chip, and would undo the swap if it came later.
+  static std::pair<AdjustableSize*, size_t> others[] = {{&thresholds.task_cost, 256},
+                                                        {&thresholds.shared_cost, 512},
+                                                        {&thresholds.streamed_bytes, 64},
+                                                        {&thresholds.prefetched_bytes, 64}};
+  for (auto& [threshold, other] : others) threshold->set(std::exchange(other, *threshold));
 #endif
 }
 

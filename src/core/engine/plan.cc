@@ -125,8 +125,9 @@ void Plan::leave_out(uint32_t tensors) {
 void Plan::run_in_tasks(const Threads& threads) const {
   if (shares_rows(threads)) return run_sharing_rows(threads);
   constexpr size_t kRowCost = 100;  // Of folding a row's lanes into one value, and of its per-row calls.
-  const size_t iteration_cost =
-      grid.has_true_rows() ? program_->cost * smaller(grid.columns(), thresholds.task_cost) + kRowCost : program_->cost;
+  const size_t iteration_cost = grid.has_true_rows()
+                                    ? program_->cost * smaller<size_t>(grid.columns(), thresholds.task_cost) + kRowCost
+                                    : program_->cost;
   threads.split(grid.outer.count(), iteration_cost, grain_of(grid), [&](size_t begin, size_t end) {
     if (packed_output_ >= 0) {
       begin = grid.outer.byte_boundary(begin, static_cast<size_t>(packed_output_));

@@ -1,11 +1,13 @@
 // The CPU and the operating system are asked directly, and never through cpuinfo's cpuinfo_has_* functions. Those are
 // inline reads of one global struct whose layout changes between versions, and the linker binds that struct to
 // whichever copy of cpuinfo comes first in the process. Beside XNNPACK or PyTorch they would read some other flag, and
-// so lose an ISA or claim one that is missing. cpuinfo is left with what only it knows: the chip's kinds of core.
+// so lose an ISA or claim one that is missing. cpuinfo is left with what only it knows: the chip's cores and caches.
 #include "src/core/runtime/cpu.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 
 #if defined(__APPLE__)
 #include <sys/sysctl.h>
@@ -76,6 +78,36 @@ bool has_avx512() {
 
 #elif defined(__aarch64__)
 
+#ifdef LW_WITH_CPUINFO
+
+// Any copy of cpuinfo answers the questions below alike: they are real calls, and read only the first field of a
+// struct. In sandboxes that hide /proc and /sys it cannot initialise, and its getters would then abort.
+uint32_t kinds_of_core() { return cpuinfo_initialize() ? cpuinfo_get_uarchs_count() : 0; }
+
+uint32_t kinds_of_core_among(std::initializer_list<cpuinfo_uarch> kinds) {
+  uint32_t found = 0;
+  for (uint32_t i = kinds_of_core(); i-- > 0;)
+    found += std::count(kinds.begin(), kinds.end(), cpuinfo_get_uarch(i)->uarch);
+  return found;
+}
+
+bool has_exynos_m3_cores() { return kinds_of_core_among({cpuinfo_uarch_exynos_m3}) != 0; }
+
+// These cores have F16 arithmetic, and shipped with kernels that were too old to report it.
+bool has_only_early_f16_cores() {
+  const uint32_t early =
+      kinds_of_core_among({cpuinfo_uarch_cortex_a55r0, cpuinfo_uarch_cortex_a55, cpuinfo_uarch_cortex_a75,
+                           cpuinfo_uarch_cortex_a76, cpuinfo_uarch_cortex_a77, cpuinfo_uarch_exynos_m4});
+  return early != 0 && early == kinds_of_core();
+}
+
+#else
+
+[[maybe_unused]] bool has_exynos_m3_cores() { return false; }
+[[maybe_unused]] bool has_only_early_f16_cores() { return false; }
+
+#endif
+
 // The Exynos 9810 reports the F16 arithmetic of its little cores, which its big Exynos M3 cores lack.
 [[maybe_unused]] bool is_exynos_9810() {
 #ifdef __ANDROID__
@@ -83,22 +115,14 @@ bool has_avx512() {
   __system_property_get("ro.arch", chip);
   if (std::strstr(chip, "exynos9810") != nullptr) return true;
 #endif
-#ifdef LW_WITH_CPUINFO
-  // Any copy of cpuinfo answers this alike: these are real calls, and `uarch` is the first field in every version.
-  // In sandboxes that hide /proc and /sys it cannot initialise, and its getters would then abort.
-  const uint32_t kinds_of_core = cpuinfo_initialize() ? cpuinfo_get_uarchs_count() : 0;
-  for (uint32_t i = 0; i < kinds_of_core; ++i) {
-    if (cpuinfo_get_uarch(i)->uarch == cpuinfo_uarch_exynos_m3) return true;
-  }
-#endif
-  return false;
+  return has_exynos_m3_cores();
 }
 
 bool has_f16_arithmetic() {
 #if defined(__APPLE__)
   return sysctl_is_set("hw.optional.arm.FEAT_FP16") || sysctl_is_set("hw.optional.neon_fp16");  // Its older name.
 #elif defined(__linux__)
-  return has_all(getauxval(AT_HWCAP), HWCAP_FPHP | HWCAP_ASIMDHP) && !is_exynos_9810();
+  return (has_all(getauxval(AT_HWCAP), HWCAP_FPHP | HWCAP_ASIMDHP) || has_only_early_f16_cores()) && !is_exynos_9810();
 #else
   return false;  // There is no known way to ask, and plain NEON is only slower.
 #endif
@@ -158,6 +182,21 @@ bool cpu_supports(Isa isa) {
     default:
       return false;
   }
+}
+
+Chip examine_chip() {
+  Chip chip;
+#if defined(__aarch64__) && defined(LW_WITH_CPUINFO)
+  chip.kinds_of_core = kinds_of_core();
+  if (chip.kinds_of_core == 0) return chip;
+  const auto take_largest = [&chip](uint32_t count, auto cache_at) {
+    for (uint32_t i = 0; i < count; ++i)
+      chip.largest_cache_bytes = std::max<size_t>(chip.largest_cache_bytes, cache_at(i)->size);
+  };
+  take_largest(cpuinfo_get_l2_caches_count(), cpuinfo_get_l2_cache);
+  take_largest(cpuinfo_get_l3_caches_count(), cpuinfo_get_l3_cache);
+#endif
+  return chip;
 }
 
 }  // namespace lanewise

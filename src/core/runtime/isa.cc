@@ -6,6 +6,7 @@
 #include "src/core/base/version.h"
 #include "src/core/runtime/cpu.h"
 #include "src/core/runtime/errors.h"
+#include "src/core/runtime/thresholds.h"
 
 namespace lanewise {
 namespace {
@@ -18,6 +19,7 @@ bool is_available(size_t isa) {
     for (size_t i = 0; i < kIsaCount; ++i) {
       if (kIsas[i].is_built && cpu_supports(static_cast<Isa>(i))) isas |= 1U << i;
     }
+    fit_thresholds_to_chip();
     known.store(isas, std::memory_order_relaxed);
   }
   return (isas >> isa & 1) != 0;

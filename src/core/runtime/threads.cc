@@ -58,8 +58,6 @@ size_t thread_count(pthreadpool*) { __builtin_unreachable(); }
 
 }  // namespace
 
-Thresholds thresholds;
-
 void run_on_pool(void* pool, size_t count, void (*task)(void*, size_t), void* context) {
   if (pool != nullptr) return parallelize(static_cast<pthreadpool*>(pool), count, task, context);
   for (size_t index = 0; index < count; ++index) task(context, index);
