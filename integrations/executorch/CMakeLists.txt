@@ -29,6 +29,9 @@ list(FILTER sources EXCLUDE REGEX "/(autoregister|java)\\.cc$")
 add_library(lanewise_executorch_objects OBJECT ${sources})
 target_include_directories(lanewise_executorch_objects PUBLIC include)
 target_link_libraries(lanewise_executorch_objects PUBLIC lanewise lanewise_build_options lanewise_executorch_headers)
+option(LANEWISE_EXECUTORCH_FAST_MATH "Start with fast math on, for an app that makes no call to Lanewise" OFF)
+target_compile_definitions(lanewise_executorch_objects
+  PRIVATE LW_EXECUTORCH_FAST_MATH=$<BOOL:${LANEWISE_EXECUTORCH_FAST_MATH}>)
 set_target_properties(lanewise_executorch_objects PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # Most of a file's compile time goes to ExecuTorch's headers.
 

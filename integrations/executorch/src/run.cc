@@ -1,9 +1,15 @@
 #include "integrations/executorch/src/run.h"
 
+#include <atomic>
+
 #include <executorch/runtime/kernel/thread_parallel_interface.h>
+
+#include "lanewise/executorch.h"
 
 namespace lanewise::et {
 namespace {
+
+std::atomic<bool> has_fast_math = LW_EXECUTORCH_FAST_MATH != 0;
 
 void run_tasks(void* /*self*/, size_t count, void (*task)(void*, size_t), void* context) {
   executorch::extension::parallel_for(0, count, /*grain_size=*/1, [&](int64_t begin, int64_t end) {
@@ -15,10 +21,14 @@ void run_tasks(void* /*self*/, size_t count, void (*task)(void*, size_t), void* 
 
 const lw_executor kThreads = {run_tasks, nullptr};
 
+uint32_t math_flags(const StridedTensor& out) {
+  return out.type == lw_f16 && has_fast_math.load(std::memory_order_relaxed) ? LW_FLAG_FAST_MATH : 0;
+}
+
 bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const StridedTensor& in, const StridedTensor& out,
                const lw_range* range) {
   const lw_tensor x = in.tensor(), y = out.tensor();
-  return succeeded(lw_run_unary_nd(kind, params, &x, &y, range, 0, &kThreads));
+  return succeeded(lw_run_unary_nd(kind, params, &x, &y, range, math_flags(out), &kThreads));
 }
 
 bool run_binary(lw_binary_kind kind, const StridedTensor& a, const StridedTensor& b, const StridedTensor& out,
@@ -44,3 +54,5 @@ bool run_fill(const Scalar& value, const StridedTensor& to) {
 }
 
 }  // namespace lanewise::et
+
+void lw_executorch_set_fast_math(int is_on) { lanewise::et::has_fast_math = is_on != 0; }

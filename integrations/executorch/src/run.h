@@ -7,6 +7,9 @@ namespace lanewise::et {
 
 extern const lw_executor kThreads;
 
+// LW_FLAG_FAST_MATH for an F16 result, if the app has asked for it.
+uint32_t math_flags(const StridedTensor& out);
+
 inline bool succeeded(lw_status status) { return status == lw_status_success; }
 
 bool run_unary(lw_unary_kind kind, const lw_unary_params* params, const StridedTensor& in, const StridedTensor& out,
@@ -24,7 +27,7 @@ bool run_fused(const lw_node (&nodes)[NodeCount], const StridedTensor& out, cons
   const uint32_t last = NodeCount - 1;
   const lw_graph graph = {sizeof...(in), NodeCount, 1, nodes, &last};
   const lw_tensor inputs[] = {in.tensor()...}, result = out.tensor();
-  return succeeded(lw_run_fused_nd(&graph, inputs, &result, 0, &kThreads));
+  return succeeded(lw_run_fused_nd(&graph, inputs, &result, math_flags(out), &kThreads));
 }
 
 // Casts, and broadcasts `from` to the shape of `to`.

@@ -90,6 +90,21 @@ TEST(OneRounding, Glu) {
   }
 }
 
+TEST(FastMath, ComputesF16InF16OnlyWhenAsked) {
+  const std::vector<double> x = exact_values(kLong);
+  const auto tanh_in = [&](Type type) { return result_of("aten::tanh.out", {input(type, x), output(type)}); };
+  const Values usual = tanh_in(Type::Half), usual_f32 = tanh_in(Type::Float);
+  lw_executorch_set_fast_math(1);
+  const Values fast = tanh_in(Type::Half), fast_f32 = tanh_in(Type::Float);
+  lw_executorch_set_fast_math(0);
+  for (size_t i = 0; i < x.size(); i++) {
+    ASSERT_NEAR(fast[i], std::tanh(x[i]), 8 * one_rounding(Type::Half, std::tanh(x[i]))) << x[i];
+  }
+  EXPECT_EQ(fast != usual, std::string(lw_isa_name()) == "neonfp16");
+  EXPECT_EQ(fast_f32, usual_f32);
+  EXPECT_EQ(tanh_in(Type::Half), usual);
+}
+
 TEST(GroupNorm, GivesNaNForAGroupThatIsNotFinite) {
   for (const Type type : {Type::Float, Type::Half, Type::BFloat16}) {
     for (const double spoiler : {HUGE_VAL, -HUGE_VAL, double{NAN}}) {

@@ -29,7 +29,7 @@ def normal(*shape, dtype=np.float32, seed=0):
     return np.array(np.random.default_rng([seed, *shape]).standard_normal(shape), dtype)
 
 
-def session_options(claim, threads=1):
+def session_options(claim, threads=1, **provider_options):
     """claim is the plug-in's option, or None for the stock runtime."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
@@ -37,7 +37,7 @@ def session_options(claim, threads=1):
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if claim:
         devices = [device for device in ort.get_ep_devices() if device.ep_name == lanewise.get_ep_name()]
-        options.add_provider_for_devices(devices, {"claim": claim})
+        options.add_provider_for_devices(devices, {"claim": claim, **provider_options})
     return options
 
 

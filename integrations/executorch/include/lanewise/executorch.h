@@ -34,6 +34,10 @@ extern "C" {
  * It adds lanewise::attention to a registry of more than 200 kernels; a smaller one may have no room. */
 LW_API size_t lw_executorch_register(void);
 
+/* Gives LW_FLAG_FAST_MATH to the functions of F16 tensors, in every later call of a kernel. It starts off, unless the
+ * library was built with LANEWISE_EXECUTORCH_FAST_MATH. */
+LW_API void lw_executorch_set_fast_math(int is_on);
+
 #ifdef __cplusplus
 }
 #endif

@@ -7,7 +7,7 @@ from typing import Any
 
 from ._library import VersionError, load_library
 
-__all__ = ["VersionError", "keep_attention", "register"]
+__all__ = ["VersionError", "keep_attention", "register", "set_fast_math"]
 
 
 def register() -> int:
@@ -17,6 +17,11 @@ def register() -> int:
     VersionError if the package was built against another ExecuTorch. Calling it again is harmless.
     """
     return int(load_library().lw_executorch_register())
+
+
+def set_fast_math(is_on: bool) -> None:
+    """Lets the functions of F16 tensors compute in F16 on Arm CPUs that can, with larger errors. It starts off."""
+    load_library().lw_executorch_set_fast_math(int(is_on))
 
 
 def keep_attention(program: Any, *, own_operator: bool = True) -> Any:

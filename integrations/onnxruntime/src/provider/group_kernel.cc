@@ -14,9 +14,9 @@ std::vector<std::string> names_of(const std::vector<Ort::ConstValueInfo>& tensor
 
 }  // namespace
 
-GroupKernel::GroupKernel(const Ort::ConstGraph& group, const Ort::ConstNode& fused_node)
+GroupKernel::GroupKernel(const Ort::ConstGraph& group, const Ort::ConstNode& fused_node, uint32_t flags)
     : OrtNodeComputeInfo{},
-      kernel_(read_graph(group), names_of(fused_node.GetInputs()), names_of(fused_node.GetOutputs())) {
+      kernel_(read_graph(group), names_of(fused_node.GetInputs()), names_of(fused_node.GetOutputs()), flags) {
   ort_version_supported = kApiVersion;
   CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) {
     return guarded([&] { *state = nullptr; });

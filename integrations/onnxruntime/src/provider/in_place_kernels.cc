@@ -15,8 +15,8 @@ constexpr struct {
 
 class InPlaceKernel : public OrtKernelImpl {
  public:
-  explicit InPlaceKernel(const Ort::ConstKernelInfo& node)
-      : OrtKernelImpl{}, kernel_(read_single_node(node), {node.GetInputName(0)}, {node.GetOutputName(0)}) {
+  InPlaceKernel(const Ort::ConstKernelInfo& node, uint32_t flags)
+      : OrtKernelImpl{}, kernel_(read_single_node(node), {node.GetInputName(0)}, {node.GetOutputName(0)}, flags) {
     ort_version_supported = kApiVersion;
     Compute = [](OrtKernelImpl* self, OrtKernelContext* context) noexcept {
       return guarded([&] { static_cast<InPlaceKernel*>(self)->kernel_.compute(context); });
@@ -28,8 +28,8 @@ class InPlaceKernel : public OrtKernelImpl {
   Kernel kernel_;
 };
 
-OrtStatus* create_kernel(void*, const OrtKernelInfo* node, OrtKernelImpl** kernel) {
-  return guarded([&] { *kernel = new InPlaceKernel(Ort::ConstKernelInfo(node)); });
+OrtStatus* create_kernel(void* flags, const OrtKernelInfo* node, OrtKernelImpl** kernel) {
+  return guarded([&] { *kernel = new InPlaceKernel(Ort::ConstKernelInfo(node), *static_cast<uint32_t*>(flags)); });
 }
 
 const OrtDataType* tensor_of(ONNXTensorElementDataType element) {
@@ -40,7 +40,7 @@ const OrtDataType* tensor_of(ONNXTensorElementDataType element) {
 
 }  // namespace
 
-Ort::KernelRegistry in_place_kernels() {
+Ort::KernelRegistry in_place_kernels(uint32_t* flags) {
   const std::vector<const OrtDataType*> floats = {tensor_of(ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT),
                                                   tensor_of(ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16)};
   Ort::KernelRegistry registry;
@@ -53,7 +53,7 @@ Ort::KernelRegistry in_place_kernels() {
                                           .AddTypeConstraint("T", floats)
                                           .AddInputOutputMutableAlias(0, 0)
                                           .Build();
-    Ort::ThrowOnError(registry.AddKernel(definition, create_kernel, nullptr));
+    Ort::ThrowOnError(registry.AddKernel(definition, create_kernel, flags));
   }
   return registry;
 }

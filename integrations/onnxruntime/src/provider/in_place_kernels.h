@@ -6,6 +6,7 @@
 
 namespace lanewise_ep {
 
-Ort::KernelRegistry in_place_kernels();
+// The flags are for their fused graphs, and must outlive the registry.
+Ort::KernelRegistry in_place_kernels(uint32_t* flags);
 
 }  // namespace lanewise_ep

@@ -71,7 +71,8 @@ void check_parameter(const Input& tensor, const Value& declared) {
 
 }  // namespace
 
-Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const std::vector<std::string>& output_names)
+Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const std::vector<std::string>& output_names,
+               uint32_t flags)
     : group_(std::move(group)), fallback_(group_, ports_named(input_names, group_), ports_named(output_names, group_)) {
   Graph folded = group_;
   fold_patterns(folded);
@@ -85,6 +86,7 @@ Kernel::Kernel(Graph group, const std::vector<std::string>& input_names, const s
     Lowered lowered = lower(folded, folded.live_nodes());
     inputs_ = ports_of(lowered.inputs, fallback_.inputs(), group_);
     outputs_ = ports_of(lowered.outputs, fallback_.outputs(), group_);
+    lowered.recipe.flags = flags;
     runner_ = std::make_unique<RecipeRunner>(std::move(lowered.recipe));
   }
   for (const Port port : fallback_.inputs()) {

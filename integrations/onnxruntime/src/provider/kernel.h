@@ -14,8 +14,10 @@ namespace lanewise_ep {
 // Each run checks its tensors against what its Runner takes for granted, and goes to the CpuFallback if they differ.
 class Kernel {
  public:
-  // The names are those of the inputs and the outputs, in the order in which the runtime numbers them.
-  Kernel(Graph group, const std::vector<std::string>& input_names, const std::vector<std::string>& output_names);
+  // The names are those of the inputs and the outputs, in the order in which the runtime numbers them. The flags are
+  // for its fused graphs.
+  Kernel(Graph group, const std::vector<std::string>& input_names, const std::vector<std::string>& output_names,
+         uint32_t flags);
 
   // Many threads may be in here at once, with different shapes.
   void compute(OrtKernelContext* context);

@@ -12,12 +12,14 @@
 namespace lanewise_ep {
 namespace {
 
-// The runtime files a provider's options under the provider's name.
-Claim claim_option(const Ort::ConstSessionOptions& options) {
-  const std::string claim = options.GetConfigEntryOrDefault("ep.lanewiseexecutionprovider.claim", "faster");
-  if (claim == "faster") return Claim::kFaster;
-  if (claim == "all") return Claim::kAll;
-  throw std::invalid_argument("the option claim is '" + claim + "', but must be 'faster' or 'all'");
+// Whether an option of two values has the one that is not its default. The runtime files a provider's options under the
+// provider's name.
+bool is_chosen(const Ort::ConstSessionOptions& options, const std::string& name, const std::string& usual,
+               const std::string& other) {
+  const std::string value = options.GetConfigEntryOrDefault(("ep.lanewiseexecutionprovider." + name).c_str(), usual);
+  if (value == usual || value == other) return value == other;
+  throw std::invalid_argument("the option " + name + " is '" + value + "', but must be '" + usual + "' or '" + other +
+                              "'");
 }
 
 // "Add, Softmax (up to scores)"
@@ -36,10 +38,11 @@ void claim(const std::vector<const OrtNode*>& nodes, OrtEpGraphSupportInfo* clai
                              : api.EpGraphSupportInfo_AddNodesToFuse(claims, nodes.data(), nodes.size(), &options));
 }
 
-void compile(const OrtGraph** groups, const OrtNode** fused_nodes, size_t count, OrtNodeComputeInfo** kernels_out) {
+void compile(const OrtGraph** groups, const OrtNode** fused_nodes, size_t count, uint32_t flags,
+             OrtNodeComputeInfo** kernels_out) {
   std::vector<std::unique_ptr<GroupKernel>> kernels(count);
   for (size_t i = 0; i < count; i++) {
-    kernels[i] = std::make_unique<GroupKernel>(Ort::ConstGraph(groups[i]), Ort::ConstNode(fused_nodes[i]));
+    kernels[i] = std::make_unique<GroupKernel>(Ort::ConstGraph(groups[i]), Ort::ConstNode(fused_nodes[i]), flags);
   }
   for (size_t i = 0; i < count; i++) kernels_out[i] = kernels[i].release();
 }
@@ -48,10 +51,11 @@ void compile(const OrtGraph** groups, const OrtNode** fused_nodes, size_t count,
 
 Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOptions& options, const OrtLogger* logger)
     : OrtEp{},
-      claim_(claim_option(options)),
+      claim_(is_chosen(options, "claim", "faster", "all") ? Claim::kAll : Claim::kFaster),
+      flags_(is_chosen(options, "fast_math", "0", "1") ? LW_FLAG_FAST_MATH : 0),
       limits_(runtime_version, options, claim_),
       logger_(logger),
-      in_place_kernels_(in_place_kernels()) {
+      in_place_kernels_(in_place_kernels(&flags_)) {
   ort_version_supported = kApiVersion;
   GetName = [](const OrtEp*) noexcept { return kProviderName; };
   GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
@@ -59,8 +63,9 @@ Provider::Provider(const std::string& runtime_version, const Ort::ConstSessionOp
   };
   Compile = [](OrtEp* self, const OrtGraph** groups, const OrtNode** fused_nodes, size_t count,
                OrtNodeComputeInfo** kernels, OrtNode**) noexcept {
-    static_cast<Provider*>(self)->limits_.note_compiled();
-    return guarded([&] { compile(groups, fused_nodes, count, kernels); });
+    Provider& provider = *static_cast<Provider*>(self);
+    provider.limits_.note_compiled();
+    return guarded([&] { compile(groups, fused_nodes, count, provider.flags_, kernels); });
   };
   GetKernelRegistry = [](OrtEp* self, const OrtKernelRegistry** registry) noexcept {
     return guarded([&] { *registry = static_cast<Provider*>(self)->in_place_kernels_; });

@@ -15,6 +15,7 @@ class Provider : public OrtEp {
   void claim_groups(const Ort::ConstGraph& source, OrtEpGraphSupportInfo* claims);
 
   Claim claim_;
+  uint32_t flags_;  // For every fused graph.
   HostLimits limits_;
   Ort::Logger logger_;
   Ort::KernelRegistry in_place_kernels_;

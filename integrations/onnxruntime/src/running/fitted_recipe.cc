@@ -93,7 +93,7 @@ FittedRecipe::FittedRecipe(const Recipe& recipe, std::vector<Shape> input_shapes
       loops_.push_back(fused_loop(outline, recipe, shapes_, places_));
     }
   }
-  for (FusedLoop& loop : loops_) loop.finish();
+  for (FusedLoop& loop : loops_) loop.finish(recipe.flags);
   resize();
 }
 

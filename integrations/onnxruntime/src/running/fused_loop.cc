@@ -64,7 +64,7 @@ void FusedLoop::merge_axes() {
   std::reverse(axes_.begin(), axes_.end());
 }
 
-void FusedLoop::finish() {
+void FusedLoop::finish(uint32_t flags) {
   // A fused graph takes its shape from its inputs, so one that only has constants is given a dummy input. No node
   // reads that, so any memory will do.
   if (input_count_ == 0) {
@@ -81,7 +81,7 @@ void FusedLoop::finish() {
   }
   const lw_graph graph = {input_count_, nodes_.size(), stored_nodes_.size(), nodes_.data(), stored_nodes_.data()};
   lw_operator_t fused = nullptr;
-  check(lw_create_fused_nd(&graph, formats, formats + input_count_, 0, &fused));
+  check(lw_create_fused_nd(&graph, formats, formats + input_count_, flags, &fused));
   operator_.reset(fused);
 }
 

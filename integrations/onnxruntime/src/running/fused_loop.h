@@ -33,7 +33,7 @@ class FusedLoop {
 
   // finish() creates the operator, and resize() reshapes it, which a run needs. All shapes above are the original ones
   // of that resizing. If Lanewise refuses a call, these three throw std::runtime_error with its message.
-  void finish();
+  void finish(uint32_t flags);
   void resize(const Resizing& resizing);
   void run(std::byte* const* buffers, const lw_executor* executor);
 

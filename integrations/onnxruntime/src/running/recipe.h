@@ -57,6 +57,7 @@ struct Recipe {
   size_t input_count = 0;
   std::vector<FormulaId> outputs;
   std::vector<ShapeCondition> conditions;
+  uint32_t flags = 0;  // For lw_create_fused_nd.
 };
 
 inline lw_node make_node(lw_node_kind kind, int32_t function = 0) { return {kind, function, 0, 0, 0, {}}; }
