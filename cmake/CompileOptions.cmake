@@ -11,6 +11,10 @@ if("i386" IN_LIST LANEWISE_CPUS)
   # The default there is the x87 unit, which keeps more digits than a float has, and so rounds differently.
   target_compile_options(lanewise_build_options INTERFACE -msse2 -mfpmath=sse)
 endif()
+if(ANDROID)
+  # A device with pages of 16 KB loads only libraries that are aligned to them, which NDKs before r28 do not see to.
+  target_link_options(lanewise_build_options INTERFACE LINKER:-z,max-page-size=16384,-z,common-page-size=16384)
+endif()
 
 # For src/core/base/trimming.h. An empty list stands for everything.
 add_library(lanewise_trimming INTERFACE)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from bench.page import PAGE, replace_sections
-from bench.report import results, tables, targets
+from bench.report import device, results, tables, targets
 
 
 def write_pages(measured: results.Results) -> None:
@@ -19,12 +19,13 @@ def write_pages(measured: results.Results) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.report", description=__doc__)
     parser.add_argument("results", type=Path, help="the folder that bench/run fills")
-    parser.add_argument("--print", action="store_true", help="print the tables, and leave docs/ alone")
+    parser.add_argument("--print", action="store_true", help="print one device's table, and leave docs/ alone")
     arguments = parser.parse_args()
     try:
         measured = results.load(arguments.results)
         if arguments.print:
-            print(tables.cells(measured), tables.summary(measured), sep="\n\n")
+            model_report = arguments.results / "model.txt"
+            print(device.device_table(measured, model_report.read_text("utf-8") if model_report.exists() else ""))
             return
         write_pages(measured)
     except (OSError, ValueError) as error:
