@@ -3,11 +3,20 @@
 import random
 import re
 import subprocess
+from dataclasses import dataclass
 
 from bench.model.trace import Trace
 
+
+@dataclass(frozen=True)
+class Core:
+    name: str  # LLVM's.
+    title: str
+    peak: int  # The F32 multiply-adds that it can start in a cycle.
+
+
 # A little core and a big one. LLVM 19 has a model of each itself, where most Cortex-A7x and X cores borrow another's.
-CORES = {"cortex-a55": "Cortex-A55", "neoverse-v2": "Neoverse V2"}
+CORES = [Core("cortex-a55", "Cortex-A55", 4), Core("neoverse-v2", "Neoverse V2", 16)]
 
 # A long trace repeats itself, but its passes differ. So one stretch from each of its equal shares stands for all of it.
 STRETCHES, STRETCH = 100, 600
@@ -36,7 +45,14 @@ def sample_of(trace: Trace) -> Trace:
     return [word for start in starts for word in trace[start : start + STRETCH]]
 
 
-def cycles(trace: Trace, core: str) -> float:
+def cycles(trace: Trace, core: Core) -> float:
     sample = sample_of(trace)
-    report = llvm("mca", assembly_of(sample), f"-mcpu={core}", "-iterations=1", "-all-views=false", "-summary-view")
+    report = llvm(
+        "mca", assembly_of(sample), f"-mcpu={core.name}", "-iterations=1", "-all-views=false", "-summary-view"
+    )
     return int(report.partition("Total Cycles:")[2].split()[0]) * len(trace) / len(sample)
+
+
+def share_of_multiply_adds(trace: Trace) -> float:
+    sample = sample_of(trace)
+    return len(re.findall(r"\bfml[as]\t", assembly_of(sample))) / len(sample)
