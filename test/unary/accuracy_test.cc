@@ -85,13 +85,22 @@ TEST(FastF16, KeepsEachFunctionsBoundOnEveryInput) {
       {lw_unary_exp, 2},  {lw_unary_expm1, 2},     {lw_unary_log, 2},     {lw_unary_log1p, 5},    {lw_unary_sin, 6},
       {lw_unary_cos, 6},  {lw_unary_erf, 3},       {lw_unary_sigmoid, 3}, {lw_unary_tanh, 4},     {lw_unary_elu, 2},
       {lw_unary_gelu, 2}, {lw_unary_gelu_tanh, 2}, {lw_unary_silu, 3},    {lw_unary_softplus, 3}, {lw_unary_mish, 4}};
-  const Bytes data = strided_inputs(kF16, 1);
+  // In the order of their bits, neighbours have one sign and size, which would hide a lane that depends on another.
+  const auto scattered = [](const Bytes& in_order) {
+    Bytes bytes(in_order.size());
+    for (size_t i = 0; i < 65536; i++)
+      store_bits(lw_f16, bytes.data(), i, load_bits(lw_f16, in_order.data(), i * 40503 % 65536));
+    return bytes;
+  };
+  const Bytes data = strided_inputs(kF16, 1), mixed = scattered(data);
   for (const auto& [kind, ulps] : kUlps) {
     const UnaryOperation operation(UnaryFunction(kind), kF16, kF16, LW_FLAG_FAST_MATH);
     Tolerance tolerance = operation.function.tolerance(lw_f16, LW_FLAG_FAST_MATH);
     tolerance.ulps = ulps;
     tolerance.absolute = std::min(tolerance.absolute, 1.5e-3);
-    EXPECT_TRUE(within_bounds(operation, tolerance, data, operation.run(data)));
+    const Bytes results = operation.run(data);
+    EXPECT_TRUE(within_bounds(operation, tolerance, data, results));
+    EXPECT_TRUE(operation.same_outputs(mixed, scattered(results), operation.run(mixed)));
   }
 }
 

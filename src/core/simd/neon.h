@@ -43,6 +43,7 @@ LW_INLINE Halves fma(Halves a, Halves b, Halves c) { return vfmaq_f16(c, a, b); 
 LW_INLINE Halves sqrt(Halves x) { return vsqrtq_f16(x); }
 LW_INLINE Halves minimum(Halves a, Halves b) { return vminq_f16(a, b); }
 LW_INLINE Halves maximum(Halves a, Halves b) { return vmaxq_f16(a, b); }
+LW_INLINE Halves positive_part(Halves x) { return maximum(x, Halves{}); }
 LW_INLINE Halves two_less_product(Halves a, Halves b) { return vrecpsq_f16(a, b); }
 LW_INLINE Halves estimate_reciprocal(Halves x) { return vrecpeq_f16(x); }
 LW_INLINE Halves to_half(Reg<int16_t> x) { return vcvtq_f16_s16(x); }
