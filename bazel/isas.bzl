@@ -33,6 +33,8 @@ def _flags(isa):
             flags = _VECTOR_ISAS[isa].flags + flags
             isa = _VECTOR_ISAS[isa].base
             gcc_flags = _GCC_FLAGS.get(isa, []) + gcc_flags
+    if isa == "aarch64":
+        flags = flags + select({Label("@platforms//os:android"): ["-mtune=cortex-a55"], "//conditions:default": []})
     return flags + _if_built("gcc", gcc_flags)
 
 def _target_definitions(isa):

@@ -67,6 +67,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   if(MINGW) # Windows aligns the stack to 16 bytes, and g++ puts wider registers there as if it were more.
     list(APPEND lanewise_flags_x86_64 -Wa,-muse-unaligned-vector-move)
   endif()
+elseif(NOT APPLE)
+  # A little Arm core runs instructions in the order that the compiler chose, and a big one reorders them anyway.
+  set(lanewise_flags_aarch64 -mtune=cortex-a55)
 endif()
 
 # An ISA has the CPU and the flags of its base, which is an ISA or else the CPU itself, and then its own flags.
@@ -123,7 +126,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND lanewise_flags_neonfp16 -mcpu=cortex-a55+norcpc+nodotprod -mtune=generic)
 elseif(NOT APPLE)
-  set(lanewise_flags_neonfp16 "SHELL:-Xclang -target-feature -Xclang +fullfp16")
+  set(lanewise_flags_neonfp16 ${lanewise_flags_aarch64} "SHELL:-Xclang -target-feature -Xclang +fullfp16")
 endif()
 
 foreach(isa IN LISTS LANEWISE_OMIT_ISAS)
