@@ -1,5 +1,7 @@
 """Infinities, NaN and the ends of each type's range: the CPU provider's values, but for the manual's list."""
 
+import platform
+
 import numpy as np
 import onnxruntime as ort
 import pytest
@@ -7,6 +9,7 @@ from harness import assert_close, check, left, parse, stock, with_plugin
 from packaging.version import Version
 
 INF, NAN = np.inf, np.nan
+IS_ARM = platform.machine() == "aarch64"
 MAGNITUDES = [0, 1e-40, 1e-20, 1e-7, 0.5, 1, 1.5, 2, 2.5, 3, 20, 88.5, 104, 6e4, 1e10, 1e20, 3e38, INF]
 TYPES = [("float", np.float32), ("float16", np.float16)]
 
@@ -42,6 +45,9 @@ def test_every_pair(text, element, dtype):
     session, (expected,) = with_plugin(model), stock(model).run(None, feeds)
     if text[4:-3] in GATES:
         expected[a == -INF] = 0
+    if "Reciprocal" in text and IS_ARM:
+        overflows = abs(a) < 1e-39
+        expected[overflows] = np.copysign(INF, a[overflows])
     if "Sign" in text:
         expected[np.isnan(a)] = NAN
     assert left(session) == []
@@ -72,7 +78,9 @@ def test_casts_of_integers_that_do_not_fit(element, to, result):
     model = parse(f"({element}[] x) => ({result}[] y) {{ y = Cast<to = {to}>(x) }}")
     session = with_plugin(model)
     assert left(session) == []
-    np.testing.assert_array_equal(session.run(None, {"x": x})[0], stock(model).run(None, {"x": x})[0], strict=True)
+    # On Arm the CPU provider goes through F64, and so rounds twice.
+    expected = x.astype(np.float32) if IS_ARM and result == "float" else stock(model).run(None, {"x": x})[0]
+    np.testing.assert_array_equal(session.run(None, {"x": x})[0], expected, strict=True)
 
 
 def test_casts_to_integers_and_wide_arithmetic_stay_with_the_runtime():
