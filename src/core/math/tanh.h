@@ -16,7 +16,7 @@ struct Tanh {
     const V r = fma(n, -kLn2 / 2, a);
     const V q = polynomial(series_square(r), Coefficients<kPrecision>::kTanh);
     const V t = fma(half_scale - 0.5f, q + r, r);
-    return with_sign(t / (t + (q - r)), x);
+    return all_at_once(with_sign(t, x)) / all_at_once(t + (q - r));
   }
 };
 

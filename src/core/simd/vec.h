@@ -340,6 +340,16 @@ LW_INLINE Vec<T, N> with_sign(Vec<T, N> positive, Vec<T, N> sign) {
   }
 }
 
+// x, with no register of it used before all are computed. Left alone, clang hurries each towards a slow division, and
+// so computes them one after another. A core that runs in order then waits for every step.
+template <class T, size_t N>
+LW_INLINE Vec<T, N> all_at_once(Vec<T, N> x) {
+#ifdef __aarch64__
+  if constexpr (kIsNeon64 && N == 4) asm("" : "+w"(x.regs[0]), "+w"(x.regs[1]), "+w"(x.regs[2]), "+w"(x.regs[3]));
+#endif
+  return x;
+}
+
 template <Rounding kDirection, class V>
 LW_INLINE V round(V x) {
   return each<V>(LW_NATIVE(round<kDirection>), x);
