@@ -18,7 +18,7 @@ OPERATORS = [title for title in GROUPS if title.startswith(("F32 ", "F16 ", "Sof
 
 
 def models(page: Path) -> dict[str, float]:
-    return {row["Model"]: float(row["Speedup"]) for row in first_table_under(page, "## Speed")}
+    return {row["Model"].replace("`", ""): float(row["Speedup"]) for row in first_table_under(page, "## Speed")}
 
 
 def draw(docs: Path) -> None:
@@ -46,7 +46,7 @@ def draw(docs: Path) -> None:
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
     values = [value for bars in panels.values() for value in bars.values()]
-    rows[-1].set(xlabel="How many times as fast, on one thread", xlim=(min(values) - 0.2, max(values) + 0.2))
+    rows[-1].set(xlabel="How many times as fast, on one thread", xlim=(min(values) - 0.4, max(values) + 0.4))
     # Text stays text, and the same results give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lanewise"}):
         figure.savefig(docs / "performance.svg", metadata={"Date": None})
