@@ -91,7 +91,9 @@ def difference(ours: Any, stock: Any) -> str:
     ours, stock = ours.astype(np.float64), stock.astype(np.float64)
     differs = (ours != stock) & ~(np.isnan(ours) & np.isnan(stock))
     largest = np.abs(ours[differs] - stock[differs]).max(initial=0)
-    return f"{largest:.1e}, in values up to {np.abs(stock[np.isfinite(stock)]).max(initial=0):.3g}"
+    text = f"{largest:.1e}, in values up to {np.abs(stock[np.isfinite(stock)]).max(initial=0):.3g}"
+    not_finite = np.count_nonzero(~np.isfinite(stock))
+    return f"{text}; {not_finite} of stock's {stock.size} are not finite" if not_finite else text
 
 
 def report(

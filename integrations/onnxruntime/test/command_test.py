@@ -91,5 +91,8 @@ def test_summary_of_races():
 
 def test_a_new_nan_is_a_difference():
     stock = np.array([np.nan, np.inf, 2])
-    assert difference(np.array([np.nan, np.inf, 2.5]), stock) == "5.0e-01, in values up to 2"
+    assert (
+        difference(np.array([np.nan, np.inf, 2.5]), stock)
+        == "5.0e-01, in values up to 2; 2 of stock's 3 are not finite"
+    )
     assert difference(np.array([np.nan, np.inf, np.nan]), stock).startswith("nan")

@@ -15,6 +15,7 @@ import torch
 from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401  Defines llama::custom_sdpa.
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true as surely
+from torch.utils._sympy.value_ranges import ValueRanges, bound_sympy
 
 from . import _operator
 
@@ -106,13 +107,20 @@ class Attention:
 class Rewriter:
     """Rewrites the nodes of one graph, in their order. What several of them need, such as a mask, is made once."""
 
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: Any, ranges: dict[Any, Any]) -> None:
         self.graph = graph
+        # PyTorch traces a dynamic size as if it were at least 2, but the program then also takes 0 and 1.
+        self.ranges = {size: ValueRanges(0, r.upper) if r.lower == 2 else r for size, r in ranges.items()}
         self.add = functools.cache(lambda target, *args, **options: graph.call_function(target, args, options))
 
     def size(self, node: Node, axis: int) -> Any:
         size = shape_of(node)[axis]
         return size if isinstance(size, int) else self.add(aten.sym_size.int, node, axis % len(shape_of(node)))
+
+    def has_keys_for(self, call: Attention, queries: Any) -> bool:
+        """Whether the call has at least that many keys in every run."""
+        extra = shape_of(call.key)[-2] - queries
+        return bool((extra if isinstance(extra, int) else bound_sympy(extra.node.expr, self.ranges).lower) >= 0)
 
     def by_tokens(self, node: Node) -> Node:
         """A projection gives this order, which the model then transposes. So mostly there is only that to skip."""
@@ -130,21 +138,24 @@ class Rewriter:
         """Its mask is a matrix of floats to add. Without one, it sees the first `start + queries` keys."""
         queries, keys = self.size(call.query, -2), self.size(call.key, -2)
         sdpa = functools.partial(self.add, torch.ops.llama.custom_sdpa.default, *tensors)
-        if call.attn_mask is None and surely(shape_of(call.key)[-2] >= shape_of(call.query)[-2]):
+        if call.attn_mask is None and self.has_keys_for(call, shape_of(call.query)[-2]):
             start = 0 if call.is_causal else self.difference(call.key, call.query)
             return sdpa(start, None, 0.0, call.is_causal, scale)
         if call.attn_mask is None:
             matrix = self.as_added(self.causal_mask(queries, keys)) if call.is_causal else self.zeros(queries, keys)
-            return sdpa(0, matrix, 0.0, False, scale)
+            result = sdpa(0, matrix, 0.0, False, scale)
+            return result if self.has_keys_for(call, 1) else self.zero_blind_rows(result, matrix)
 
         mask, is_bool = call.attn_mask, call.attn_mask.meta["val"].dtype == torch.bool
         for _ in shape_of(mask)[:-2]:
             mask = self.add(aten.squeeze.dim, mask, 0)
         mask = self.add(aten.expand.default, mask, (queries, keys))
         added = self.as_added(mask) if is_bool else self.add(aten.to.dtype, mask, torch.float32)
-        result = sdpa(0, self.add(aten.contiguous.default, added), 0.0, False, scale)
-        # It gives NaN for a row that sees no key, where PyTorch gives zeros.
-        visible = mask if is_bool else self.add(aten.ne.Scalar, mask, -math.inf)
+        return self.zero_blind_rows(sdpa(0, self.add(aten.contiguous.default, added), 0.0, False, scale), added)
+
+    def zero_blind_rows(self, result: Node, added: Node) -> Node:
+        """llama's operator gives NaN for a row that sees no key, where PyTorch gives zeros."""
+        visible = self.add(aten.ne.Scalar, added, -math.inf)
         sees_a_key = self.add(aten.unsqueeze.default, self.add(aten.any.dim, visible, 1, True), 2)
         return self.add(aten.where.ScalarOther, sees_a_key, result, 0.0)
 
@@ -164,7 +175,7 @@ class Rewriter:
     def call_own(self, call: Attention, tensors: list[Node], scale: float) -> Node:
         """It is causal only with at least as many keys as queries."""
         mask, is_causal = call.attn_mask, call.is_causal
-        if is_causal and not surely(shape_of(call.key)[-2] >= shape_of(call.query)[-2]):
+        if is_causal and not self.has_keys_for(call, shape_of(call.query)[-2]):
             mask, is_causal = self.causal_mask(self.size(call.query, -2), self.size(call.key, -2)), False
         return self.add(
             _operator.attention, *tensors, mask and self.add(aten.contiguous.default, mask), is_causal, scale
@@ -192,6 +203,7 @@ class Rewriter:
 def rewrite(program: Any, own_operator: bool) -> Any:
     if not isinstance(program, torch.export.ExportedProgram):
         raise TypeError(f"keep_attention takes the result of torch.export.export, not a {type(program).__name__}")
+    ranges = program.range_constraints
     # This makes a copy in which no tensor is changed in place, so a node may be replaced by any with its values.
     program = program.run_decompositions({})
     notes: Counter[str] = Counter()
@@ -199,12 +211,14 @@ def rewrite(program: Any, own_operator: bool) -> Any:
     for module in program.graph_module.modules():  # The bodies of torch.cond too.
         if not isinstance(module, torch.fx.GraphModule):
             continue
-        rewriter = Rewriter(module.graph)
+        rewriter = Rewriter(module.graph, ranges)
+        by_strides = module.graph.find_nodes(op="call_function", target=aten.as_strided.default)
         for node in module.graph.find_nodes(op="call_function", target=aten.scaled_dot_product_attention.default):
             found += 1
             call = Attention(*node.args, **node.kwargs)
             why_not_llama = call.why_llama_does_not_fit()
-            if why := call.why_no_operator_fits() or (not own_operator and why_not_llama):
+            why_not_strides = any(node < later for later in by_strides) and "a later as_strided may rely on its strides"
+            if why := call.why_no_operator_fits() or why_not_strides or (not own_operator and why_not_llama):
                 notes[f"left for ExecuTorch to take apart, because {why}"] += 1
                 continue
             if why_not_llama:

@@ -20,7 +20,8 @@ def check_version() -> None:
     if installed != built_for:
         raise VersionError(
             f"executorch-lanewise was built against ExecuTorch {built_for}, but {installed or 'none'} is installed. "
-            "Install that version, or build the package again with `pip install --force-reinstall --no-cache-dir`."
+            "Install that version, or build the package again: in Lanewise's checkout, run "
+            "`pip install --force-reinstall --no-cache-dir ./integrations/executorch`."
         )
 
 

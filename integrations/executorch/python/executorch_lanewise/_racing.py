@@ -38,7 +38,8 @@ class Model:
         try:
             program = Runtime.get().load_program(self.path, data_path=self.data)
         except RuntimeError as error:
-            raise InputError(f"ExecuTorch cannot load {self.path} as a .pte file: {error}") from None
+            with_data = f", with {self.data} as its .ptd file" if self.data else ""
+            raise InputError(f"ExecuTorch cannot load {self.path} as a .pte file{with_data}: {error}") from None
         if self.method not in program.method_names:
             raise InputError(
                 f"the file has no method {self.method!r}; give --method one of {sorted(program.method_names)}"

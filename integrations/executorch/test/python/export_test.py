@@ -89,6 +89,7 @@ CASES = {
     "a bias of each head, in F16": (OWN, sdpa(), [*tensors(dtype=torch.half), bias(1, 2, 5, 7).half()]),
     "narrow values": (OWN, sdpa(is_causal=True), tensors(value_size=4)),
     "narrow values and fewer keys": (OWN, sdpa(is_causal=True), tensors(keys=3, value_size=4)),
+    "as_strided afterwards": (APART, lambda *inputs: sdpa()(*inputs).as_strided((4, 8), (8, 1)), tensors()),
     "F64": (APART, sdpa(), tensors(dtype=torch.float64)),
     "a negative scale": (APART, sdpa(scale=-1.0), tensors()),
     "rank 5": (APART, sdpa(), tensors(batch=(2, 2))),
@@ -177,3 +178,12 @@ def test_says_when_there_is_nothing_to_keep():
     assert "has no scaled_dot_product_attention" in keep(torch.tanh, tensors()[:1])[1][0]
     with pytest.raises(TypeError, match=r"result of torch\.export\.export, not a Function"):
         keep_attention(Function(torch.tanh))
+
+
+@pytest.mark.parametrize(("is_causal", "queries", "keys"), [(True, 2, 1), (False, 2, 1), (False, 1, 0)])
+def test_a_dynamic_length_below_two(registered, is_causal, queries, keys):
+    length = {2: torch.export.Dim("keys", max=40)}
+    program, _ = keep(sdpa(is_causal=is_causal), tensors(queries), [None, length, length])
+    method = Runtime.get().load_program(lowered(program)).load_method("forward")
+    inputs = tensors(queries, keys)
+    assert_close(method.execute(inputs)[0], sdpa(is_causal=is_causal)(*inputs))
