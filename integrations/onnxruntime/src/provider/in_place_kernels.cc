@@ -15,8 +15,8 @@ constexpr struct {
 
 class InPlaceKernel : public OrtKernelImpl {
  public:
-  InPlaceKernel(const Ort::ConstKernelInfo& node, uint32_t flags)
-      : OrtKernelImpl{}, kernel_(read_single_node(node), {node.GetInputName(0)}, {node.GetOutputName(0)}, flags) {
+  InPlaceKernel(const Ort::ConstKernelInfo& node, uint32_t graph_flags)
+      : OrtKernelImpl{}, kernel_(read_single_node(node), {node.GetInputName(0)}, {node.GetOutputName(0)}, graph_flags) {
     ort_version_supported = kApiVersion;
     Compute = [](OrtKernelImpl* self, OrtKernelContext* context) noexcept {
       return guarded([&] { static_cast<InPlaceKernel*>(self)->kernel_.compute(context); });
