@@ -64,6 +64,7 @@ class Softmax : public PlannedOperator<2, 7> {
     LW_TRY(read_axis(axis, shape, &back));
     if (tensors_[kInput].count == 0) return plan_.resolve_nothing();
     plan_.grid.cover_rows(shape, tensors_, 2, AxisSet{1} << back, kOutput);
+    plan_.grid.turn_if_faster(program_.casts().lanes);
     return plan_.resolve(program_, tensors_);
   }
 };

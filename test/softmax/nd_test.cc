@@ -59,6 +59,21 @@ TEST(SoftmaxNd, HasTheBitsOfNcOnADenseCopy) {
   }));
 }
 
+// There a register holds one element of many rows. The lengths are around those at which the order of a sum changes.
+TEST(SoftmaxNd, TakesRowsThatAreShortOrLieSideBySide) {
+  Random random(2);
+  for (const size_t length : by_effort<Dims>({2, 3, 5, 16, 17, 23, 128, 129, 300, 2048, 2049, 4300}, {3, 17, 130})) {
+    for (int round = 0; round < by_effort(length > 1000 ? 2 : 8, 2); round++) {
+      const size_t count = length > 1000 ? 19 : random.pick({16, 45, 83});
+      const bool is_last = length < 24 && round % 2 == 0;
+      SoftmaxCall call = random_softmax(random, is_last ? Dims{count, length} : Dims{length, count}, is_last ? 1 : 0);
+      call.inputs[0] = call.inputs[0].converted(plain(random.pick({lw_f32, lw_f32, lw_f16})));
+      call.outputs[0] = random.one_in(2) ? call.inputs[0] : call.inputs[0].blank();
+      ASSERT_TRUE(matches_nc(call));
+    }
+  }
+}
+
 // In place, no pass may read what another has written.
 TEST(SoftmaxNd, TakesLongRowsInAnyLayout) {
   for (int seed = 0; seed < seed_count(8, 2); seed++) {

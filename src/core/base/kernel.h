@@ -19,8 +19,12 @@ struct Operand {
   LW_INLINE T* row(size_t index) const {
     return reinterpret_cast<T*>(data + static_cast<ptrdiff_t>(index) * row_stride);
   }
-  LW_INLINE char* at(size_t row_index, size_t column) const {
-    return row<char>(row_index) + static_cast<ptrdiff_t>(column) * column_stride;
+  template <class T>
+  LW_INLINE T* column(size_t index) const {
+    return reinterpret_cast<T*>(at(0, index));
+  }
+  LW_INLINE char* at(size_t row_index, size_t column_index) const {
+    return row<char>(row_index) + static_cast<ptrdiff_t>(column_index) * column_stride;
   }
 };
 
@@ -113,6 +117,11 @@ struct RowFunction {
   // Makes all the passes in one call. The engine prefers it, but cannot use it on a row that comes in pieces or that
   // threads share. Its operands are the outputs and the inputs.
   Kernel whole_rows;
+
+  // The same with a row in each lane, for rows of up to `longest_across` elements. Its operands are contiguous from row
+  // to row, or for a later input perhaps the same in every row. May be null.
+  Kernel across_rows;
+  size_t longest_across;
 
   Pass passes[kMostPasses];
   Kernel last_pass;  // Its operands are the main output, the inputs, and the results of the passes.

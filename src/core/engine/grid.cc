@@ -66,11 +66,21 @@ void Grid::arrange_rows(const Tensor* tensors, size_t leader, RowOrder order) {
   outer.sort(leader);
   outer.merge();
   columns_ = inner.count();
-  if (outer[0].strides[leader] != size_of(tensors[leader]) && !has_nibbles(tensors, outer.tensor_count())) {
+  // Rows that lie side by side can be read as vectors, which is worth a small tile if there are enough to fill some.
+  constexpr size_t kFewNeighbours = 8;
+  const auto lies_across = [&] { return outer[0].strides[leader] == size_of(tensors[leader]); };
+  if ((!lies_across() || outer[0].size < kFewNeighbours) && !has_nibbles(tensors, outer.tensor_count())) {
     lengthen_rows(0, columns_);
   }
   for (size_t k = 0; k < outer.tensor_count(); ++k) outer.shift(k, inner.origin(k));
   place(tensors, outer[0], inner[0]);
+  lies_across_ = lies_across() && !placements_[leader].is_scattered;
+}
+
+void Grid::turn_if_faster(size_t lanes) {
+  is_turned_ =
+      lanes > 1 && columns_ > 1 && (lies_across_ ? rows_ >= lanes : columns_ < kShortRow && rows_ >= 2 * lanes);
+  joins_rows_ &= !is_turned_;
 }
 
 // A tile's rows come from a single loop. If the loop at `depth` would make the tile too small to repay its calls, as in
@@ -85,7 +95,7 @@ void Grid::lengthen_rows(size_t depth, size_t columns) {
 
 void Grid::place(const Tensor* tensors, const Loop& rows, const Loop& columns) {
   rows_ = rows.size;
-  is_transposed_ = false;
+  is_transposed_ = is_turned_ = false;
   bool has_broadcast = false;
   for (size_t k = 0; k < outer.tensor_count(); ++k) {
     const ptrdiff_t size = size_of(tensors[k]);

@@ -68,11 +68,19 @@ class Grid {
     return columns < (has_broadcast ? kNarrowRow : kVeryNarrowRow) && columns % kWholeRegisters != 0;
   }
 
+  // In a turned grid, a register's lanes are neighbouring rows: slots are column-major, elementwise kernels get rows
+  // and columns exchanged, and row operators use their kernels across rows. That spares a true row its horizontal work,
+  // which is most of the time of a very short one, and spares rows that lie side by side a transpose. A family whose
+  // kernels can go across calls turn_if_faster() after cover_rows(), with the number of F32 lanes in a register.
+  void turn_if_faster(size_t lanes);
+  bool is_turned() const { return is_turned_; }
+  bool turns_short_rows() const { return is_turned_ && columns_ < kShortRow; }
+
   // Whether an input is constant within each row that a kernel is given. `input` holds the axes along which it changes,
   // and `call` those that the call iterates over. Joined rows reach the kernel as one row, and so do the values of a
   // call that has only one for each row, so in those two cases the input must be a scalar.
   bool is_uniform(Variation input, Variation call) const {
-    if (!call.by_column) return !input.by_row;
+    if (!call.by_column || (is_turned_ && call.by_row)) return !input.by_row;
     return !input.by_column && !(joins_rows_ && input.by_row);
   }
 
@@ -80,10 +88,13 @@ class Grid {
   LoopNest inner;  // Along a true row.
 
  private:
+  static constexpr size_t kShortRow = 24;  // From here on, two transposes cost more than a row's horizontal work.
+
   void place(const Tensor* tensors, const Loop& rows, const Loop& columns);
   void lengthen_rows(size_t depth, size_t columns);
 
-  bool has_true_rows_, is_transposed_, joins_rows_;
+  bool has_true_rows_, is_transposed_, joins_rows_, is_turned_;
+  bool lies_across_;  // Whether the leader of a grid with true rows is contiguous from row to row.
   size_t rows_, columns_;
   Placement placements_[kMaxTensors];
 };

@@ -43,6 +43,9 @@ struct Operation {
   }
 
   bool works_along_rows() const { return role == Role::kReduction || role == Role::kRowFunction; }
+  bool works_in_place() const {
+    return role == Role::kElementwise || role == Role::kAnyStrides || role == Role::kRowFunction;
+  }
 
   // Picks the kernel of an elementwise operation. On entry, bit i of `*broadcast` says that input i has one value for
   // each row. On return, only the bits of the inputs that the kernel accepts in that form are set; the caller must

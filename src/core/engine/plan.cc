@@ -17,7 +17,8 @@ constexpr size_t kLeaderBytes = 4096, kPartCarryBytes = 12288;
 size_t grain_of(const Grid& grid) {
   // 256 elements of any type fill whole cache lines. In a transposed tensor, 32 rows of one column mostly do.
   constexpr size_t kTransposedRowsInTask = 32, kLongRow = 1 << 14, kWholeCacheLines = 256;
-  const bool keeps_rows_together = grid.is_transposed() && grid.rows() >= 2 * kTransposedRowsInTask;
+  const bool keeps_rows_together =
+      (grid.is_transposed() || grid.is_turned()) && grid.rows() >= 2 * kTransposedRowsInTask;
   if (grid.has_true_rows()) return keeps_rows_together ? kTransposedRowsInTask : 1;
   if (keeps_rows_together) return kTransposedRowsInTask * grid.columns();
   return grid.columns() < kLongRow && grid.rows() > 1 ? grid.columns() : kWholeCacheLines;
@@ -40,8 +41,8 @@ lw_status Plan::resolve_for_ranges(const Program& program, const Tensor* tensors
 // inputs are loads or constants and whose outputs are all stored, or else a plain copy.
 bool Plan::resolve_directly(const Program& program) {
   constexpr size_t kMost = DirectCall::kMostOperands;
-  if (program.sizes.size() > kMost || !grid.is_one_rectangle() || grid.joins_rows() || grid.outer.count() == 0 ||
-      grid.columns() == 0) {
+  if (program.sizes.size() > kMost || !grid.is_one_rectangle() || grid.joins_rows() || grid.turns_short_rows() ||
+      grid.outer.count() == 0 || grid.columns() == 0) {
     return false;
   }
   const Node* places[kMost] = {};  // For each value: its load, its constant or its store.
@@ -93,6 +94,16 @@ bool Plan::resolve_directly(const Program& program) {
   return true;
 }
 
+bool Plan::would_overwrite_an_input(const void* const* data) const {
+  if (way_ == Way::kDirect || way_ == Way::kNothing) return false;
+  for (size_t output = 0; output < tensor_count_; ++output) {
+    for (uint32_t inputs = assumed_apart_[output]; inputs != 0; inputs &= inputs - 1) {
+      if (data[__builtin_ctz(inputs)] == data[output]) return true;
+    }
+  }
+  return false;
+}
+
 void Plan::bind(const void* const* data) {
   if (way_ == Way::kDirect) {
     for (size_t i = 0; i < DirectCall::kMostOperands; ++i) {
@@ -125,9 +136,10 @@ void Plan::leave_out(uint32_t tensors) {
 void Plan::run_in_tasks(const Threads& threads) const {
   if (shares_rows(threads)) return run_sharing_rows(threads);
   constexpr size_t kRowCost = 100;  // Of folding a row's lanes into one value, and of its per-row calls.
-  const size_t iteration_cost = grid.has_true_rows()
-                                    ? program_->cost * smaller<size_t>(grid.columns(), thresholds.task_cost) + kRowCost
-                                    : program_->cost;
+  size_t iteration_cost = program_->cost;
+  if (grid.has_true_rows())
+    iteration_cost =
+        iteration_cost * smaller<size_t>(grid.columns(), thresholds.task_cost) + (grid.is_turned() ? 0 : kRowCost);
   threads.split(grid.outer.count(), iteration_cost, grain_of(grid), [&](size_t begin, size_t end) {
     if (packed_output_ >= 0) {
       begin = grid.outer.byte_boundary(begin, static_cast<size_t>(packed_output_));

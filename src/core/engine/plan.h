@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "src/core/engine/direct_call.h"
 #include "src/core/engine/grid.h"
@@ -34,6 +35,7 @@ struct View {
   Variation variation;
 
   bool is_tensor() const { return base < kOrigins; }
+  bool is_column_major() const { return variation.by_element() && row_stride == size && column_stride != size; }
 
   static constexpr uint16_t kForever = UINT16_MAX;
 };
@@ -52,6 +54,7 @@ struct Call {
   Variation changes;    // The axes along which its results change. Tiles that differ on no such axis share a call.
   bool takes_the_tile;  // Whether its kernel gets the tile and the views unchanged, which is the usual case.
   bool is_flat : 1;     // Whether its rows have no gaps, and are passed as one long row.
+  bool is_turned : 1;   // Whether its kernel gets rows and columns exchanged: see Grid::is_turned.
   bool writes_tensor : 1, streams : 1;
   bool scatters : 1, gathers : 1;  // For a move: whether its output, or its input, is a scattered tensor.
   bool is_skipped : 1;             // See Plan::leave_out.
@@ -65,6 +68,10 @@ struct Call {
 // operands' strides are changed to match.
 inline Tile adapt(const Call& call, const Tile& tile, Operand* operands) {
   const size_t rows = call.extent.by_row ? tile.rows : 1;
+  if (call.is_turned) {
+    for (size_t i = 0; i < call.operand_count; ++i) std::swap(operands[i].row_stride, operands[i].column_stride);
+    return {tile.columns, rows};
+  }
   if (call.extent.by_column) {
     if (call.is_flat) return {1, rows * tile.columns};
     return {rows, tile.columns, tile.start, tile.row_length, tile.is_first, tile.is_last};
@@ -96,6 +103,10 @@ class Plan {
     way_ = Way::kNothing;
     return kOk;
   }
+
+  // With Program::assumes_apart: whether these pointers give an output the place of an input that the plan reads after
+  // it has written there. The program must then be resolved again, without that assumption.
+  bool would_overwrite_an_input(const void* const* data) const;
 
   // One pointer for each tensor.
   void bind(const void* const* data);
@@ -152,6 +163,7 @@ class Plan {
   size_t carry_size_;     // For each row. The carries follow those slots.
   int packed_output_;     // The index of a 4-bit output, whose bytes no two tasks may share, or -1.
   bool streams_;
+  uint16_t assumed_apart_[kMaxTensors];  // For each output: bit k is set if it must not be tensor k.
 };
 
 // A plan with its storage.

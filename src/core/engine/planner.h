@@ -23,8 +23,14 @@ class Planner {
     ViewId per_row_copy, tile_copy;  // Contiguous copies, for calls on per-row values and for calls on tiles.
     uint16_t last_reader;            // A node's index.
     uint8_t destination;             // The first tensor that it is stored to, or kNoTensor.
+    uint8_t waiting_place;           // An output that may hold it meanwhile, or kNoTensor: see lend_outputs().
+    bool is_computed;                // And not a tensor or a constant.
     bool has_other_readers;          // Besides that store.
   };
+
+  // How a call on elements needs its operands to lie: contiguous within each row, also from one row to the next, or
+  // within each column.
+  enum class Order { kRowMajor, kJoined, kColumnMajor };
 
   // The bytes of arena that a tile needs, by what they grow with.
   struct Footprint {
@@ -36,6 +42,7 @@ class Planner {
 
   // ---- planner.cc ----
   void survey();
+  void lend_outputs();
   void list_calls(bool in_passes);
   void list_load(const Node& node);
   void list_store(const Node& node);
@@ -45,11 +52,13 @@ class Planner {
   const View& view_of_input(const Node& node, size_t input) const {
     return plan_.views_[values_[program_.inputs[node.first_input + input]].view];
   }
-  Kernel choose_kernel(const Node& node, Variation variation, uint32_t* as_they_lie) const;
-  ViewId contiguous(ValueId value, Variation call, bool is_joined);
-  ViewId place_output(const Node& node, size_t index, size_t output, Variation variation);
-  bool may_overwrite_an_input(size_t tensor, size_t node_index) const;
-  bool is_contiguous(const View& view, Variation call, bool is_joined) const;
+  Order order_of_elementwise(Variation variation) const;
+  bool goes_across(const Node& node) const;
+  Kernel choose_kernel(const Node& node, Order order, Variation variation, uint32_t* as_they_lie) const;
+  ViewId contiguous(ValueId value, Variation call, Order order);
+  ViewId place_output(const Node& node, size_t index, size_t output, Variation variation, Order order);
+  uint32_t inputs_at_risk(size_t tensor, size_t node_index) const;
+  bool is_contiguous(const View& view, Variation call, Order order) const;
   bool is_scattered(const View& view) const;
   bool should_stream(size_t tensor) const;
   bool is_streamed_by(const Node& node) const { return node.can_stream && grid_.rows() == 1; }
@@ -57,7 +66,7 @@ class Planner {
   ViewId add_view(const View& view);
   ViewId add_tensor_view(size_t tensor, bool is_output);
   ViewId add_origin_view(size_t tensor);
-  ViewId add_slot(size_t size, Variation variation);
+  ViewId add_slot(size_t size, Variation variation, Order order = Order::kRowMajor);
   Call& add_call(Kernel kernel, const Node& node, Variation extent, Variation changes);
   void add_operand(ViewId view);
   void add_result(ViewId view);

@@ -8,7 +8,7 @@ void Program::start(Isa isa) {
   nodes.clear();
   inputs.clear();
   sizes.clear();
-  shares_rows = false;
+  shares_rows = assumes_apart = false;
   isa_ = isa;
   casts_ = &kernels_of<CastKernels>(isa);
 }
@@ -44,6 +44,12 @@ void Program::store(size_t tensor, lw_datatype type, Value value) {
 Value Program::constant(const Params& bytes, lw_datatype type) {
   add_node({nullptr, {}, bytes, Role::kConstant});
   return add_output(type);
+}
+
+const Params& Program::constant_of(Value value) const {
+  const Node* node = nodes.end() - 1;
+  while (node != nodes.begin() && node->first_output > value.id) --node;
+  return node->params;
 }
 
 Value Program::apply(const Operation& operation, lw_datatype type, std::initializer_list<Value> values) {

@@ -46,6 +46,7 @@ class Program {
   Value load(size_t tensor, lw_datatype type);
   void store(size_t tensor, lw_datatype type, Value value);
   Value constant(const Params& bytes, lw_datatype type);
+  const Params& constant_of(Value value) const;  // The bytes that constant() was given for it.
 
   // Adds a node with one output, of the given type.
   Value apply(const Operation& operation, lw_datatype type, std::initializer_list<Value> values);
@@ -73,6 +74,10 @@ class Program {
   // function may then also use its output tensor as scratch, and as that may be an input too, no later node may read a
   // tensor.
   bool shares_rows;
+
+  // Whether the plan may take it that no output is an input, which spares some outputs a copy. The family must then ask
+  // Plan::would_overwrite_an_input() at setup.
+  bool assumes_apart;
 
  protected:
   Program(List<Node> node_list, List<ValueId> input_list, List<uint8_t> size_list)

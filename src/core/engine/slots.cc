@@ -8,11 +8,12 @@ namespace {
 
 constexpr size_t kTileBytes = 16384;    // For a tile's slots. It leaves half of a small L1 to the tensors.
 constexpr size_t kTileElements = 2048;  // Enough that calls cost little beside their work.
-constexpr size_t kMostRowsWithSlots = 256;
+constexpr size_t kMostRowsWithSlots = 512;
 constexpr size_t kPerRowAlignment = 16;
 
 // A transposed tensor is contiguous from row to row, so a tile needs this many rows to use its cache lines whole.
 constexpr size_t kTransposedRows = 16, kTransposedColumns = 64;
+constexpr size_t kTurnedRows = 32;  // In a turned grid the rows are the lanes, and this many fill a few registers.
 
 // How many elements a tile should have, if its slots take this many bytes for each.
 size_t area_for(size_t bytes_per_element) {
@@ -39,9 +40,9 @@ size_t Planner::Footprint::most_columns(size_t rows) const {
   return each_column == 0 ? SIZE_MAX : (kArenaBytes - once) / each_column;
 }
 
-// Linear-scan allocation: a slot is free again after its last reader. A call's results never take the slots of its own
-// inputs, so no kernel has to order its loads and stores for that. Until lay_out_slots(), a view's offset is the index
-// of its slot.
+// Linear-scan allocation: a slot is free again after its last reader. A node's kernel can work in place, so its first
+// result may take the slot of an input that it is the last to read, which keeps a chain within less of L1. A move
+// cannot. Until lay_out_slots(), a view's offset is the index of its slot.
 Planner::Footprint Planner::share_slots() {
   Footprint footprint;
   slot_count_ = 0;
@@ -50,10 +51,13 @@ Planner::Footprint Planner::share_slots() {
     for (size_t i = 0; i < call.output_count; ++i) {
       View& view = plan_.views_[plan_.operands_[call.first_operand + i]];
       if (view.base != View::kArena) continue;
+      const bool may_overwrite = i == 0 && call.node->works_in_place();
       size_t chosen = view.last_use == View::kForever ? slot_count_ : 0;
       for (; chosen < slot_count_; ++chosen) {
         const Slot& slot = slots_[chosen];
-        if (slot.busy_until < index && slot.size == view.size && slot.variation == view.variation) break;
+        if (slot.busy_until < index + (may_overwrite ? 1 : 0) && slot.size == view.size &&
+            slot.variation == view.variation)
+          break;
       }
       if (chosen == slot_count_) {
         ++slot_count_;
@@ -83,11 +87,12 @@ size_t Planner::most_rows_in_tile(const Footprint& footprint, size_t columns, si
   if (rows <= 1) return rows;
   if (footprint.per_row != 0 && !grid_.joins_rows()) rows = smaller(rows, kMostRowsWithSlots);
   if (footprint.per_element != 0 || passes_tiles_between_calls()) {
-    const size_t least = grid_.is_transposed() ? kTransposedRows : 1;
+    const size_t least = grid_.is_turned() ? kTurnedRows : (grid_.is_transposed() ? kTransposedRows : 1);
     rows = smaller(rows, larger(area / larger<size_t>(columns, 1), least));
   }
   // Joined rows and per-row values are vectorised over the rows, so the count should fill whole registers.
-  return rows > kTransposedRows && rows < grid_.rows() ? rows - rows % kTransposedRows : rows;
+  const size_t grain = grid_.is_turned() && rows > kTurnedRows ? kTurnedRows : kTransposedRows;
+  return rows > grain && rows < grid_.rows() ? rows - rows % grain : rows;
 }
 
 bool Planner::fit_elementwise_tile(const Footprint& footprint) {
@@ -106,7 +111,7 @@ bool Planner::fit_elementwise_tile(const Footprint& footprint) {
 
 bool Planner::fit_whole_rows(const Footprint& footprint) {
   // Each band has the fixed cost of its per-row calls, so a larger band is worth some misses in L1.
-  constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 4 * kTileElements;
+  constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 2 * kTileElements;
   const size_t area =
       footprint.per_element == 0 ? kBandWithoutSlots : kBandBytes / larger(footprint.per_element, sizeof(float));
   plan_.tile_columns_ = grid_.columns();
@@ -146,7 +151,11 @@ void Planner::lay_out_slots() {
   for (View& view : plan_.views_) {
     if (view.base != View::kArena) continue;
     view.offset = slots_[view.offset].offset;
-    if (view.variation.by_element()) view.row_stride = static_cast<ptrdiff_t>(plan_.tile_columns_ * view.size);
+    if (view.is_column_major()) {
+      view.column_stride = static_cast<ptrdiff_t>(plan_.tile_rows_ * view.size);
+    } else if (view.variation.by_element()) {
+      view.row_stride = static_cast<ptrdiff_t>(plan_.tile_columns_ * view.size);
+    }
   }
 }
 
@@ -161,10 +170,11 @@ void Planner::flatten_calls() {
   for (Call& call : plan_.calls_) {
     const ViewId* const operands = &plan_.operands_[call.first_operand];
     const bool needs_rows = call.node->works_along_rows();
-    const bool can_join = has_rows_to_join && call.extent.by_row && !call.is_scattered() &&
+    const bool can_join = has_rows_to_join && call.extent.by_row && !call.is_scattered() && !call.is_turned &&
                           std::all_of(operands, operands + call.operand_count, has_no_gaps);
     call.is_flat = !needs_rows && (can_join || !call.extent.by_column);
-    call.takes_the_tile = call.extent.by_element() && !call.is_flat && !call.is_scattered() && !call.streams;
+    call.takes_the_tile =
+        call.extent.by_element() && !call.is_flat && !call.is_turned && !call.is_scattered() && !call.streams;
   }
 }
 

@@ -17,6 +17,8 @@ struct IntegerLimits {
 };
 
 struct CastKernels {
+  size_t lanes;  // Of F32, in a register.
+
   // By the types of input and output. Most go to or from F32, F64 or S32, and casts.cc chains those into the others. A
   // cast to or from a quantized type takes its Quantization.
   Kernel cast[kDatatypeCount][kDatatypeCount];

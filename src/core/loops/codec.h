@@ -18,7 +18,7 @@ struct Codec {
   }
   template <class V, class Step>
   LW_INLINE void write(T* row, V x, Step step) const {
-    store(row, x, step);
+    store_in_order(row, x, step);
   }
 };
 

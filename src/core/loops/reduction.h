@@ -67,17 +67,40 @@ LW_INLINE void combine_across(const Tile& tile, const Operand* operands, OfColum
   T* const results = operands[0].row<T>(0);
   // A tile of whole rows has no carries, so they wait in the place of the results.
   T* const carries = tile.is_first && tile.is_last ? results : operands[1].row<T>(0);
-  for (size_t left = 0; left < tile.columns; left += kColumnsAtOnce) {
-    const size_t right = smaller(left + kColumnsAtOnce, tile.columns);
+  for (size_t left = 0, right; left < tile.columns; left = right) {
+    right = tile.columns - left < 2 * kColumnsAtOnce ? tile.columns : left + kColumnsAtOnce;
     const bool starts = tile.is_first && left == 0, ends = tile.is_last && right == tile.columns;
     for_each_step<T, kRegisters>(tile.rows, [&](auto step) LW_INLINE_LAMBDA {
-      const auto read = [&](size_t column)
-                            LW_INLINE_LAMBDA { return load(reinterpret_cast<const T*>(x.at(0, column)), step); };
+      const auto read = [&](size_t column) LW_INLINE_LAMBDA { return load(x.column<T>(column), step); };
       auto carry = of_columns(read, left, right);
       if (!starts) carry = combine(carry, load(carries, step));
       store(ends ? results : carries, ends ? result(carry) : carry, step);
     });
   }
+}
+
+// Folding a register's lanes takes as long as reading several more registers, so short rows share that work. Lane i of
+// the result is the fold of the register of_row(i), for kRows rows. Any further lanes repeat those.
+template <size_t kRows = kLanes<float>, class OfRow, class Combine>
+LW_INLINE auto fold_band(OfRow of_row, Combine combine) {
+  using T = typename decltype(of_row(0))::Element;
+  Vec<T, kLanes<T>> square;
+#pragma GCC unroll 1
+  for (size_t i = 0; i < kRows; ++i) square.regs[i] = of_row(i).regs[0];
+  repeat<kLanes<T> - kRows>([&](auto i) LW_INLINE_LAMBDA { square.regs[kRows + i] = square.regs[i]; });
+  return fold_rows(square, combine);
+}
+
+// Whether for_each_band() can cover the tile.
+LW_INLINE bool has_whole_bands(const Tile& tile) {
+  return kIsVector && tile.is_first && tile.is_last && tile.rows >= kLanes<float>;
+}
+
+// Calls visit(a step) for each register's worth of rows. The last overlaps the one before, which does no harm: results
+// can lie on their input only where rows have one element, and such a result reduces to itself.
+template <class Visit>
+LW_INLINE void for_each_band(size_t rows, Visit visit) {
+  for (size_t top = 0; top < rows; top += kLanes<float>) visit(Step<1>{smaller(top, rows - kLanes<float>), {}});
 }
 
 // The same lanes as a step, but all of them, for buffers that are padded to whole registers.
@@ -86,7 +109,8 @@ LW_INLINE Step<N> padded(Step<N, Count> step) {
   return {step.index, {}};
 }
 
-// A kernel that goes across rows keeps this many of them in its buffers.
-inline constexpr size_t kRowsAcross = 256;
+// A kernel that goes across rows keeps this many of them in its buffers. With fewer, each visit to a column would end
+// before the hardware's prefetcher had caught on.
+inline constexpr size_t kRowsAcross = 512;
 
 }  // namespace lanewise::LW_ISA

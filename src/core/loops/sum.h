@@ -72,6 +72,58 @@ class RunningSum {
   Vec<double, 16 / kLanes<double>> blocks_ = 0;
 };
 
+// ---- The same sums for rows that lie side by side, one in each lane of a V ----
+
+// Folds of_lane(0) to of_lane(15) in halves, of which those from `used` on are zero. Taking them in bit-reversed order
+// makes the fold a binary counter: the k-th is added to one waiting sum for each trailing 1 of k.
+template <class OfLane>
+LW_INLINE auto fold_lanes(size_t used, OfLane of_lane) {
+  static constexpr uint8_t kReversed[kSumLanes] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
+  constexpr size_t kDepth = 4;
+  size_t depth = 0;
+  while (depth < kDepth && size_t{1} << depth < used) ++depth;
+  decltype(of_lane(0)) waiting[kDepth + 1];
+  for (size_t k = 0;; ++k) {
+    auto sum = of_lane(size_t{kReversed[k]} >> (kDepth - depth));
+    size_t level = 0;
+    for (; (k >> level & 1) != 0; ++level) sum = sum + waiting[level];
+    if (level == depth) return sum;
+    waiting[level] = sum;
+  }
+}
+
+// add(sum, column) returns the sum with that column's terms added. It gets each column once, in no particular order.
+template <class V, class Add>
+LW_INLINE V sum_lane_across(size_t begin, size_t end, Add add) {
+  V sum = 0;
+#pragma GCC unroll 1
+  for (size_t column = begin; column < end; column += kSumLanes) sum = add(sum, column);
+  return sum;
+}
+
+// The sums of columns [begin, end), which are at most one block.
+template <class V, class Add>
+LW_INLINE V sum_block_across(size_t begin, size_t end, Add add) {
+  return fold_lanes(end - begin,
+                    [&](size_t lane) LW_INLINE_LAMBDA { return sum_lane_across<V>(begin + lane, end, add); });
+}
+
+// The same for one chunk, which is not empty, as RunningSum::total() gives it.
+template <class V, class Add>
+LW_INLINE auto sum_chunk_across(size_t begin, size_t end, Add add) {
+  const size_t last_block = end - 1 - (end - 1 - begin) % kSumBlock;
+  auto last = to_double(sum_block_across<V>(last_block, end, add));
+  if (last_block == begin) return last;
+  return last + fold_lanes(kSumLanes, [&](size_t lane) LW_INLINE_LAMBDA {
+           decltype(to_double(V())) blocks = 0;
+           for (size_t block = begin; block < last_block; block += kSumBlock)
+             blocks = blocks + to_double(sum_lane_across<V>(block + lane, block + kSumBlock, add));
+           return blocks;
+         });
+}
+
+// ---- Walking along a row ----
+
 // Walks a row in whole groups of 16 lanes, and ends each of the sums' blocks but the last.
 template <class Body, class... Sums>
 LW_INLINE void for_each_sum_step(size_t size, Body body, Sums&... sums) {

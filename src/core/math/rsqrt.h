@@ -14,6 +14,20 @@ LW_INLINE V rsqrt_of_normal(V x) {
   return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
 }
 
+// From an F16 value to a float that rounds to F16 as the true result does, whichever CPU made the estimate.
+//
+// No F16 has an inverse root within -5.9 to +11.6 parts in 2^24 of a point halfway between two F16 values. One Newton
+// step from an estimate of 11 bits is 0 to 6 parts low, and its roundings add up to 2.5 either way. So the step aims 4
+// parts high, and stays within that gap.
+struct RsqrtOfHalf {
+  template <class V>
+  LW_INLINE V operator()(V x) const {
+    static_assert(kEstimateBits >= 11);
+    const V y = estimate_rsqrt(x), twice_factor = fma(x * y, -y, 3 + 0x1p-21f);
+    return select(twice_factor > 0, y * 0.5f * twice_factor, y);  // That is NaN just where the estimate is exact.
+  }
+};
+
 // 1 / sqrt(x), with no use of the slow divider unless a lane is subnormal.
 // Bound: 2 ULP. Worst: 1.49 ULP, at 0x1.0197fp-128.
 template <Precision kPrecision>

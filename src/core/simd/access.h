@@ -1,7 +1,7 @@
 // Walking a row in vectors, and loading and storing them.
 #pragma once
 
-#include "src/core/simd/vec.h"
+#include "src/core/simd/fold.h"
 
 namespace lanewise::LW_ISA {
 
@@ -118,6 +118,19 @@ LW_INLINE Vec<T, N> load(const T* row, Step<N, Count> step) {
 template <class T, size_t N, class Count>
 LW_INLINE void store(T* row, Vec<T, N> x, Step<N, Count> step) {
   detail::store_with(LW_NATIVE(store), row, x, step);
+}
+
+// The same, and the registers reach memory in their order. For the loop that streams through a kernel's output.
+template <class T, size_t N, class Count>
+LW_INLINE void store_in_order(T* row, Vec<T, N> x, Step<N, Count> step) {
+  if constexpr (detail::kPacks<N, Count>) {
+    repeat<N>([&](auto i) LW_INLINE_LAMBDA {
+      native::store_in_order(reinterpret_cast<uint8_t*>(row + step.index + i * kLanes<T>),
+                             bit_cast<native::Reg<uint8_t>>(x.regs[i]));
+    });
+  } else {
+    store(row, x, step);
+  }
 }
 
 // Integers of up to 32 bits, extended by their sign or by zeros.

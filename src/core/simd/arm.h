@@ -99,6 +99,8 @@ LW_INLINE Reg<int16_t> add_saturated(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(vqaddq_s16(int16x8_t(a), int16x8_t(b)));
 }
 
+LW_INLINE Ints sum_bytes(Bytes reg) { return Ints(vpaddlq_u16(vpaddlq_u8(uint8x16_t(reg)))); }
+
 LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(vqrdmulhq_s16(int16x8_t(a), int16x8_t(b)));
 }

@@ -59,6 +59,10 @@ LW_INLINE void store_partial(uint8_t* p, Bytes reg, size_t bytes) {
   store_pieces<kGrain>(p + (bytes & 16), Words(rest), bytes & 15);
 }
 
+// Two of these registers share a cache line. Intel's cores slow down where stores leave a line that they are still
+// fetching and then return to it, and g++ may schedule stores so unless they are volatile.
+LW_INLINE void store_in_order(uint8_t* p, Bytes reg) { *reinterpret_cast<volatile __m256i_u*>(p) = __m256i(reg); }
+
 LW_INLINE void stream(uint8_t* p, Bytes reg) { _mm256_stream_si256(reinterpret_cast<__m256i*>(p), __m256i(reg)); }
 
 template <class T, class Low>
@@ -107,6 +111,8 @@ LW_INLINE Bytes saturate(Reg<int16_t> a, Reg<int16_t> b) {
   static_assert(std::is_same_v<T, uint8_t>);
   return Bytes(_mm256_packus_epi16(__m256i(a), __m256i(b)));
 }
+
+LW_INLINE Ints sum_bytes(Bytes reg) { return Ints(_mm256_sad_epu8(__m256i(reg), __m256i{})); }
 
 LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(_mm256_mulhrs_epi16(__m256i(a), __m256i(b)));

@@ -121,6 +121,8 @@ LW_INLINE Bytes saturate(Reg<int16_t> a, Reg<int16_t> b) {
   return Bytes(_mm512_packus_epi16(__m512i(a), __m512i(b)));
 }
 
+LW_INLINE Ints sum_bytes(Bytes reg) { return Ints(_mm512_sad_epu8(__m512i(reg), __m512i{})); }
+
 LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(_mm512_mulhrs_epi16(__m512i(a), __m512i(b)));
 }

@@ -31,3 +31,13 @@ template <class T>
 inline constexpr T kHighest = T(~kLowest<T>);
 
 }  // namespace lanewise
+
+namespace lanewise::LW_ISA::native {
+
+// For a shuffle of two registers of kCount lanes: the lanes of their lower or upper halves, in turn.
+template <size_t kCount, size_t kHalf>
+struct Interleaved {
+  static constexpr size_t of(size_t lane) { return kHalf * kCount / 2 + lane / 2 + lane % 2 * kCount; }
+};
+
+}  // namespace lanewise::LW_ISA::native

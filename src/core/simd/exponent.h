@@ -1,7 +1,7 @@
 // A float's exponent: finding the unusual ones, and splitting it from the mantissa.
 #pragma once
 
-#include "src/core/simd/vec.h"
+#include "src/core/simd/fold.h"
 
 namespace lanewise::LW_ISA {
 

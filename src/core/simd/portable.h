@@ -121,11 +121,6 @@ LW_INLINE void store_partial(uint8_t* p, Bytes reg, size_t bytes) {
 
 LW_INLINE Bytes load_quadwords(const char* p, ptrdiff_t) { return read_unaligned<Bytes>(p); }
 
-template <size_t kCount, size_t kHalf>
-struct Interleaved {
-  static constexpr size_t of(size_t lane) { return kHalf * kCount / 2 + lane / 2 + lane % 2 * kCount; }
-};
-
 template <class T, size_t kHalf, class R>
 LW_INLINE Bytes interleave(R a, R b) {
   using Lanes = Reg<SignedLike<T>>;

@@ -195,6 +195,7 @@ template <class T, size_t kHalf>
 uint8_t interleave(uint8_t, uint8_t);
 uint8_t load_quadwords(const char*, ptrdiff_t);
 int16_t multiply_fractions(int16_t, int16_t);
+int32_t sum_bytes(uint8_t);
 template <class Index, class T>
 T shuffle(T, T);
 

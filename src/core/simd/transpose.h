@@ -2,7 +2,7 @@
 // put each quadword in its place, and all of a register's quadwords are then transposed side by side.
 #pragma once
 
-#include "src/core/simd/vec.h"
+#include "src/core/simd/fold.h"
 
 namespace lanewise::LW_ISA {
 
@@ -54,6 +54,16 @@ LW_INLINE Vec<T, N> split_runs(Vec<T, N> x) {
 }
 
 }  // namespace detail
+
+// The lanes of a and b in turn: a[0], b[0], a[1], b[1] and so on.
+template <class T, size_t N>
+LW_INLINE Vec<T, 2 * N> in_turn(Vec<T, N> a, Vec<T, N> b) {
+  Vec<T, 2 * N> both;
+  repeat<2 * N>([&](auto i) LW_INLINE_LAMBDA {
+    both.regs[i] = native::shuffle<native::Interleaved<kLanes<T>, i % 2>>(a.regs[i / 2], b.regs[i / 2]);
+  });
+  return both;
+}
 
 // A square that is already in registers: lane j of register i becomes lane i of register j. It takes more shuffles than
 // transpose_lines, but its lines may come from anywhere.

@@ -97,6 +97,10 @@ LW_INLINE Bytes float_to_half(Floats x) {
   return saturate<int16_t>(finite | quiet_bit | ((Ints(x) >> 16) & INT16_MIN), Ints{});
 }
 
+LW_INLINE Ints sum_bytes(Bytes reg) {
+  return Ints(wasm_u32x4_extadd_pairwise_u16x8(wasm_u16x8_extadd_pairwise_u8x16(v128_t(reg))));
+}
+
 LW_INLINE Reg<int16_t> multiply_fractions(Reg<int16_t> a, Reg<int16_t> b) {
   return Reg<int16_t>(wasm_i16x8_q15mulr_sat(v128_t(a), v128_t(b)));
 }

@@ -1,6 +1,7 @@
 // Softmax and log-softmax take three passes over a row: its maximum, the sum of the exponentials, and the result. These
 // are the passes by themselves, for rows that come in pieces or that threads share.
 #include "src/core/loops/reduction.h"
+#include "src/softmax/kernels/across_rows.h"
 #include "src/softmax/kernels/whole_rows.h"
 
 namespace lanewise::LW_ISA {
@@ -16,7 +17,7 @@ struct Center {
   }
   LW_INLINE static void append(Carry& maximum, Carry next) { maximum = larger(maximum, next); }
   LW_INLINE static void finish(Carry maximum, const Operand* results, size_t row, const Tile&, const Params& params) {
-    *results[0].row<float>(row) = first_of(center_for(maximum, params.as<SoftmaxParams>().zeroes_masked_rows));
+    *results[0].row<float>(row) = first_of(center_for(F32<1>(maximum), params.as<SoftmaxParams>().zeroes_masked_rows));
   }
 };
 
@@ -82,6 +83,8 @@ constexpr RowFunction describe(const RowFunction* with_scratch = nullptr) {
   constexpr Reduction kDivisor = {find_divisor<kIsLog, kKeepsPowers>, nullptr, merge_sums<kIsLog, kKeepsPowers>,
                                   sizeof(SumCarry), false};
   return {whole_rows<kIsLog>,
+          kIsVector ? across_rows<kIsLog> : nullptr,
+          kLongestAcross,
           {{reduction_of<Center>(), 1}, {kDivisor, 1}},
           finish<kIsLog, kKeepsPowers>,
           with_scratch,

@@ -32,13 +32,17 @@ LW_INLINE float maximum_of(size_t size, const float* x, float so_far) {
 
 // A row's center is what is subtracted before the exponential: its maximum. In a fully masked row that is -inf, and the
 // differences are NaN. If such rows are to give zeros, their center is 0, so that every exponential is 0.
-LW_INLINE F32<1> center_for(F32<1> maxima, bool zeroes_masked_rows) {
+template <size_t N>
+LW_INLINE F32<N> center_for(F32<N> maxima, bool zeroes_masked_rows) {
   maxima = maxima + 0;  // Turns -0 into +0, as the order of the comparisons decides which one is found.
   return zeroes_masked_rows ? select(maxima != -kInfinity, maxima, 0) : maxima;
 }
 
-struct Exponent {
-  float center, multiplier;
+// The center is a number, or a vector with one for each lane.
+template <class Center>
+struct ExponentAround {
+  Center center;
+  float multiplier;
 
   template <class V>
   LW_INLINE V operator()(V x) const {
@@ -46,6 +50,7 @@ struct Exponent {
     return is_scaled ? (x - center) * multiplier : x - center;
   }
 };
+using Exponent = ExponentAround<float>;
 
 // e^x for x <= 0. The range reduction uses ln 2 as a single F32, and not the usual two. Subtracting the maximum has
 // already rounded x, and the error that this adds is of the same order.
@@ -76,17 +81,17 @@ LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum
   return powers;
 }
 
-// For softmax, 1 / sum, which the last pass multiplies by. For log-softmax, the argument is sum - 1 and the result is
-// log(sum), which the last pass subtracts.
-template <bool kIsLog>
-LW_INLINE F32<1> divisor_for(F32<1> sums) {
-  return kIsLog ? Log1p<Precision::kSingle>()(sums) : 1 / sums;
+// For softmax, 1 / sum, which the last pass multiplies by. For log-softmax, log(sum), which the last pass subtracts.
+// The maximum's own term is 1, so only a fully masked row has a smaller sum. Raising that to 1 avoids 1 / 0.
+template <bool kIsLog, size_t N>
+LW_INLINE auto divisor_for(Vec<double, N> sums) {
+  sums = at_least(sums, 1);
+  return kIsLog ? Log1p<Precision::kSingle>()(to_float(sums - 1)) : 1 / to_float(sums);
 }
 
-// The maximum's own term is 1, so only a fully masked row has a smaller sum. Raising that to 1 avoids 1 / 0.
 template <bool kIsLog>
 LW_INLINE float divisor_of(double sum) {
-  return first_of(divisor_for<kIsLog>(static_cast<float>(larger(sum, 1.0) - (kIsLog ? 1 : 0))));
+  return first_of(divisor_for<kIsLog>(Vec<double, kIsVector ? 2 : 1>(sum)));
 }
 
 // Adds up the sums of a row's chunks (core/loops/sum.h). It keeps a subtotal for each part of the row, so that one

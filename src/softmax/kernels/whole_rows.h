@@ -82,7 +82,7 @@ class SoftmaxBand {
         });
         sum = sum + (to_double(fold_rows(rows_of(last_blocks[k], step.index), Plus())) + earlier);
       });
-      store(divisors_, divisor_for<kIsLog>(to_float(at_least(sum, 1) - (kIsLog ? 1 : 0))), step);
+      store(divisors_, divisor_for<kIsLog>(sum), step);
     });
   }
 
@@ -161,7 +161,7 @@ template <bool kIsLog>
   };
   for (size_t row = 0; row < rows; ++row) {
     const auto finish_previous = finisher(row == 0 ? 0 : row - 1);
-    center = first_of(center_for(maximum, params.zeroes_masked_rows));
+    center = first_of(center_for(F32<1>(maximum), params.zeroes_masked_rows));
     const float *x = source.row<float>(row), *next = source.row<float>(smaller(row + 1, rows - 1));
     const float* next_tile = ahead.row<float>(row + rows);
     float* y = target.row<float>(row);

@@ -59,6 +59,7 @@ constexpr void add_cast(CastKernels& table) {
 
 constexpr CastKernels make_table() {
   CastKernels table{};
+  table.lanes = kLanes<float>;
   for_types<lw_f16, lw_bf16, lw_qs8, lw_qu8, lw_f8e4m3fn, lw_f8e5m2>([&](auto type) {
     table.cast[type][lw_f32] = codec_kernel<Stored<type>, float>;
     table.cast[lw_f32][type] = codec_kernel<float, Stored<type>>;

@@ -40,37 +40,58 @@ void fill_rows(size_t rows, size_t columns, Operand to, Operand values) {
   });
 }
 
-// From a column-major source to a row-major target, in bands one cache line high, so that each cache line of the source
-// is used up at once. Where the size is no multiple of the microtile, the last microtile overlaps the one before it.
-template <class T, size_t kWidth>
+// From a column-major source to a row-major target, in bands that use each cache line of the source up at once. A
+// microtile is kBlocks squares of registers wide. Where the size is no multiple of it, the last one overlaps the one
+// before.
+template <class T, size_t kWidth, size_t kBlocks = 1>
 void transpose(size_t rows, size_t columns, Operand to, Operand from) {
-  constexpr size_t kHeight = kQuadwordLanes<T>, kBand = kCacheLine / sizeof(T);
+  constexpr size_t kHeight = kQuadwordLanes<T>, kWide = kBlocks * kWidth, kLine = kCacheLine / sizeof(T);
+  constexpr size_t kBand = sizeof(T) < 4 ? kLine : 4 * kLine;
   for (size_t top = 0; top < rows; top += kBand) {
     const size_t bottom = smaller(top + kBand, rows);
-    for (size_t left = 0; left < columns; left += kWidth) {
-      const size_t column = smaller(left, columns - kWidth);
+    for (size_t left = 0; left < columns; left += kWide) {
+      const size_t column = smaller(left, columns - kWide);
       const char* const source = from.at(0, column);
       char* const target = to.at(0, column);
 #pragma GCC unroll 1
       for (size_t next = top; next < bottom; next += kHeight) {
         const auto row = static_cast<ptrdiff_t>(smaller(next, rows - kHeight));
-        transpose_lines<T, kWidth>(source + row * ptrdiff_t{sizeof(T)}, from.column_stride,
-                                   target + row * to.row_stride, to.row_stride);
+        repeat<kBlocks>([&](auto block) LW_INLINE_LAMBDA {
+          constexpr auto kFirst = static_cast<ptrdiff_t>(block * kWidth);
+          transpose_lines<T, kWidth>(source + kFirst * from.column_stride + row * ptrdiff_t{sizeof(T)},
+                                     from.column_stride, target + row * to.row_stride + kFirst * ptrdiff_t{sizeof(T)},
+                                     to.row_stride);
+        });
       }
     }
   }
 }
 
+// Writing whole cache lines is faster than writing halves. It takes more lines of the source at once, though, and L1
+// cannot hold those if they are a multiple of 4 KB apart, or as many as narrow elements need.
+template <class T>
+LW_INLINE void transpose_registers(size_t rows, size_t columns, Operand to, Operand from) {
+  if constexpr (sizeof(T) >= 4) {
+    constexpr size_t kLine = kCacheLine / sizeof(T);
+    const bool overlaps_little = columns % kLine == 0 || columns >= 4 * kLine;
+    if (overlaps_little && from.column_stride % 4096 != 0)
+      return transpose<T, kLanes<T>, kLine / kLanes<T>>(rows, columns, to, from);
+  }
+  transpose<T, kLanes<T>>(rows, columns, to, from);
+}
+
 // Short rows are taken down the columns, in stretches that stay in the cache until the other columns have used them.
 template <class T>
 void move_elements(size_t rows, size_t columns, Operand to, Operand from) {
-  constexpr size_t kStretch = 256, kShortRow = 8;
+  constexpr size_t kStretchBytes = 12288, kShortRow = 8;
   if (columns < smaller(rows, kShortRow)) {
     return move_elements<T>(columns, rows, {to.data, to.column_stride, to.row_stride},
                             {from.data, from.column_stride, from.row_stride});
   }
-  for (size_t first = 0; first < columns; first += kStretch) {
-    const auto count = static_cast<ptrdiff_t>(smaller(kStretch, columns - first));
+  const size_t apart = larger(magnitude(from.column_stride), magnitude(to.column_stride));
+  const size_t stretch = apart <= kStretchBytes / 256 ? 256 : 64;
+  for (size_t first = 0; first < columns; first += stretch) {
+    const auto count = static_cast<ptrdiff_t>(smaller(stretch, columns - first));
     for (size_t row = 0; row < rows; ++row) {
       const char* const x = from.at(row, first);
       char* const y = to.at(row, first);
@@ -111,7 +132,7 @@ void move_kernel(const Tile& tile, const Operand* operands, const Params& params
     if constexpr (kIsVector && std::is_integral_v<T>) {
       if (from.column_stride == 0) return fill_rows<T>(rows, columns, to, from);
       if (from.row_stride == kSize && rows >= kQuadwordLanes<T>) {
-        if (columns >= kLanes<T>) return transpose<T, kLanes<T>>(rows, columns, to, from);
+        if (columns >= kLanes<T>) return transpose_registers<T>(rows, columns, to, from);
         if (columns >= kQuadwordLanes<T>) return transpose<T, kQuadwordLanes<T>>(rows, columns, to, from);
         if (to.row_stride == static_cast<ptrdiff_t>(columns) * kSize)
           return transpose_pixels<T, false>(rows, columns, to, from);
