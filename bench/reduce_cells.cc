@@ -91,8 +91,8 @@ double reduce_reference(lw_reduce_kind kind, const std::vector<double>& values) 
 }
 
 void add_reduce_cells(std::vector<Cell>& cells) {
-  const Reduction reductions[] = {{{{kElements}}, 0}, {{{64, 1024}}, 1}, {{{1024, 64}}, 1},
-                                  {{{64, 1024}}, 0},  {{{1024, 64}}, 0}, {{{4, 49, 320}}, 1}};
+  const Reduction reductions[] = {{{{kElements}}, 0}, {{{64, 1024}}, 1},   {{{1024, 64}}, 1}, {{{64, 1024}}, 0},
+                                  {{{1024, 64}}, 0},  {{{4, 49, 320}}, 1}, {{{16384, 4}}, 1}};
   for (const lw_reduce_kind kind : test::reduce_kinds()) {
     for (const lw_datatype datatype : types_for(kind)) {
       for (const Reduction& reduction : reductions) {

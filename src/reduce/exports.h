@@ -11,4 +11,8 @@ namespace lanewise {
 Operation reduce_operation(Program& program, lw_reduce_kind kind, Value* x, lw_datatype* result,
                            Quantization codes = {});
 
+// Two reductions can apply a function to F32 values as they read them: a sum or mean their squares, and a max their
+// magnitudes. The kernel is null for any other pair, and in the scalar backend.
+Operation reduce_operation_after(Isa isa, lw_unary_kind function, lw_reduce_kind kind);
+
 }  // namespace lanewise

@@ -16,6 +16,14 @@ Operation reduce_operation(Program& program, lw_reduce_kind kind, Value* x, lw_d
   return Operation::along_rows(kernels.sum[x->type], SumParams{kind == lw_reduce_mean, codes});
 }
 
+Operation reduce_operation_after(Isa isa, lw_unary_kind function, lw_reduce_kind kind) {
+  const ReduceKernels& kernels = kernels_of<ReduceKernels>(isa);
+  if (function == lw_unary_square && kind <= lw_reduce_mean)
+    return Operation::along_rows(kernels.sum_of_squares, SumParams{kind == lw_reduce_mean, {}});
+  if (function == lw_unary_abs && kind == lw_reduce_max) return Operation::along_rows(kernels.largest_magnitude, {});
+  return {};
+}
+
 namespace {
 
 bool is_test(lw_reduce_kind kind) { return kind == lw_reduce_any || kind == lw_reduce_all; }
@@ -69,6 +77,7 @@ class Reduce : public PlannedOperator<2, 3 + kMostCastNodes> {
     const bool rounds = (kind_ == lw_reduce_sum || kind_ == lw_reduce_mean) && kModelFloats.has(tensors_[kInput].type);
     plan_.grid.cover_rows(from, tensors_, 2, reduced, kInput,
                           rounds || is_search(kind_) ? Grid::RowOrder::kRowMajor : Grid::RowOrder::kAny);
+    if (!is_search(kind_)) plan_.grid.turn_if_faster(program_.casts().lanes);
     return plan_.resolve(program_, tensors_);
   }
 

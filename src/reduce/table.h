@@ -25,6 +25,7 @@ struct ReduceKernels {
   Reduction sum[kUpToQu8];  // Floats and codes to F32, which also gives their mean; S64 to itself.
   Reduction minimum[kUpToS64], maximum[kUpToS64];  // Each type to itself.
   Reduction argmin[kUpToS64], argmax[kUpToS64];    // F32 and S64 to S64.
+  Reduction sum_of_squares, largest_magnitude;     // Of F32, for fused graphs. Null in the scalar backend.
 };
 
 }  // namespace lanewise

@@ -58,6 +58,43 @@ TEST_P(ReduceKind, GivesAColumnTheBitsOfARowAtEveryLength) {
   }
 }
 
+// Kernels take neighbouring rows in groups: a register's worth along, and several hundred across.
+TEST_P(ReduceKind, TakesManyRowsAtOnce) {
+  Random random(200 + GetParam());
+  for (const size_t length : by_effort<Dims>({2, 3, 4, 5, 9, 23, 24, 49, 64, 130, 300}, {3, 70})) {
+    const size_t count = by_effort<size_t>(random.pick({512, 531, 1100}), length == 3 ? 531 : 35);
+    ASSERT_TRUE(matches_as_rows_and_columns(random, GetParam(), random_formats(random, GetParam()), count, length));
+  }
+}
+
+// The plain instructions of x86 take the zeros for equal, and lose some NaNs.
+TEST(Reduce, FindsTheOneOtherZeroOrNanOfALongRow) {
+  for (const lw_reduce_kind kind : {lw_reduce_min, lw_reduce_max}) {
+    const double better_zero = kind == lw_reduce_min ? -0.0 : 0.0;
+    for (const double needle : {better_zero, kNan, -kNan}) {
+      const size_t length = by_effort(150, 70);
+      const Tensor input = Tensor(lw_f32, Dims{length, length}).fill({-better_zero});
+      for (size_t n = 0; n < length; n++) input.set(n * length + n, needle);
+      for (const Dims& kept : {Dims{length, 1}, Dims{1, length}}) {
+        const Tensor expected = Tensor(lw_f32, kept).fill({needle});
+        EXPECT_TRUE(writes(ReduceCall(kind, input, expected.blank()), {expected}));
+      }
+    }
+  }
+}
+
+// Up to 65,536 codes are summed in 32 bits and pass through F32, which holds them only just.
+TEST(Sum, OfCodesIsExactAtTheEndsOfTheirRange) {
+  for (const size_t length : by_effort<Dims>({257, 65536, 65537, 70001}, {257})) {
+    for (const int32_t zero_point : {-128, 127}) {
+      const Tensor rows = Tensor(lw_format{lw_qs8, 1, zero_point}, Dims{17, length}).fill({-1.0 - zero_point});
+      const Tensor expected = Tensor(lw_f32, Dims{17, 1}).fill({(zero_point < 0 ? 255.0 : -255.0) * length});
+      EXPECT_TRUE(writes(ReduceCall(lw_reduce_sum, rows, expected.blank()), {expected}));
+      EXPECT_TRUE(writes(ReduceCall(lw_reduce_sum, rows.view({{17, length}, {1, 17}}), expected.blank()), {expected}));
+    }
+  }
+}
+
 // Long reductions are cut into parts, which threads share.
 TEST_P(ReduceKind, GivesALongColumnTheBitsOfARow) {
   Random random(100 + GetParam());

@@ -12,6 +12,20 @@
 
 namespace lanewise::LW_ISA {
 
+// An F32 that is read as its square, rounded.
+struct Squared {
+  float root;
+};
+
+template <>
+struct Codec<Squared> {
+  template <class Step>
+  LW_INLINE auto read(const Squared* row, Step step) const {
+    const auto x = load(&row->root, step);
+    return x * x;
+  }
+};
+
 template <class T>
 struct FloatSum {
   struct Carry {
@@ -26,8 +40,16 @@ struct FloatSum {
     for_each_part(
         tile, [&]() LW_INLINE_LAMBDA { carry = {carry.earlier_parts + carry.part, 0}; },
         [&](size_t begin, size_t end) LW_INLINE_LAMBDA {
-          for (; begin + kSumBlock <= end; begin += kSumBlock) carry.part += of_whole_block(x + begin);
-          if (begin != end) carry.part += of_short_block(x + begin, end - begin);
+          if constexpr (kIsVector) {
+            for (; begin + kBlocksAtOnce * kSumBlock <= end; begin += kBlocksAtOnce * kSumBlock) {
+              float sums[kLanes<float>];
+              const auto of_each = [&](size_t i) LW_INLINE_LAMBDA { return of_whole_block(x + begin + i * kSumBlock); };
+              store(sums, fold_band<kBlocksAtOnce>(of_each, Plus()), Step<1>{});
+              repeat<kBlocksAtOnce>([&](auto i) LW_INLINE_LAMBDA { carry.part += sums[i]; });
+            }
+          }
+          for (; begin < end; begin += kSumBlock)
+            carry.part += sum_of(of_block(x + begin, smaller(kSumBlock, end - begin)));
         });
   }
 
@@ -35,63 +57,136 @@ struct FloatSum {
 
   LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile& tile,
                                const Params& params) {
-    const double total = carry.earlier_parts + carry.part;
-    *results[0].row<float>(row) =
-        static_cast<float>(params.as<SumParams>().is_mean ? total * share_of_each(tile) : total);
+    *results[0].row<float>(row) = static_cast<float>((carry.earlier_parts + carry.part) * factor_of(tile, params));
   }
 
-  // A row of one block is mostly overhead, so it skips the carry.
+  // A row of one block is mostly overhead, so such rows skip the carry and share their folds.
   static void along(const Tile& tile, const Operand* operands, const Params& params) {
-    if (!kIsVector || !tile.is_first || !tile.is_last || tile.columns > kSumBlock)
-      return along_rows<FloatSum>(tile, operands, params);
-    const Operand y = operands[0], x = operands[kResults + 1];
-    const size_t rows = tile.rows, size = tile.columns;
-    const double factor = params.as<SumParams>().is_mean ? share_of_each(tile) : 1;
-    for (size_t row = 0; row < rows; ++row)
-      *y.row<float>(row) = static_cast<float>(of_short_block(x.row<T>(row), size) * factor);
+    if constexpr (kIsVector) {
+      if (has_whole_bands(tile) && tile.columns <= kSumBlock) {
+        const Operand y = operands[0], x = operands[kResults + 1];
+        const size_t size = tile.columns;
+        const double factor = factor_of(tile, params);
+        return for_each_band(tile.rows, [&](Step<1> band) LW_INLINE_LAMBDA {
+          const auto of_row = [&](size_t i) LW_INLINE_LAMBDA { return of_block(x.row<T>(band.index + i), size); };
+          store(y.row<float>(0), to_float(to_double(fold_band(of_row, Plus())) * factor), band);
+        });
+      }
+    }
+    along_rows<FloatSum>(tile, operands, params);
   }
 
   // Here a register holds one lane of many rows' sums.
   static void across_rows(const Tile& tile, const Operand* operands, const Params& params) {
-    for (size_t top = 0; top < tile.rows; top += kRowsAcross) {
-      const size_t rows = smaller(kRowsAcross, tile.rows - top);
-      Operand x = operands[kResults + 1];
-      x.data = x.row<char>(top);
-      Folds folds;
-      if (tile.is_first && tile.is_last && tile.columns <= kSumBlock) {
-        finish_one_block(rows, of_block_across(rows, x, 0, tile.columns, folds), operands[0].row<float>(top), tile,
-                         params);
-        continue;
-      }
-      double earlier_parts[kRowsAcross], parts[kRowsAcross] = {};
-      for (size_t i = 0; i < rows; ++i) {
-        const Carry carry = resume<FloatSum>(tile, operands, top + i);
-        earlier_parts[i] = carry.earlier_parts, parts[i] = carry.part;
-      }
-      const auto start_part = [&] {
-        for (size_t i = 0; i < rows; ++i) earlier_parts[i] += parts[i], parts[i] = 0;
-      };
-      for_each_part(tile, start_part, [&](size_t begin, size_t end) {
-        for (; begin < end; begin += kSumBlock) {
-          const float* sums = of_block_across(rows, x, begin, smaller(kSumBlock, end - begin), folds);
-          for_each_step<double, 1>(rows, [&](auto step) LW_INLINE_LAMBDA {
-            store(parts, load(parts, padded(step)) + load_as_double(sums, padded(step)), padded(step));
-          });
+    if constexpr (kIsVector) {
+      const bool is_one_block = tile.is_first && tile.is_last && tile.columns <= kSumBlock;
+      const size_t most_rows = is_one_block ? kRowsAcross : kRowsOfManyBlocks;
+      for (size_t top = 0; top < tile.rows; top += most_rows) {
+        const size_t rows = smaller(most_rows, tile.rows - top);
+        if (is_one_block) {
+          across_one_block(tile, operands, top, rows, factor_of(tile, params));
+        } else {
+          across_blocks(tile, operands, top, rows, params);
         }
-      });
-      for (size_t i = 0; i < rows; ++i) {
-        finish_or_save<FloatSum>({earlier_parts[i], parts[i]}, tile, operands, top + i, params);
       }
     }
   }
 
  private:
-  static constexpr size_t kSumLanes = 16, kFoldDepth = 4;
-  using Lanes = F32<kSumRegisters>;
-  using Folds = float[kFoldDepth + 1][kRowsAcross];
+  static constexpr size_t kBlocksAtOnce = smaller<size_t>(kLanes<float>, 8);
 
-  // Infinite for a row of no elements, whose mean is then NaN.
-  LW_INLINE static double share_of_each(const Tile& tile) { return 1 / static_cast<double>(tile.row_length); }
+  // Each of these rows also keeps two F64 totals, and twice as many would pass the library's bound on the stack.
+  static constexpr size_t kRowsOfManyBlocks = kRowsAcross / 2;
+
+  // The sums of one block of many rows, each folded as far as four lanes.
+  class FourLanes {
+    static constexpr size_t kCount = 4;
+
+   public:
+    template <size_t kRows>
+    using Memory = float[kCount + 1][kRows];  // The last is for a lane that goes ahead.
+
+    template <size_t kRows>
+    LW_INLINE explicit FourLanes(Memory<kRows>& memory) : memory_(reinterpret_cast<float*>(memory)), stride_(kRows) {}
+
+    // Takes the lanes in their order, so that the columns are read as a few streams that each run forward. Lanes i and
+    // i + 8 are summed side by side in registers, and meet lanes i + 4 and i + 12 in memory. At some strides, though,
+    // the 16 streams of a pair would all fall in one set of L1, which has 8 ways. There the first of them goes ahead.
+    [[gnu::noinline]] void sum(size_t rows, Operand x, size_t size) const {
+      constexpr size_t kHalf = kSumLanes / 2;
+      const bool goes_apart = x.column_stride * kHalf % 4096 == 0 && size > kSumBlock / 2;
+      const auto read = [x](size_t column, auto step)
+                            LW_INLINE_LAMBDA { return Codec<T>().read(x.column<T>(column), step); };
+      for (size_t lane = 0; lane < smaller(larger(size, kCount), kHalf); ++lane) {
+        float *const sums = sums_of(lane % kCount), *const ahead = sums_of(kCount);
+#pragma GCC unroll 1
+        for (size_t round = goes_apart ? 0 : 1; round < 2; ++round) {
+          for_each_step<float>(rows, [&](auto step) LW_INLINE_LAMBDA {
+            decltype(read(0, step)) low = 0, high = 0;
+            size_t i = lane + (goes_apart ? round * kHalf : 0);
+            for (; !goes_apart && i + kHalf < size; i += kSumLanes)
+              low = low + read(i, step), high = high + read(i + kHalf, step);
+            for (; i < size; i += kSumLanes) low = low + read(i, step);
+            if (round == 0) return store(ahead, low, padded(step));
+            if (goes_apart) high = load(ahead, padded(step));
+            store(sums, lane < kCount ? low + high : load(sums, padded(step)) + (low + high), padded(step));
+          });
+        }
+      }
+    }
+
+    LW_INLINE Vec<double, 2> folded(size_t row) const {
+      const auto lane = [&](size_t i) LW_INLINE_LAMBDA { return load(sums_of(i), Step<1>{row, {}}); };
+      return to_double((lane(0) + lane(2)) + (lane(1) + lane(3)));
+    }
+
+   private:
+    LW_INLINE float* sums_of(size_t lane) const { return memory_ + lane * stride_; }
+
+    float* const memory_;
+    const size_t stride_;
+  };
+
+  [[gnu::noinline]] static void across_one_block(const Tile& tile, const Operand* operands, size_t top, size_t rows,
+                                                 double factor) {
+    const Operand x = operands[kResults + 1];
+    float* const y = operands[0].row<float>(top);
+    alignas(kCacheLine) typename FourLanes::template Memory<kRowsAcross> memory;
+    const FourLanes lanes(memory);
+    lanes.sum(rows, {x.row<char>(top), 0, x.column_stride}, tile.columns);
+    for_each_step<float, 1>(
+        rows, [&](auto step) LW_INLINE_LAMBDA { store(y, to_float(lanes.folded(step.index) * factor), step); });
+  }
+
+  [[gnu::noinline]] static void across_blocks(const Tile& tile, const Operand* operands, size_t top, size_t rows,
+                                              const Params& params) {
+    const Operand x = operands[kResults + 1];
+    alignas(kCacheLine) typename FourLanes::template Memory<kRowsOfManyBlocks> memory;
+    const FourLanes lanes(memory);
+    double earlier_parts[kRowsOfManyBlocks], parts[kRowsOfManyBlocks];
+    for (size_t i = 0; i < round_up(rows, kLanes<float>); ++i) {
+      const Carry carry = i < rows ? resume<FloatSum>(tile, operands, top + i) : start();
+      earlier_parts[i] = carry.earlier_parts, parts[i] = carry.part;
+    }
+    const auto start_part = [&] {
+      for (size_t i = 0; i < rows; ++i) earlier_parts[i] += parts[i], parts[i] = 0;
+    };
+    for_each_part(tile, start_part, [&](size_t begin, size_t end) {
+      for (; begin < end; begin += kSumBlock) {
+        lanes.sum(rows, {x.at(top, begin), 0, x.column_stride}, smaller(kSumBlock, end - begin));
+        for (Step<2> step = {}; step.index < rows; step.index += kLanes<float>)
+          store(parts, load(parts, step) + lanes.folded(step.index), step);
+      }
+    });
+    for (size_t i = 0; i < rows; ++i) {
+      finish_or_save<FloatSum>({earlier_parts[i], parts[i]}, tile, operands, top + i, params);
+    }
+  }
+
+  // What a sum is multiplied by. It is infinite for the mean of no elements, which is then NaN.
+  LW_INLINE static double factor_of(const Tile& tile, const Params& params) {
+    return params.as<SumParams>().is_mean ? 1 / static_cast<double>(tile.row_length) : 1;
+  }
 
   // Calls visit(begin, end) for the tile's columns in each part, and start_part() before those that open one.
   template <class StartPart, class Visit>
@@ -106,59 +201,20 @@ struct FloatSum {
     }
   }
 
-  LW_INLINE static float of_whole_block(const T* x) {
-    if constexpr (!kIsVector) return of_short_block(x, kSumBlock);
-    Lanes lanes = Codec<T>().read(x, Step<kSumRegisters>{});
-    repeat<kIsVector ? kSumBlock / kSumLanes - 1 : 0>([&](auto i) LW_INLINE_LAMBDA {
+  // These two give the lanes of a block, folded as far as one register.
+  LW_INLINE static F32<1> of_whole_block(const T* x) {
+    F32<kSumRegisters> lanes = Codec<T>().read(x, Step<kSumRegisters>{});
+    repeat<kSumBlock / kSumLanes - 1>([&](auto i) LW_INLINE_LAMBDA {
       lanes = lanes + Codec<T>().read(x, Step<kSumRegisters>{(i + 1) * kSumLanes, {}});
     });
-    return sum_of(lanes);
+    return fold_registers(lanes, Plus());
   }
 
-  LW_INLINE static float of_short_block(const T* x, size_t size) {
-    Lanes lanes = 0;
+  LW_INLINE static F32<1> of_block(const T* x, size_t size) {
+    RunningSum sum;
     for_each_step<float, kIsVector ? 4 * kSumRegisters : kSumRegisters, kSumRegisters>(
-        size, [&](auto step) LW_INLINE_LAMBDA {
-          const auto terms = Codec<T>().read(x, step);
-          repeat<terms.kRegisters / kSumRegisters>(
-              [&](auto i) LW_INLINE_LAMBDA { lanes = lanes + slice<i * kSumRegisters, kSumRegisters>(terms); });
-        });
-    return sum_of(lanes);
-  }
-
-  // The sums of one block of each row. Taking the lanes in bit-reversed order makes the fold a binary counter: lane k
-  // is added to one waiting sum for each trailing 1 of k. Lanes past a short block's end would only add zeros.
-  static const float* of_block_across(size_t rows, Operand x, size_t first, size_t size, Folds& waiting) {
-    static constexpr uint8_t kReversed[kSumLanes] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
-    size_t depth = 1;
-    while (depth < kFoldDepth && size_t{1} << depth < size) ++depth;
-    // The first step of the fold joins two lanes, which are summed side by side in registers.
-    const size_t pairs = size_t{1} << (depth - 1);
-    for (size_t k = 0; k < pairs; ++k) {
-      const size_t lane = kReversed[2 * k] >> (kFoldDepth - depth);
-      const auto carries = static_cast<size_t>(__builtin_ctzl(~k));
-      for_each_step<float>(rows, [&](auto step) LW_INLINE_LAMBDA {
-        const auto read = [&](size_t i) LW_INLINE_LAMBDA {
-          return Codec<T>().read(reinterpret_cast<T*>(x.at(0, first + i)), step);
-        };
-        decltype(read(0)) low = 0, high = 0;
-        size_t i = lane;
-        for (; i + pairs < size; i += kSumLanes) low = low + read(i), high = high + read(i + pairs);
-        if (i < size) low = low + read(i);
-        auto sum = low + high;
-        for (size_t level = 0; level < carries; ++level) sum = sum + load(waiting[level], padded(step));
-        store(waiting[carries], sum, padded(step));
-      });
-    }
-    return waiting[depth - 1];
-  }
-
-  // As finish(), in vectors, since with few columns it is much of the work.
-  static void finish_one_block(size_t rows, const float* sums, float* y, const Tile& tile, const Params& params) {
-    const double factor = params.as<SumParams>().is_mean ? share_of_each(tile) : 1;
-    for_each_step<double>(rows, [&](auto step) LW_INLINE_LAMBDA {
-      store_as_float(y, load_as_double(sums, padded(step)) * factor, step);
-    });
+        size, [&](auto step) LW_INLINE_LAMBDA { sum.add(Codec<T>().read(x, step)); });
+    return sum.last_block();
   }
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "src/core/loops/reduction.h"
+#include "src/core/loops/sum.h"
+#include "src/core/simd/transpose.h"
 #include "src/reduce/table.h"
 
 namespace lanewise::LW_ISA {
@@ -39,18 +41,9 @@ struct CodeSum {
   LW_INLINE static void add(Carry& carry, const char* data, const Tile& tile, const Params&) {
     const auto* x = reinterpret_cast<const uint8_t*>(data);
     if constexpr (kIsVector) {
-      constexpr size_t kStretch = kMostTerms * kLanes<uint8_t>;
-      for (size_t first = 0; first < tile.columns; first += kStretch) {
-        const size_t size = smaller(kStretch, tile.columns - first);
-        WordSums<1> sums;
-        for_each_step<uint8_t>(size, [&](auto step) LW_INLINE_LAMBDA {
-          const auto codes = load(x + first, step);
-          repeat<codes.kRegisters>([&](auto i) LW_INLINE_LAMBDA { sums.add(slice<i, 1>(codes)); });
-        });
-        const auto even = regrouped<uint32_t>(sums.even()), odd = regrouped<uint32_t>(sums.odd);
-        // Unused lanes load as code 0, which is not the lowest if codes have a sign.
-        carry += sum_of((even & 0xFFFF) + (even >> 16) + (odd & 0xFFFF) + (odd >> 16)) -
-                 (0 - size) % kLanes<uint8_t> * kBias;
+      for (size_t first = 0; first < tile.columns; first += kMostCodes) {
+        const size_t size = smaller(kMostCodes, tile.columns - first);
+        carry += static_cast<uint64_t>(sum_of(sum_codes(x + first, size)) - excess_of(size));
       }
     } else {
       for (size_t i = 0; i < tile.columns; ++i) carry += x[i] ^ kBias;
@@ -61,12 +54,25 @@ struct CodeSum {
 
   LW_INLINE static void finish(Carry carry, const Operand* results, size_t row, const Tile& tile,
                                const Params& params) {
-    const auto sum = params.as<SumParams>();
-    const auto length = static_cast<int64_t>(tile.row_length);
-    const auto steps = static_cast<double>(static_cast<int64_t>(carry) - length * (sum.codes.zero_point + kBias));
-    const double scale = sum.codes.scale;
+    const Scaling scaling(tile, params);
     *results[0].row<float>(row) =
-        static_cast<float>(steps * (sum.is_mean ? scale / static_cast<double>(length) : scale));
+        static_cast<float>(static_cast<double>(static_cast<int64_t>(carry) - scaling.zero) * scaling.factor);
+  }
+
+  static void along(const Tile& tile, const Operand* operands, const Params& params) {
+    if constexpr (kIsVector) {
+      if (has_whole_bands(tile) && tile.columns <= kMostCodes) {
+        const Operand y = operands[0], x = operands[kResults + 1];
+        const size_t size = tile.columns;
+        const Scaling scaling(tile, params);
+        return for_each_band(tile.rows, [&](Step<1> band) LW_INLINE_LAMBDA {
+          const auto of_row = [&](size_t i)
+                                  LW_INLINE_LAMBDA { return sum_codes(x.row<uint8_t>(band.index + i), size); };
+          store(y.row<float>(0), scaling(fold_band(of_row, Plus()) - excess_of(size)), band);
+        });
+      }
+    }
+    along_rows<CodeSum>(tile, operands, params);
   }
 
   static void across_rows(const Tile& shared_tile, const Operand* operands, const Params& shared_params) {
@@ -76,22 +82,19 @@ struct CodeSum {
     if constexpr (kIsVector) {
       for (size_t top = 0; top < tile.rows; top += kRowsAcross) {
         const size_t rows = smaller(kRowsAcross, tile.rows - top);
+        int32_t sums[kRowsAcross];
+        if (tile.is_first && tile.is_last && tile.columns <= kMostCodes) {
+          sum_across(rows, {x.row<char>(top), 0, x.column_stride}, tile.columns, sums);
+          const Scaling scaling(tile, params);
+          for_each_step<float, 1>(rows, [&, y = operands[0].row<float>(top)](auto step)
+                                            LW_INLINE_LAMBDA { store(y, scaling(load(sums, padded(step))), step); });
+          continue;
+        }
         Carry carries[kRowsAcross];
         for (size_t i = 0; i < rows; ++i) carries[i] = resume<CodeSum>(tile, operands, top + i);
-        for (size_t left = 0; left < tile.columns; left += kMostTerms) {
-          const size_t right = smaller(left + kMostTerms, tile.columns);
-          uint16_t sums[2][kRowsAcross / 2];  // Of the even rows, and of the odd ones.
-          for_each_step<uint8_t, 2>(rows, [&](auto step) LW_INLINE_LAMBDA {
-            const auto read = [&](size_t column) LW_INLINE_LAMBDA {
-              return load(reinterpret_cast<const uint8_t*>(x.at(top, column)), step);
-            };
-            constexpr size_t kRegisters = decltype(read(0))::kRegisters;
-            WordSums<kRegisters> words;
-            for (size_t column = left; column < right; ++column) words.add(read(column));
-            store(sums[0], words.even(), Step<kRegisters>{step.index / 2, {}});
-            store(sums[1], words.odd, Step<kRegisters>{step.index / 2, {}});
-          });
-          for (size_t i = 0; i < rows; ++i) carries[i] += sums[i % 2][i / 2];
+        for (size_t left = 0; left < tile.columns; left += kMostCodes) {
+          sum_across(rows, {x.at(top, left), 0, x.column_stride}, smaller(kMostCodes, tile.columns - left), sums);
+          for (size_t i = 0; i < rows; ++i) carries[i] += static_cast<uint64_t>(sums[i]);
         }
         for (size_t i = 0; i < rows; ++i) finish_or_save<CodeSum>(carries[i], tile, operands, top + i, params);
       }
@@ -100,21 +103,60 @@ struct CodeSum {
 
  private:
   static constexpr int kBias = -kLowest<Code>;
-  static constexpr size_t kMostTerms = 256;  // Of bytes, that a 16-bit lane can sum.
+  static constexpr size_t kMostCodes = 1 << 16;  // F32 holds every sum of this many bytes.
+
+  // From the sum of a row's codes to the result.
+  struct Scaling {
+    int64_t zero;  // The sum of a row of zeros.
+    double factor;
+
+    LW_INLINE Scaling(const Tile& tile, const Params& params) {
+      const auto [is_mean, codes] = params.as<SumParams>();
+      zero = static_cast<int64_t>(tile.row_length) * (codes.zero_point + kBias);
+      factor = double{codes.scale} / (is_mean ? static_cast<double>(tile.row_length) : 1);
+    }
+
+    // For rows of at most kMostCodes.
+    LW_INLINE F32<1> operator()(I32<1> sums) const {
+      return to_float(to_double(to_float(sums - static_cast<int32_t>(zero))) * factor);
+    }
+  };
+
+  // Lanes that add up to the sum of the codes, plus excess_of(size).
+  LW_INLINE static I32<1> sum_codes(const uint8_t* x, size_t size) {
+    I32<1> sums = 0;
+    for_each_step<uint8_t>(size, [&](auto step) LW_INLINE_LAMBDA {
+      sums = sums + fold_registers(sum_bytes(load(x, step) ^ kBias), Plus());
+    });
+    return sums;
+  }
+
+  // Unused lanes load as code 0, which is not the lowest if codes have a sign.
+  LW_INLINE static int32_t excess_of(size_t size) { return static_cast<int32_t>((0 - size) % kLanes<uint8_t>) * kBias; }
 
   // Sums the two bytes of each 16-bit lane with no unpacking. The sum of whole lanes wraps, but it is the even bytes'
   // sum plus 256 times the odd ones', so the even sum can be taken from it at the end.
-  template <size_t N>
-  struct WordSums {
-    Vec<uint16_t, N> whole = 0, odd = 0;
-
-    LW_INLINE void add(Vec<uint8_t, N> codes) {
-      const auto words = regrouped<uint16_t>(codes ^ kBias);
-      whole = whole + words;
-      odd = odd + (words >> 8);
-    }
-    LW_INLINE Vec<uint16_t, N> even() const { return whole - (odd << 8); }
-  };
+  [[gnu::noinline]] static void sum_across(size_t rows, Operand x, size_t size, int32_t* sums) {
+    constexpr size_t kMostTerms = 256;  // Of bytes, that a 16-bit lane can sum.
+    uint16_t recent[kRowsAcross];
+    size_t left = 0;
+    do {
+      const size_t right = smaller(left + kMostTerms, size);
+      for_each_step<uint8_t, 2>(rows, [&](auto step) LW_INLINE_LAMBDA {
+        constexpr size_t kRegisters = decltype(step)::kRegisters;
+        Vec<uint16_t, kRegisters> whole = 0, odd = 0;
+#pragma GCC unroll 2
+        for (size_t column = left; column < right; ++column) {
+          const auto words = regrouped<uint16_t>(load(x.column<uint8_t>(column), step) ^ kBias);
+          whole = whole + words, odd = odd + (words >> 8);
+        }
+        store(recent, in_turn(whole - (odd << 8), odd), Step<2 * kRegisters>{step.index, {}});
+      });
+      for (Step<1> step = {}; step.index < rows; step.index += kLanes<int32_t>)
+        store(sums, load_extended(recent, step) + (left == 0 ? 0 : load(sums, step)), step);
+      left = right;
+    } while (left < size);
+  }
 };
 
 // any and all, which both look for a witness: a true element, or a false one.
