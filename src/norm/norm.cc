@@ -143,6 +143,7 @@ class Norm : public PlannedOperator<6, 12> {
       LW_TRY(read(k, kNames[i], is_too_large_[i] ? &kScalar : &layout));
     }
     plan_.grid.cover_rows(shape, tensors_, tensor_count_, (AxisSet{1} << axes) - 1, kOutput);
+    plan_.grid.turn_if_faster(program_.casts().lanes);
     return plan_.resolve(program_, tensors_);
   }
 

@@ -30,6 +30,29 @@ TEST(NormNd, TakesLongRowsInAnyLayout) {
   }
 }
 
+// Short rows are measured many at a time. Among ordinary ones, some here need a second pass, and some more than that.
+TEST(NormNd, TakesManyShortRowsAndRowsThatLieSideBySide) {
+  Random random(2);
+  for (const size_t length : by_effort<Dims>({2, 3, 4, 16, 17, 23, 24, 49, 128, 129}, {3, 49})) {
+    for (int round = 0; round < by_effort(12, 4); round++) {
+      const Dims dims{random.pick<size_t>({32, 45, 83}), length};
+      const Tensor input(lw_f32, round % 2 == 0 ? Layout(dims) : Layout(dims, {1, static_cast<ptrdiff_t>(dims[0])}));
+      for (size_t row = 0; row < dims[0]; row++) {
+        const double mean = random.one_in(40) ? 1e7 : random.pick({0, 3});
+        const double scale = random.one_in(40) ? random.pick({0.0, 1e-30, 1e25}) : 1;
+        for (size_t i = 0; i < length; i++) input.set(row * length + i, (mean + random.normal()) * scale);
+      }
+      NormCall call = random_norm(random, dims, 1);
+      // The statistics of a row that is not finite are unspecified.
+      if (call.outputs[NormCall::kMean].size() + call.outputs[NormCall::kInverseDeviation].size() == 0)
+        plant(random, input, 2, {kNan, kInfinity});
+      call.inputs[0] = input;
+      call.outputs[0] = random.one_in(2) ? input : input.blank();
+      ASSERT_TRUE(matches_nc(call));
+    }
+  }
+}
+
 TEST(NormNd, TakesRowsWhoseAxesCannotBeMerged) {
   Random random(1);
   for (const size_t width : {3, 16, 50, by_effort(1500, 130)}) {

@@ -18,9 +18,17 @@ struct Moments {
   double sum = 0, sum_of_squares = 0;  // RMS norm leaves `sum` at 0.
   int passes = 1;
 
+  static constexpr double kLeastMeanSquare = 0x1p-100;  // From here up, no square that matters has underflowed.
+
+  // Whether E[d]^2 would cancel more than an eighth of E[d^2]. It takes numbers or vectors.
+  template <class V>
+  LW_INLINE static auto is_off_center(V sums, V squares, double share) {
+    return 8 * sums * sums * share > squares;
+  }
+
   // Whether the sums can be used. `share` is 1 / the row's length.
   LW_INLINE bool are_accurate(double share, float epsilon) const {
-    return !overflowed() && !underflowed(share, epsilon) && !is_off_center(share);
+    return !overflowed() && !underflowed(share, epsilon) && !is_off_center(sum, sum_of_squares, share);
   }
 
   // If another pass would be more accurate, prepares for it and returns true.
@@ -32,7 +40,7 @@ struct Moments {
     if (prescale == 1 && (overflowed() || underflowed(share, epsilon))) {
       next.prescale = overflowed() ? kShrink : kGrow;
       next.center *= next.prescale;
-    } else if (!overflowed() && is_off_center(share)) {
+    } else if (!overflowed() && is_off_center(sum, sum_of_squares, share)) {
       next.center = static_cast<float>(center + sum * share);
     }
     if (passes == kMostPasses || (next.prescale == prescale && next.center == center)) return false;
@@ -49,17 +57,19 @@ struct Moments {
   // whether the center is near the mean, so a row with a nonzero sum is scaled up all the same, unless epsilon is so
   // large that its results are tiny too.
   LW_INLINE bool underflowed(double share, float epsilon) const {
-    if (likely(sum_of_squares * share >= 0x1p-100) || __builtin_fabsf(center) >= 0x1p-20f) return false;
+    if (likely(sum_of_squares * share >= kLeastMeanSquare) || __builtin_fabsf(center) >= 0x1p-20f) return false;
     return epsilon < (sum == 0 ? 0x1p-70f : 0x1p20f);
   }
-
-  // Whether E[d]^2 would cancel more than an eighth of E[d^2].
-  LW_INLINE bool is_off_center(double share) const { return 8 * sum * sum * share > sum_of_squares; }
 };
 
 // What the first pass gives for each row. The last pass computes fma(x * prescale + offset, scale, shift).
 enum Statistic : size_t { kPrescale, kOffset, kScale, kShift, kMean, kInverseDeviation, kStatistics };
 inline constexpr size_t kScalingStatistics = kShift + 1;
+
+// One pass's sums, for a row in each lane.
+struct Sums {
+  F32<1> values, squares;
+};
 
 // The moments of a few rows side by side, so that their roots and quotients take one vector.
 class MomentsOfRows {
@@ -67,6 +77,28 @@ class MomentsOfRows {
   LW_INLINE void set(size_t row, const Moments& moments) {
     prescales_[row] = moments.prescale, centers_[row] = moments.center;
     sums_[row] = moments.sum, squares_[row] = moments.sum_of_squares;
+  }
+
+  // Measures a register's worth of rows of at most one block, together. sum_rows(their centers) gives the Sums of their
+  // deviations. A short row's mean is often far from 0 beside its spread, so this takes the second pass that Moments
+  // would. Returns false if some row may need more, and all must then be measured one by one.
+  template <bool kIsLayer, class SumRows>
+  LW_INLINE bool measure_together(size_t first, double share, SumRows sum_rows) {
+    const Step<1> rows = {first, {}};
+    store(prescales_, F32<1>(1), rows);
+    store(centers_, F32<1>(0), rows);
+    for (int pass = 0; pass < 2; ++pass) {
+      Sums found = sum_rows(centers_ + first);  // Not const, or g++ 12 would keep these in memory.
+      if constexpr (!kIsLayer) found.values = 0;
+      auto sums = to_double(found.values), squares = to_double(found.squares);
+      if (any(is_nan(squares) | (squares >= kInfinity) | (squares * share < Moments::kLeastMeanSquare))) return false;
+      store(sums_, sums, Step<decltype(sums)::kRegisters>{first, {}});
+      store(squares_, squares, Step<decltype(sums)::kRegisters>{first, {}});
+      auto is_off_center = Moments::is_off_center(sums, squares, share);
+      if (!kIsLayer || !any(is_off_center)) return true;
+      store(centers_, to_float(select(is_off_center, sums * share, 0)), rows);
+    }
+    return false;
   }
 
   // Writes rows [first, first + count) of the results, each of which is contiguous from row to row.
@@ -86,8 +118,15 @@ class MomentsOfRows {
       if (params.uses_mean) store_as_float(to(kMean), (load_as_double(centers_, step) + residual) / prescale, step);
       if (params.uses_inverse_deviation) store_as_float(to(kInverseDeviation), inverse_deviation * prescale, step);
     });
+    size_t i = 0;
+    for (; kIsVector && i + kLanes<float> <= count; i += kLanes<float>) {
+      const Step<1> step = {i, {}};
+      const F32<1> scale = load(scales, step);
+      store(to(kPrescale), load(prescales_, step), step), store(to(kOffset), -load(centers_, step), step);
+      store(to(kScale), scale, step), store(to(kShift), -load(residuals, step) * scale, step);
+    }
     LW_KEEP_LOOP
-    for (size_t i = 0; i < count; ++i) {
+    for (; i < count; ++i) {
       to(kPrescale)[i] = prescales_[i], to(kOffset)[i] = -centers_[i];
       to(kScale)[i] = scales[i], to(kShift)[i] = -residuals[i] * scales[i];
     }

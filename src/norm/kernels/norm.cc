@@ -1,5 +1,6 @@
 // The two passes of layer norm and RMS norm.
 #include "src/core/loops/codec.h"
+#include "src/core/loops/reduction.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/loops/sum.h"
 #include "src/norm/kernels/moments.h"
@@ -59,6 +60,25 @@ template <class T>
   return carry.moments;
 }
 
+// One pass over a register's worth of rows that have at most one block, and that share their folds.
+template <class T, bool kIsLayer>
+LW_INLINE Sums sum_band(Operand rows, size_t size, const float* centers) {
+  F32<kLanes<float>> values;
+  const auto squares_of = [&](size_t i) LW_INLINE_LAMBDA {
+    RunningSum sum, squares;
+    for_each_step<float, kSumRegisters, kSumRegisters>(size, [&](auto step) LW_INLINE_LAMBDA {
+      auto deviations = Codec<T>().read(rows.row<T>(i), step);
+      if constexpr (kIsLayer) sum.add(deviations = fill_unused(deviations - centers[i], 0, step));
+      squares.add_squares(deviations);
+    });
+    values.regs[i] = sum.last_block().regs[0];
+    return squares.last_block();
+  };
+  Sums sums = {0, fold_band(squares_of, Plus())};
+  if constexpr (kIsLayer) sums.values = fold_rows(values, Plus());
+  return sums;
+}
+
 // The engine repeats the pass for all of a tile's rows until every one is settled. A settled row is not summed again,
 // and returns the moments that it has.
 template <class T>
@@ -86,7 +106,17 @@ template <class T, bool kIsLayer>
   for (size_t top = 0; top < tile.rows; top += kMostBandRows) {
     const size_t count = smaller(kMostBandRows, tile.rows - top);
     MomentsOfRows rows;
-    for (size_t i = 0; i < count; ++i) {
+    size_t i = 0;
+    if constexpr (kIsVector) {
+      const auto sum_rows = [&](const float* centers) LW_INLINE_LAMBDA {
+        return sum_band<T, kIsLayer>({source.row<char>(top + i), source.row_stride, 0}, size, centers);
+      };
+      while (i + kLanes<float> <= count && is_whole && size <= kSumBlock &&
+             rows.measure_together<kIsLayer>(i, share, sum_rows)) {
+        i += kLanes<float>;
+      }
+    }
+    for (; i < count; ++i) {
       const T* x = source.row<T>(top + i);
       if (likely(is_whole)) {
         const Moments moments = first_pass<T, kIsLayer>(size, x);
@@ -105,9 +135,18 @@ template <class T, bool kIsLayer>
   return bit_cast<uint32_t>(x) == bit_cast<uint32_t>(other);
 }
 
+// The result for an x that has its prescale. The statistics are numbers, or vectors with one for each lane.
+template <class V, class S, class Read>
+LW_INLINE V normalized(V x, S offset, S scale, S shift, NormParams params, Read weight_or_bias) {
+  x = fma(x + offset, scale, shift);
+  if (params.uses_weight && params.uses_bias) return fma(x, weight_or_bias(0), weight_or_bias(1));
+  if (params.uses_weight) return x * weight_or_bias(0);
+  return params.uses_bias ? x + weight_or_bias(1) : x;
+}
+
 // The usual rows of a layer norm with a weight and a bias, and of an RMS norm with a weight, have no prescale or
-// offset, and the second no shift. AArch64 has too few units to hide the tests and the idle arithmetic, so there they
-// get loops of their own, with the same bits. Returns how many columns it has done.
+// offset, and the second no shift. They get loops without those tests and that arithmetic, with the same bits. Returns
+// how many columns it has done.
 template <class T>
 LW_INLINE size_t normalize_usual_row(size_t columns, const T* x, float scale, float shift, const float* weight,
                                      const float* bias, T* y) {
@@ -126,37 +165,38 @@ LW_INLINE size_t normalize_usual_row(size_t columns, const T* x, float scale, fl
 }
 
 template <class T>
-[[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& params) {
-  const bool has_weight = params.as<NormParams>().uses_weight, has_bias = params.as<NormParams>().uses_bias;
+[[gnu::noinline]] void normalize(const Tile& tile, const Operand* operands, const Params& bytes) {
+  const auto params = bytes.as<NormParams>();
   const Operand target = operands[0], source = operands[1], weights = operands[2], biases = operands[3];
-  const Operand* const statistics = operands + 4;
+  const float* statistics[kScalingStatistics];  // Each is contiguous from row to row.
+  repeat<kScalingStatistics>([&](auto i) LW_INLINE_LAMBDA { statistics[i] = operands[4 + i].template row<float>(0); });
   const size_t rows = tile.rows, columns = tile.columns;
+  // A partial register is slow, so a row ends in a whole one that overlaps the one before. That is computed first, as
+  // the output may be an input.
+  const size_t overhang = columns > kLanes<float> ? columns % kLanes<float> : 0;
+  const Step<1> last_step = {columns - kLanes<float>, {}};
   for (size_t row = 0; row < rows; ++row) {
     T* y = target.row<T>(row);
     const T* x = source.row<T>(row);
     const float *weight = weights.row<float>(row), *bias = biases.row<float>(row);
-    const float prescale = *statistics[kPrescale].row<float>(row), offset = *statistics[kOffset].row<float>(row);
-    const float scale = *statistics[kScale].row<float>(row), shift = *statistics[kShift].row<float>(row);
+    const float prescale = statistics[kPrescale][row], offset = statistics[kOffset][row];
+    const float scale = statistics[kScale][row], shift = statistics[kShift][row];
     const bool is_prescaled = !has_bits_of(prescale, 1);
-    size_t done = 0;
-    if constexpr (kIsNeon64) {
-      if (has_weight && !is_prescaled && has_bits_of(offset, -0.0f))
-        done = normalize_usual_row(columns, x, scale, shift, weight, has_bias ? bias : nullptr, y);
-    }
-    for_each_step<float>(columns - done, [&](auto step) LW_INLINE_LAMBDA {
-      step.index += done;
+    const auto results = [&](auto step) LW_INLINE_LAMBDA {
       auto values = Codec<T>().read(x, step);
       if (unlikely(is_prescaled)) values = values * prescale;
-      values = fma(values + offset, scale, shift);
-      if (has_weight && has_bias) {
-        values = fma(values, load(weight, step), load(bias, step));
-      } else if (has_weight) {
-        values = values * load(weight, step);
-      } else if (has_bias) {
-        values = values + load(bias, step);
-      }
-      Codec<T>().write(y, values, step);
+      return normalized(values, offset, scale, shift, params,
+                        [&](size_t which) LW_INLINE_LAMBDA { return load(which == 0 ? weight : bias, step); });
+    };
+    const F32<1> last = overhang != 0 ? results(last_step) : 0;
+    size_t done = 0;
+    if (kIsVector && columns > kSumBlock && params.uses_weight && !is_prescaled && has_bits_of(offset, -0.0f))
+      done = normalize_usual_row(columns, x, scale, shift, weight, params.uses_bias ? bias : nullptr, y);
+    for_each_step<float>(columns - overhang - done, [&](auto step) LW_INLINE_LAMBDA {
+      step.index += done;
+      Codec<T>().write(y, results(step), step);
     });
+    if (overhang != 0) Codec<T>().write(y, last, last_step);
   }
 }
 
@@ -186,6 +226,66 @@ void whole_rows(const Tile& tile, const Operand* operands, const Params& params)
   }
 }
 
+// The moments of one row that is not contiguous.
+[[maybe_unused, gnu::noinline]] Moments measure_strided(size_t size, Operand x, bool is_layer, float epsilon) {
+  float row[kSumBlock];
+  for (size_t column = 0; column < size; ++column) row[column] = *x.column<float>(column);
+  Carry carry;
+  add_piece({1, size}, row, is_layer, carry);
+  return measure_again(carry.moments, size, row, is_layer, epsilon);
+}
+
+// With a row in each lane, for F32 rows of at most one block.
+template <bool kIsLayer>
+void across_rows(const Tile& tile, const Operand* operands, const Params& bytes) {
+  const auto params = bytes.as<NormParams>();
+  const size_t further_outputs = params.has_statistics ? kStatistics - kScalingStatistics : 0, size = tile.columns;
+  const Operand* const inputs = operands + 1 + further_outputs;
+  const double share = 1 / static_cast<double>(size);
+  float statistics[kScalingStatistics][kMostBandRows];
+  Operand results[kStatistics];
+  for (size_t i = 0; i < kScalingStatistics; ++i)
+    results[i] = {reinterpret_cast<char*>(statistics[i]), sizeof(float), 0};
+  for (size_t top = 0; top < tile.rows; top += kMostBandRows) {
+    const size_t count = smaller(kMostBandRows, tile.rows - top);
+    const auto from_top = [top](const Operand& operand) {
+      return Operand{operand.row<char>(top), operand.row_stride, operand.column_stride};
+    };
+    const Operand y = from_top(operands[0]), x = from_top(inputs[0]);
+    MomentsOfRows rows;
+    for (size_t first = 0; first < count; first += kLanes<float>) {
+      const auto sum_rows = [&](const float* centers) LW_INLINE_LAMBDA {
+        const F32<1> center = load(centers, Step<1>{});
+        auto both = sum_block_across<F32<2>>(0, size, [&](F32<2> sums, size_t column) LW_INLINE_LAMBDA {
+          const F32<1> deviations = load(x.column<float>(column), Step<1>{first, {}}) - center;
+          return join(slice<0, 1>(sums) + deviations, fma(deviations, deviations, slice<1, 1>(sums)));
+        });
+        return Sums{slice<0, 1>(both), slice<1, 1>(both)};
+      };
+      if (first + kLanes<float> <= count && rows.measure_together<kIsLayer>(first, share, sum_rows)) continue;
+      for (size_t i = first; i < smaller(first + kLanes<float>, count); ++i)
+        rows.set(i, measure_strided(size, {x.row<char>(i), 0, x.column_stride}, kIsLayer, params.epsilon));
+    }
+    for (size_t i = 0; i < further_outputs; ++i) results[kScalingStatistics + i] = from_top(operands[1 + i]);
+    rows.write_statistics(results, 0, count, share, params);
+
+    const Operand factors[] = {from_top(inputs[1]), from_top(inputs[2])};
+    for_each_step<float, 2>(count, [&](auto step) LW_INLINE_LAMBDA {
+      using V = F32<decltype(step)::kRegisters>;
+      const V prescale = load(statistics[kPrescale], step), offset = load(statistics[kOffset], step);
+      const V scale = load(statistics[kScale], step), shift = load(statistics[kShift], step);
+      for (size_t column = 0; column < size; ++column) {
+        const auto weight_or_bias = [&](size_t which) LW_INLINE_LAMBDA {
+          const float* const values = factors[which].template column<float>(column);
+          return factors[which].row_stride == 0 ? V(*values) : load(values, step);
+        };
+        const V values = load(x.column<float>(column), step) * prescale;
+        store(y.column<float>(column), normalized(values, offset, scale, shift, params, weight_or_bias), step);
+      }
+    });
+  }
+}
+
 template <lw_norm_kind kKind>
 constexpr void add_kind(NormKernels& table) {
   for_types<lw_f32, lw_f16, lw_bf16>([&](auto type) {
@@ -194,6 +294,8 @@ constexpr void add_kind(NormKernels& table) {
       constexpr bool kIsLayer = kKind == lw_norm_layer;
       RowFunction& function = table.norm[kKind][type];
       function.whole_rows = whole_rows<T, kIsLayer>;
+      if constexpr (kIsVector && type == lw_f32) function.across_rows = across_rows<kIsLayer>;
+      function.longest_across = kSumBlock;
       function.passes[0] = {{measure<T, kIsLayer>, nullptr, nullptr, sizeof(Carry), true}, kScalingStatistics};
       function.last_pass = normalize<T>;
     }
