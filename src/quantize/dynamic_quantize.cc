@@ -1,5 +1,6 @@
 // Dynamic quantize: find a few scales, then quantize their elements while those are still in the cache.
 #include "src/quantize/code_range.h"
+#include "src/quantize/one_scale.h"
 #include "src/quantize/quantizer.h"
 
 namespace lanewise {
@@ -24,11 +25,14 @@ class DynamicQuantizer : public Quantizer {
       return refuse("convention is multiplier: dynamic quantize finds divisors, so it must be onnx, pytorch or tflite");
     }
     LW_TRY(configure_quantize(input, output, scheme, convention, output_range, flags));
+    kernels_ = &kernels_of<QuantizeKernels>(isa_);
     return range_.configure(scheme_, output_type_, limits_);
   }
 
   lw_status plan(const lw_layout* input, const lw_layout* scales, const lw_layout* output) {
     LW_TRY(read_tensors(input, scales, output, Access::kWrite));
+    is_one_token_ = is_one_token();
+    if (is_one_token_) return kOk;
     // A channel is spread over the whole tensor, so nothing is gained by going on with it at once.
     is_fused_ = scheme_.policy != lw_per_channel && tensors_[kScales].count > 1;
     // Threads can keep to whole bytes of 4-bit zero points only if they meet them in order.
@@ -58,12 +62,17 @@ class DynamicQuantizer : public Quantizer {
         LW_TRY(check_overlap(tensors_[written], data_[written], tensors_[other], data_[other], /*may_coincide=*/false));
       }
     }
+    if (is_one_token_) return kOk;
     finder_.bind(data_);
     if (!is_fused_) usual_.bind(data_);
     return kOk;
   }
 
   lw_status compute(const Threads& threads) const {
+    if (is_one_token_) {
+      in_default_float_mode([this] { quantize_one_token(); });
+      return kOk;
+    }
     finder_.run(threads);
     if (!is_symmetric()) clear_unused_nibble(tensors_[kZeroPoints], data_[kZeroPoints]);
     if (!is_fused_) usual_.run(threads);
@@ -72,13 +81,51 @@ class DynamicQuantizer : public Quantizer {
   }
 
  private:
+  // A decode step quantizes one short row of F32 to bytes. A plan would spend most of that time on its calls for the
+  // one scale, so this case has none.
+  bool is_one_token() const {
+    const auto is_row_major = [](const Tensor& tensor) {
+      size_t back = 0, dense = 1;
+      for (; back < tensor.shape.rank; dense *= tensor.shape.size_from_end(back++)) {
+        if (tensor.shape.size_from_end(back) != 1 && tensor.stride_from_end(back) != static_cast<ptrdiff_t>(dense))
+          break;
+      }
+      return back == tensor.shape.rank;
+    };
+    const size_t count = tensors_[kInput].count;
+    return tensors_[kScales].count == 1 && count != 0 && Threads::is_small(count, kQuantizeCost) &&
+           input_type_ == lw_f32 && TypeSet(lw_s8, lw_u8).has(output_type_) && !limits_.is_set &&
+           scheme_.scale_type == lw_f32 && is_row_major(tensors_[kInput]) && is_row_major(tensors_[kOutput]);
+  }
+
+  void quantize_one_token() const {
+    const QuantizeKernels& kernels = *kernels_;
+    const Tile row = {1, tensors_[kInput].count};
+    const auto at = [](const void* data) { return Operand{static_cast<char*>(const_cast<void*>(data)), 0, 0}; };
+    float low = 0, high = 0;
+    const Operand measuring[] = {at(&low), at(&high), at(nullptr), at(data_[kInput])};
+    kernels.bounds[lw_f32].along_rows(row, measuring, {});
+
+    const float scale = range_.scale(low, high);
+    const int32_t zero_point = is_symmetric() ? 0 : static_cast<int32_t>(range_.zero_point(low, scale));
+    write_unaligned(at(data_[kScales]).data, scale);
+    if (scheme_.zero_point_type == lw_s32) {
+      write_unaligned(at(data_[kZeroPoints]).data, zero_point);
+    } else if (!is_symmetric()) {
+      write_unaligned(at(data_[kZeroPoints]).data, static_cast<uint8_t>(zero_point));
+    }
+
+    const Operand quantizing[] = {at(data_[kOutput]), at(data_[kInput]), at(&scale), at(&zero_point)};
+    with_one_scale(row, quantizing, one_scale_of(kernels, convention_, output_type_, lw_s32));
+  }
+
   // The program that finds the scales and, if it is fused, goes on to the codes.
   void build_finder() {
     Program& program = finder_.program;
     program.start(isa_);
     program.cost = is_fused_ ? 6 : 2;
     program.shares_rows = !is_fused_;
-    const Reduction* const bounds_of = kernels_of<QuantizeKernels>(isa_).bounds;
+    const Reduction* const bounds_of = kernels_->bounds;
     const bool needs_f32 = is_fused_ || bounds_of[input_type_].along_rows == nullptr;
     const Value x = load_as(program, kInput, plain(input_type_), needs_f32 ? lw_f32 : input_type_);
     const Value bounds = program.apply(Operation::along_rows(bounds_of[x.type], {}), lw_f32, {x});
@@ -97,7 +144,8 @@ class DynamicQuantizer : public Quantizer {
   }
 
   CodeRange range_;
-  bool is_fused_;
+  const QuantizeKernels* kernels_;
+  bool is_one_token_, is_fused_;
   GroupedProgram<kNodes + 4> finder_;
 };
 

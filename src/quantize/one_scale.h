@@ -4,6 +4,7 @@
 
 #include "lanewise.h"
 #include "src/core/engine/operation.h"
+#include "src/quantize/table.h"
 
 namespace lanewise {
 
@@ -13,6 +14,13 @@ struct OneScale {
   lw_datatype zero_point_type;  // As stored: undefined, S8, U8 or S32.
   bool inverts_scale, wants_real_zero_point;
 };
+
+// For quantizing to S8 or U8.
+LW_INLINE OneScale one_scale_of(const QuantizeKernels& kernels, lw_convention convention, lw_datatype codes,
+                                lw_datatype zero_point_type) {
+  return {kernels.quantize[convention][codes].rest_per_row, kernels.split_inverse[convention][codes], zero_point_type,
+          convention == lw_convention_pytorch, convention == lw_convention_multiplier};
+}
 
 void with_one_scale(const Tile& tile, const Operand* operands, const Params& params);
 

@@ -100,10 +100,8 @@ bool run_quantize_directly(const lw_scheme& scheme, lw_convention convention, co
       scheme.zero_point_type != (zero_point != nullptr ? codes : lw_datatype_undefined)) {
     return false;
   }
-  const QuantizeKernels& kernels = kernels_of<QuantizeKernels>(current_isa());
-  const OneScale params = {kernels.quantize[convention][codes].rest_per_row, kernels.split_inverse[convention][codes],
-                           scheme.zero_point_type, convention == lw_convention_pytorch,
-                           convention == lw_convention_multiplier};
+  const OneScale params =
+      one_scale_of(kernels_of<QuantizeKernels>(current_isa()), convention, codes, scheme.zero_point_type);
   // A symmetric scheme's kernel reads no zero point, so there the scale stands in for it.
   const lw_tensor scales = scalar_at(scale, lw_f32),
                   zero_points = scalar_at(zero_point != nullptr ? zero_point : scale, lw_u8);

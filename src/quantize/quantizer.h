@@ -53,6 +53,7 @@ class Quantizer : public lw_operator {
 
   Isa isa_;
   lw_scheme scheme_;
+  lw_convention convention_;
   lw_datatype input_type_, output_type_;
   Limits limits_;
   // The usual kernels hold only for zero points within these limits. They are set if the zero points are S32, and so
@@ -69,7 +70,6 @@ class Quantizer : public lw_operator {
                    Value zero_points, lw_datatype zero_point_type) const;
 
   bool dequantizes_;
-  lw_convention convention_;
 };
 
 }  // namespace lanewise

@@ -170,6 +170,18 @@ TEST(Dequantize, MayWorkInPlaceOnWideCodes) {
   }
 }
 
+TEST(DynamicQuantize, TakesTheOneTokenOfADecodeStep) {
+  Random random(1);
+  for (const lw_convention convention : {lw_convention_onnx, lw_convention_pytorch, lw_convention_tflite}) {
+    for (const lw_datatype zero_points : {kSymmetric, lw_s8, lw_u8, lw_s32}) {
+      const Quantizer quantizer{Direction::kDynamic, per_token(-1, zero_points), convention};
+      for (const size_t length : {1, 64, 577})
+        EXPECT_TRUE(
+            matches_on_random_values(random, quantizer, lw_f32, zero_points == lw_u8 ? lw_u8 : lw_s8, {1, length}));
+    }
+  }
+}
+
 TEST(DynamicQuantize, WritesIntoASliceOfACache) {
   Random random(3);
   const Quantizer quantizer{Direction::kDynamic, per_token(-1, lw_s8)};

@@ -76,6 +76,9 @@ LW_INLINE void for_each_scaled_step(const Tile& tile, const Operand* operands, S
                                                    zero_points.row<ZeroPoint>(row), highs.row<float>(row),
                                                    lows.row<float>(row)});
   };
+  if constexpr (kIsVector && kPerRow && (sizeof(In) == 1 || sizeof(Out) == 1)) {  // A decode step has one short row.
+    if (rows == 1) return for_each_step<float, kMost>(columns, body_of(0));
+  }
   // Such a group gets a step of its own where it does not fill the usual one.
   if constexpr (kPerRow && kGroup < kUnroll * kLanes<float>) {
     if (columns == kGroup) {
