@@ -6,8 +6,8 @@
 
 namespace lanewise {
 
-// Any kind but the logical ones, of two F32 values, with alpha 1; or a comparison of two values of one wider type.
-// The result is F32 or bool.
+// Any kind but the logical ones, with alpha 1, of two values of a type that the kind has a vector kernel for.
+// The result has that type, or is bool.
 Operation binary_operation(Isa isa, lw_binary_kind kind, lw_datatype type = lw_f32);
 
 }  // namespace lanewise

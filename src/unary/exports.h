@@ -19,8 +19,11 @@ inline lw_unary_kind kernel_kind(lw_unary_kind kind, const lw_unary_params& para
   return kind == lw_unary_leaky_relu && params.leaky_relu.negative_slope == 0 ? lw_unary_relu : kind;
 }
 
-// From F32 to F32.
-Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params);
+// The other kinds are approximated, and have cheaper formulas for 16-bit results.
+inline bool is_correctly_rounded(lw_unary_kind kind) { return kind <= lw_unary_sqrt && kind != lw_unary_hardswish; }
+
+// From F32, F16 or BF16 to the same type. Its kernel is null if a trimmed build lacks it.
+Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params, lw_datatype type = lw_f32);
 
 // Whether fast math has a form of an approximated function that computes in F16 itself; and that form.
 bool has_half_lanes(Isa isa, lw_unary_kind kind);

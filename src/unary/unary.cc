@@ -159,8 +159,8 @@ lw_status setup_unary(const char* call, lw_operator_t op, const void* input, voi
 
 }  // namespace
 
-Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params) {
-  return find_operation(isa, kind, &params, lw_f32, 0);
+Operation unary_operation(Isa isa, lw_unary_kind kind, const lw_unary_params& params, lw_datatype type) {
+  return find_operation(isa, kind, &params, type, 0);
 }
 
 bool has_half_lanes(Isa isa, lw_unary_kind kind) {

@@ -38,6 +38,20 @@ TEST_P(UnaryAccuracy, IsWithinItsBounds) { expect_within_bounds(0); }
 
 TEST_P(UnaryAccuracy, IsWithinTheLooserBoundsOfFastMath) { expect_within_bounds(LW_FLAG_FAST_MATH); }
 
+// F16 rsqrt starts from the CPU's estimate. The premise of its same bits is that any estimate of 11 bits leads to the
+// correctly rounded result, so this repeats its step from estimates that no CPU at hand need give.
+TEST(HalfRsqrt, RoundsAlikeFromAnyEstimate) {
+  for (uint64_t bits = encode(lw_f16, 1); bits < encode(lw_f16, 4); bits++) {  // The others differ by a power of 4.
+    const auto x = static_cast<float>(decode(lw_f16, bits));
+    const double exact = 1 / std::sqrt(double{x});
+    for (int step = -64; step <= 64; step += by_effort(1, 32)) {
+      const auto y = static_cast<float>(exact * (1 + std::ldexp(step, -17)));
+      const auto twice_factor = static_cast<float>(3 + 0x1p-21 - double{x * y} * y);
+      ASSERT_EQ(encode(lw_f16, y * 0.5F * twice_factor), encode(lw_f16, exact)) << x << " from " << y;
+    }
+  }
+}
+
 // Where a strided sweep is unlikely to land: overflow and underflow, kinks, zeros, and switches between formulas.
 TEST_P(UnaryAccuracy, IsWithinItsBoundsAroundLandmarks) {
   std::vector<double> landmarks = {3,         6,         9,         1e4,   88.72284,  87.33655,

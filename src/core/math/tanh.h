@@ -15,8 +15,8 @@ struct Tanh {
     auto [n, half_scale] = nearest_octave<-1>(a, V(2 * kLog2E));
     const V r = fma(n, -kLn2 / 2, a);
     const V q = polynomial(series_square(r), Coefficients<kPrecision>::kTanh);
-    const V t = fma(half_scale - 0.5f, q + r, r);
-    return all_at_once(with_sign(t, x)) / all_at_once(t + (q - r));
+    const V rise = half_scale - 0.5f, sum = q + r;
+    return with_sign(all_at_once(fma(rise, sum, r)) / all_at_once(fma(rise, sum, q)), x);
   }
 };
 

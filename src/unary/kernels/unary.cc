@@ -16,6 +16,8 @@ constexpr Kernel narrow_kernel() {
     return unary_kernel<Function, int16_t>;  // They touch the sign bit alone.
   } else if constexpr (std::is_same_v<Function, Sign>) {
     return unary_kernel<SignOfBits<T>, int16_t>;
+  } else if constexpr (std::is_same_v<Function, Rsqrt<Precision::kHalf>> && std::is_same_v<T, Half>) {
+    return unary_kernel<RsqrtOfHalf, T>;
   } else if constexpr (std::is_same_v<Function, Clamp>) {
     return clamp_bits_kernel<T>;
   } else if constexpr (std::is_same_v<Function, Relu>) {
