@@ -59,6 +59,10 @@ class FusedBuilder {
         LW_TRY(check_overlap(tensors_[k], data[k], tensors_[other], data[other], other >= graph_.output_count));
       }
     }
+    if (unlikely(result_.plan.would_overwrite_an_input(data))) {
+      result_.program.assumes_apart = false;
+      LW_TRY(call_on_large_stack([&] { return result_.plan.resolve(result_.program, tensors_); }));
+    }
     result_.plan.bind(data);
     return kOk;
   }
@@ -98,13 +102,15 @@ class FusedBuilder {
       bytes += smaller(smaller(tensors_[k].count, tensors_[k].span) * element_size(tensors_[k].type),
                        SIZE_MAX / kMaxTensors);
     }
+    result_.program.start(isa_);
+    result_.program.cost = graph_.cost;
+    result_.program.assumes_apart = true;
     if (graph_.has_row_nodes || has_per_row_output) {
       result_.plan.grid.cover_rows(shape, tensors_, graph_.tensor_count(), AxisSet{1}, largest);
+      if (graph_.is_small()) result_.plan.grid.turn_if_faster(result_.program.casts().lanes);
     } else {
       result_.plan.grid.cover_elements(shape, tensors_, graph_.tensor_count());
     }
-    result_.program.start(isa_);
-    result_.program.cost = graph_.cost;
     List<Instruction> code(result_.instructions);
     lower(graph_, spans_rows, result_.plan.grid, bytes >= thresholds.prefetched_bytes, result_.program, code);
     if (code.has_overflowed()) return fail(lw_status_out_of_memory, "out of memory for the graph's instructions");

@@ -28,6 +28,11 @@ class FusedGraph {
   }
 
   size_t tensor_count() const { return output_count + input_count; }
+
+  // A plan has room for the largest graphs only if they are lowered plainly. Faster ways that take more calls and slots
+  // are kept for those of half that size.
+  bool is_small() const { return node_count <= LW_MAX_GRAPH_NODES / 2; }
+
   size_t tensor_of_input(const lw_node& node) const { return output_count + static_cast<size_t>(node.function); }
   const char* name_of(size_t tensor) const;  // "outputs[0]", "inputs[2]"
 

@@ -28,10 +28,10 @@ inline constexpr size_t kMostTemporaries = 14;
 // An opcode names the type of each source. This one stands for an F32 that is the same all along its row.
 inline constexpr lw_datatype kUniform = lw_datatype_undefined;
 
-// Functions of three arguments. The last three merge a product with the operation that reads it, to save a jump, but
-// still round twice.
-enum class Ternary { kFma, kSelect, kProductPlus, kMinusProduct, kProductTimes };
-inline constexpr size_t kTernaryCount = 5;
+// Functions of three arguments. Those after kSelect merge a product or a sum with the operation that reads it, to save
+// a jump, but still round twice.
+enum class Ternary { kFma, kSelect, kProductPlus, kMinusProduct, kProductTimes, kSumPlus, kSumTimes };
+inline constexpr size_t kTernaryCount = 7;
 
 // Not every opcode has a handler: InterpreterKernels says which do.
 namespace opcodes {

@@ -3,9 +3,11 @@
 #include "src/binary/exports.h"
 #include "src/core/engine/casts.h"
 #include "src/fused/assembler.h"
+#include "src/fused/compounds.h"
 #include "src/fused/narrowing.h"
 #include "src/fused/rows_of_one.h"
 #include "src/norm/exports.h"
+#include "src/quantize/exports.h"
 #include "src/reduce/exports.h"
 #include "src/softmax/exports.h"
 #include "src/unary/exports.h"
@@ -13,8 +15,8 @@
 namespace lanewise {
 namespace {
 
-using Argument = Assembler::Argument;
-using Kind = Assembler::Kind;
+using Argument = Chain::Argument;
+using Kind = Chain::Kind;
 
 // Where a node's result is.
 struct Term {
@@ -24,6 +26,7 @@ struct Term {
   bool is_in_chain = false;  // Then it is `result`, and has no value until the chain is finished.
   Argument result = {};
   const lw_node* pending_norm = nullptr;  // A norm of `value`, put off in case its reader applies a weight and bias.
+  bool is_left_to_reduction = false;      // Then `value` is the operand, and the reader applies the function.
   Value narrowed = {0, lw_datatype_undefined};  // The result in an output's type, if the chain stored that too.
 };
 
@@ -31,13 +34,7 @@ class Lowering {
  public:
   Lowering(const FusedGraph& graph, uint64_t spans_rows, const Grid& grid, bool prefetches, Program& program,
            List<Instruction>& code)
-      : graph_(graph),
-        spans_rows_(spans_rows),
-        grid_(grid),
-        prefetches_(prefetches),
-        program_(program),
-        code_(code),
-        chain_(program, code) {}
+      : graph_(graph), spans_rows_(spans_rows), grid_(grid), prefetches_(prefetches), program_(program), code_(code) {}
 
   void run() {
     for (index_ = 0; index_ < graph_.node_count; ++index_) {
@@ -75,6 +72,8 @@ class Lowering {
     is_row_node(node.kind) ? add_row_node(node, *operands[0], term) : add_elementwise(node, operands, term);
   }
 
+  bool handles(size_t opcode) const { return interpreter_handles(program_.isa(), opcode); }
+
   Value add_constant(const lw_node& node) { return program_.constant(node.params.constant, lw_f32); }
 
   // A tensor's values in its own type.
@@ -102,9 +101,11 @@ class Lowering {
     if ((has_term_ >> tensor & 1) == 0) {
       has_term_ |= 1U << tensor;
       const Variation variation = grid_[tensor].variation;
-      const bool stays = variation.by_element() && chain_.can_load(format.datatype);
+      const bool is_loaded = variation.by_element() && handles(opcodes::load(format.datatype));
+      const bool stays = is_loaded || kModelFloats.has(format.datatype);  // Any reader can widen those for itself.
       const Value stored = load(tensor);
-      inputs_[tensor] = {stays ? stored : add_conversion(program_, stored, format, plain(lw_f32)), variation, stays};
+      inputs_[tensor] = {stays ? stored : add_conversion(program_, stored, format, plain(lw_f32)), variation,
+                         is_loaded};
       if (variation.by_element() && prefetched_input_.type == lw_datatype_undefined) prefetched_input_ = stored;
     }
     if (graph_.uses[index_].outputs == 0) {
@@ -123,6 +124,9 @@ class Lowering {
     if (add_weighted_norm(node, operands, term)) return;
     if (graph_.may_compute_in_f16 && operands[0]->variation.by_element() && add_in_half_lanes(node, operands, term))
       return;
+    if (leave_to_reduction(node, operands, term) || add_quantized_quotient(node, operands, term) ||
+        add_in_16_bits(node, operands, term))
+      return;
     if (has_own_kernel(node, operands, term)) {
       const Value a = as_f32(*operands[0]);
       if (node.kind == lw_node_unary) {
@@ -134,13 +138,85 @@ class Lowering {
                                     kBinaryKinds[kind].gives_bool() ? lw_bool : lw_f32, {a, as_f32(*operands[1])});
       }
     } else if (term.variation.by_element()) {
-      term.result = assemble(chain_, node, operands, term.variation);
+      term.result = add_links(chain_, node, operands, term.variation);
       term.is_in_chain = true;
     } else {
-      Assembler alone(program_, code_);
-      alone.add_output(assemble(alone, node, operands, term.variation), lw_f32, &term.value);
-      alone.finish();
+      Chain alone;
+      alone.add_output(add_links(alone, node, operands, term.variation), lw_f32, &term.value);
+      assemble(alone, program_, code_);
     }
+  }
+
+  // Each of these spellings gives the very bits of a square.
+  bool is_square(const lw_node& node) const {
+    if (node.kind != lw_node_binary) return node.kind == lw_node_unary && node.function == lw_unary_square;
+    const lw_node& b = graph_.nodes[node.b];
+    return (node.function == lw_binary_multiply && node.a == node.b) ||
+           (node.function == lw_binary_pow && b.kind == lw_node_constant && b.params.constant == 2);
+  }
+
+  // The operation of a reduction that applies this elementwise node itself. Its kernel is null if there is none.
+  Operation reduction_after(const lw_node& node, const lw_node& reduction) const {
+    if (reduction.kind != lw_node_reduce || (node.kind != lw_node_unary && !is_square(node))) return {};
+    return reduce_operation_after(program_.isa(),
+                                  is_square(node) ? lw_unary_square : static_cast<lw_unary_kind>(node.function),
+                                  static_cast<lw_reduce_kind>(reduction.function));
+  }
+
+  // Returns whether the node's only reader is such a reduction.
+  bool leave_to_reduction(const lw_node& node, Term* const* operands, Term& term) {
+    const FusedGraph::Uses& uses = graph_.uses[index_];
+    if (uses.readers != 1 || uses.outputs != 0 || (spans_rows_ >> index_ & 1) == 0 ||
+        reduction_after(node, graph_.nodes[uses.last_reader]).kernel == nullptr) {
+      return false;
+    }
+    if (operands[0]->is_in_chain) finish_chain();
+    term.value = as_f32(*operands[0]);
+    return term.is_left_to_reduction = true;
+  }
+
+  // A quotient that is only stored as codes of scale 1 is what quantize computes, which mostly needs no divider.
+  // Returns whether the node is one.
+  bool add_quantized_quotient(const lw_node& node, Term* const* operands, Term& term) {
+    const FusedGraph::Uses& uses = graph_.uses[index_];
+    if (node.kind != lw_node_binary || node.function != lw_binary_divide || uses.readers != 0 ||
+        __builtin_popcount(uses.outputs) != 1 || operands[1]->variation.by_column || !graph_.is_small()) {
+      return false;
+    }
+    const lw_format codes = graph_.formats[__builtin_ctz(uses.outputs)];
+    if (!kQuantizeds.has(codes.datatype) || codes.scale != 1 || !kQuantizesQuotients) return false;
+    if (operands[0]->is_in_chain) finish_chain();
+    term.value = add_codes_of_quotient(program_, as_f32(*operands[0]), as_f32(*operands[1]), codes);
+    return true;
+  }
+
+  // A correctly rounded function between tensors of one 16-bit type has a kernel that widens and narrows in registers,
+  // with the same bits. Returns whether the node is such a function.
+  bool add_in_16_bits(const lw_node& node, Term* const* operands, Term& term) {
+    const lw_datatype type = narrow_output_type(index_);
+    bool suits = (type == lw_f16 || type == lw_bf16) && is_only_stored_as(index_, type);
+    for (size_t i = 0; i < arity_of(node.kind); ++i)
+      suits &= !operands[i]->is_in_chain && operands[i]->value.type == type;
+    if (suits && node.kind == lw_node_unary && is_correctly_rounded(static_cast<lw_unary_kind>(node.function))) {
+      const auto kind = static_cast<lw_unary_kind>(node.function);
+      term.value =
+          program_.apply(unary_operation(program_.isa(), kind, node.params.unary, type), type, {operands[0]->value});
+      return true;
+    }
+    if (!suits || node.kind != lw_node_binary) return false;
+    const auto kind = static_cast<lw_binary_kind>(node.function);
+    if (kBinaryKinds[kind].gives_bool() || !kBinaryKinds[kind].vector_types.has(type)) return false;
+    term.value =
+        program_.apply(binary_operation(program_.isa(), kind, type), type, {operands[0]->value, operands[1]->value});
+    return true;
+  }
+
+  // Whether nothing sees a node's result but outputs of this type, so that a kernel may round it to that.
+  bool is_only_stored_as(size_t node, lw_datatype type) const {
+    bool is_so = graph_.uses[node].readers == 0;
+    for (size_t k = 0; k < graph_.output_count; ++k)
+      is_so &= (graph_.uses[node].outputs >> k & 1) == 0 || graph_.formats[k].datatype == type;
+    return is_so;
   }
 
   // The interpreter's lanes are F32. A function in F16's own lanes saves more than it costs to leave the chain for it.
@@ -173,7 +249,8 @@ class Lowering {
     const bool gives_bool = node.kind == lw_node_binary && kBinaryKinds[node.function].gives_bool();
     bool is_alone = is_last_of_its_chain(gives_bool ? lw_bool : lw_f32);
     for (size_t i = 0; i < arity_of(node.kind); ++i)
-      is_alone &= !operands[i]->is_in_chain && operands[i]->value.type == lw_f32;
+      is_alone &=
+          !operands[i]->is_in_chain && (operands[i]->value.type == lw_f32 || !operands[i]->variation.by_element());
     return is_alone;
   }
 
@@ -184,53 +261,42 @@ class Lowering {
     return !graph_.uses[index_].feeds_elementwise && (narrow == lw_datatype_undefined || narrow == type);
   }
 
-  Argument assemble(Assembler& assembler, const lw_node& node, Term* const* operands, Variation variation) {
+  Argument add_links(Chain& chain, const lw_node& node, Term* const* operands, Variation variation) {
     Argument x[3];
-    for (size_t i = 0; i < arity_of(node.kind); ++i) x[i] = argument(assembler, *operands[i], variation);
+    for (size_t i = 0; i < arity_of(node.kind); ++i) x[i] = argument(chain, *operands[i], variation);
     const auto with_parameters = [&](Kind kind, int function, const Params& params) {
       const Value bytes = program_.constant(params, lw_u64);
-      return assembler.add_link(kind, function, {x[0], assembler.add_input(bytes, /*is_uniform=*/true)});
+      return chain.add_link(kind, function, {x[0], chain.add_input(bytes, /*is_uniform=*/true)});
     };
     switch (node.kind) {
       case lw_node_unary:
         if (takes_params(static_cast<lw_unary_kind>(node.function))) {
           return with_parameters(Kind::kUnary, node.function, node.params.unary);
         }
-        return assembler.add_link(Kind::kUnary, node.function, {x[0]});
+        return chain.add_link(Kind::kUnary, node.function, {x[0]});
       case lw_node_round_to: {
         const lw_datatype type = node.params.format.datatype;
-        if (type == lw_f32) return assembler.add_link(Kind::kUnary, lw_unary_convert, {x[0]});
-        if (!kQuantizeds.has(type)) return assembler.add_link(Kind::kRoundTo, type, {x[0]});
+        if (type == lw_f32) return chain.add_link(Kind::kUnary, lw_unary_convert, {x[0]});
+        if (!kQuantizeds.has(type)) return chain.add_link(Kind::kRoundTo, type, {x[0]});
         return with_parameters(Kind::kRoundTo, type, quantization_of(node.params.format));
       }
-      case lw_node_binary:
-        return assemble_binary(assembler, static_cast<lw_binary_kind>(node.function), x[0], x[1], node.a == node.b,
-                               graph_.nodes[node.b]);
+      case lw_node_binary: {
+        const BinaryKindInfo& about = kBinaryKinds[node.function];
+        if (is_square(node)) return chain.add_link(Kind::kUnary, lw_unary_square, {x[0]});
+        if (about.of_class != BinaryClass::kGated) return chain.add_link(Kind::kBinary, node.function, {x[0], x[1]});
+        return chain.add_link(Kind::kBinary, lw_binary_multiply,
+                              {chain.add_link(Kind::kUnary, about.activation, {x[0]}), x[1]});
+      }
       default:
         const Ternary kind = node.kind == lw_node_fma ? Ternary::kFma : Ternary::kSelect;
-        return assembler.add_link(Kind::kTernary, static_cast<int>(kind), {x[0], x[1], x[2]});
+        return chain.add_link(Kind::kTernary, static_cast<int>(kind), {x[0], x[1], x[2]});
     }
   }
 
-  // Each of these forms gives the very bits of the binary kernel.
-  static Argument assemble_binary(Assembler& assembler, lw_binary_kind kind, Argument a, Argument b, bool is_a_twice,
-                                  const lw_node& b_node) {
-    const bool has_exponent_two =
-        kind == lw_binary_pow && b_node.kind == lw_node_constant && b_node.params.constant == 2;
-    if (has_exponent_two || (kind == lw_binary_multiply && is_a_twice)) {
-      return assembler.add_link(Kind::kUnary, lw_unary_square, {a});
-    }
-    if (kBinaryKinds[kind].of_class == BinaryClass::kGated) {
-      a = assembler.add_link(Kind::kUnary, kBinaryKinds[kind].activation, {a});
-      kind = lw_binary_multiply;
-    }
-    return assembler.add_link(Kind::kBinary, kind, {a, b});
-  }
-
-  Argument argument(Assembler& assembler, Term& term, Variation call) {
+  Argument argument(Chain& chain, Term& term, Variation call) {
     if (term.is_in_chain) return term.result;
     const Value value = term.variation.by_element() ? term.value : as_f32(term);
-    return assembler.add_input(value, grid_.is_uniform(term.variation, call), prefetches_ && term.is_tensor);
+    return chain.add_input(value, grid_.is_uniform(term.variation, call), prefetches_ && term.is_tensor);
   }
 
   // ---- Nodes that work along rows ----
@@ -249,8 +315,10 @@ class Lowering {
     }
     Value rows = node.kind == lw_node_reduce && kModelFloats.has(x.value.type) && spans_rows ? x.value : as_f32(x);
     if (node.kind == lw_node_reduce) {
-      lw_datatype type;
-      const Operation reduction = reduce_operation(program_, static_cast<lw_reduce_kind>(node.function), &rows, &type);
+      const auto kind = static_cast<lw_reduce_kind>(node.function);
+      lw_datatype type = lw_f32;
+      const Operation reduction = x.is_left_to_reduction ? reduction_after(graph_.nodes[node.a], node)
+                                                         : reduce_operation(program_, kind, &rows, &type);
       term.value = apply_along_rows(node, reduction, type, {rows});
     } else {
       const bool has_source = x.variation.by_element() && prefetched_input_.type != lw_datatype_undefined;
@@ -294,14 +362,10 @@ class Lowering {
   void add_pending_norm(Term& norm, Term& result, const Value* weight = nullptr, const Value* bias = nullptr) {
     const lw_node& node = *norm.pending_norm;
     norm.pending_norm = nullptr;
-    // The kernel of a 16-bit type rounds its result to that type, which only outputs of that type may see.
-    const FusedGraph::Uses& uses = graph_.uses[&result - terms_];
     const lw_datatype type = norm.value.type;
     const auto kind = static_cast<lw_norm_kind>(node.function);
-    bool keeps_type =
-        uses.readers == 0 && (spans_rows_ >> node.a & 1) != 0 && has_norm_kernel(program_.isa(), kind, type);
-    for (size_t k = 0; k < graph_.output_count; ++k)
-      keeps_type &= (uses.outputs >> k & 1) == 0 || graph_.formats[k].datatype == type;
+    const bool keeps_type = is_only_stored_as(static_cast<size_t>(&result - terms_), type) &&
+                            (spans_rows_ >> node.a & 1) != 0 && has_norm_kernel(program_.isa(), kind, type);
     const Value x = keeps_type ? norm.value : as_f32(norm);
     const Operation operation =
         norm_operation(program_.isa(), kind, x.type, node.params.epsilon, weight != nullptr, bias != nullptr);
@@ -315,7 +379,7 @@ class Lowering {
   lw_datatype narrow_output_type(size_t node) const {
     for (size_t k = 0; (graph_.uses[node].outputs >> k) != 0; ++k) {
       const lw_datatype type = graph_.formats[k].datatype;
-      if ((graph_.uses[node].outputs >> k & 1) != 0 && type != lw_f32 && chain_.can_store(type)) return type;
+      if ((graph_.uses[node].outputs >> k & 1) != 0 && type != lw_f32 && handles(opcodes::store(type))) return type;
     }
     return lw_datatype_undefined;
   }
@@ -351,7 +415,11 @@ class Lowering {
       if (narrow != lw_datatype_undefined)
         chain_.add_output(term.result, narrow, &term.narrowed, prefetches_ && uses.outputs != 0);
     }
-    chain_.finish();
+    if (!add_rotation(chain_, program_)) {
+      chain_.merge_pairs();
+      if (!graph_.is_small() || !add_separate_links(chain_, !prefetches_, program_)) assemble(chain_, program_, code_);
+    }
+    chain_.clear();
     chain_start_ = index_;
   }
 
@@ -366,7 +434,7 @@ class Lowering {
   const bool prefetches_;
   Program& program_;
   List<Instruction>& code_;
-  Assembler chain_;
+  Chain chain_;
   size_t index_ = 0, chain_start_ = 0;  // The present node, and the first that may be in the chain.
   uint32_t loaded_ = 0, has_term_ = 0;  // The tensors that have an entry in loads_, and in inputs_.
   Value loads_[kMaxTensors];

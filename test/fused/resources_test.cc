@@ -19,10 +19,20 @@
 namespace lanewise::test {
 namespace {
 
+// The kernel for this has a large frame, since it keeps the sums of hundreds of rows.
+FusedCall sum_of_rows_side_by_side() {
+  const Dims dims{600, 300};
+  Graph graph = graph_of_inputs(1);
+  graph.outputs = {graph.reduce(lw_reduce_sum, graph.unary(lw_unary_square, 0))};
+  const Tensor rows = ordinary_tensor(plain(lw_f32), dims, 0).copy_as(Layout(dims, {1, 600}));
+  return {graph, {rows}, {ordinary_tensor(plain(lw_f32), one_per_row(dims), 1)}};
+}
+
 // Rows that fit the stack, and rows that do not.
 std::vector<FusedCall> demanding_calls() {
   std::vector<FusedCall> calls{heaviest_call(by_effort(70, 5), 35), heaviest_call(2, by_effort(9001, 1100))};
   for (const Chain& chain : model_chains()) calls.push_back(chain.call(lw_f16, {1, 2, by_effort<size_t>(9000, 2100)}));
+  calls.push_back(sum_of_rows_side_by_side());
   return calls;
 }
 

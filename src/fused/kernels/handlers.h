@@ -5,7 +5,7 @@
 #include "src/core/loops/codec.h"
 #include "src/core/loops/stored_type.h"
 #include "src/core/math/arithmetic.h"
-#include "src/fused/instructions.h"
+#include "src/fused/kernels/ternary.h"
 
 namespace lanewise::LW_ISA {
 
@@ -260,13 +260,7 @@ struct OfThree {
     const Block first = arguments.template read<kFirstType>(0), second = arguments.template read<kSecondType>(1);
     const Block a = kPosition == 0 ? x : first, c = kPosition == 2 ? x : second;
     const Block b = kPosition == 1 ? x : (kPosition == 0 ? first : second);
-    return in_groups([&](auto part) LW_INLINE_LAMBDA {
-      if constexpr (kKind == Ternary::kFma) return fma(part(a), part(b), part(c));
-      if constexpr (kKind == Ternary::kSelect) return select(part(a) != 0, part(b), part(c));
-      const auto product = part(a) * part(b);
-      if constexpr (kKind == Ternary::kProductPlus) return product + part(c);
-      return kKind == Ternary::kMinusProduct ? part(c) - product : product * part(c);
-    });
+    return in_groups([&](auto part) LW_INLINE_LAMBDA { return ternary<kKind>(part(a), part(b), part(c)); });
   }
 };
 

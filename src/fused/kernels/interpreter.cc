@@ -64,18 +64,10 @@ struct InstructionSet {
     const auto opcode = [](size_t position) {
       return opcodes::ternary(kKind, position, kFirst == kUniform, kSecond == kUniform);
     };
-    constexpr size_t kLikeSecond = kKind == Ternary::kSelect ? 1 : 0;  // The factors of a product may change places.
+    constexpr size_t kLikeSecond = kKind == Ternary::kSelect ? 1 : 0;  // The others begin with a commutative step.
     define<effects::OfThree<kKind, 0, kFirst, kSecond>>(opcode(0));
     define<effects::OfThree<kKind, kLikeSecond, kFirst, kSecond>>(opcode(1));
     define<effects::OfThree<kKind, 2, kFirst, kSecond>>(opcode(2));
-  }
-
-  template <Ternary... kKinds>
-  constexpr void define_ternaries() {
-    (define_positions<kKinds, kUniform, kUniform>(), ...);
-    (define_positions<kKinds, kUniform, lw_f32>(), ...);
-    (define_positions<kKinds, lw_f32, kUniform>(), ...);
-    (define_positions<kKinds, lw_f32, lw_f32>(), ...);
   }
 };
 
@@ -102,8 +94,12 @@ constexpr InstructionSet make_instruction_set() {
   set.define_binary<Mirror<Difference>, false, kUniform, lw_f32, lw_f16, lw_bf16>(lw_binary_rsub);
   set.define_binary<Multiply, false, lw_f16, lw_bf16>(lw_binary_multiply);
 
-  set.define_ternaries<Ternary::kFma, Ternary::kSelect, Ternary::kProductPlus, Ternary::kMinusProduct,
-                       Ternary::kProductTimes>();
+  for_each_ternary([&](auto kind) {
+    set.define_positions<kind, kUniform, kUniform>();
+    set.define_positions<kind, kUniform, lw_f32>();
+    set.define_positions<kind, lw_f32, kUniform>();
+    set.define_positions<kind, lw_f32, lw_f32>();
+  });
   return set;
 }
 
