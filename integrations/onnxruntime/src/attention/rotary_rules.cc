@@ -10,6 +10,19 @@ namespace {
 
 constexpr lw_binary_kind kTimes = lw_binary_multiply;
 
+// From (a, b, cos, sin) to (a cos - b sin, b cos + a sin), which Lanewise runs as one loop. With four tables, the
+// second result takes the last two.
+Expression rotation(uint32_t table_count) {
+  enum : uint32_t { kA, kB, kCos, kSin };
+  const uint32_t products = kCos + table_count;
+  return {binary_node(kTimes, kA, kCos),
+          binary_node(kTimes, kB, kSin),
+          binary_node(kTimes, kB, products - 2),
+          binary_node(kTimes, kA, products - 1),
+          binary_node(lw_binary_subtract, products, products + 1),
+          binary_node(lw_binary_add, products + 2, products + 3)};
+}
+
 // x * cos + concat(-x[split:], x[:split]) * sin
 Term spelt_out(Evaluator& e) {
   const Strided x = e.tensor(0);
@@ -21,13 +34,21 @@ Term spelt_out(Evaluator& e) {
   const Strided whole = e.agenda.expanded(x, shape);
   const Strided cos = e.agenda.expanded(e.tensor(1), shape), sin = e.agenda.expanded(e.tensor(2), shape);
   Strided result = e.agenda.allocate(lw_f32, shape);
+  const auto from = [&](const Strided& of, int64_t first, int64_t count) {
+    return e.agenda.sliced(of, shape.size() - 1, first, count);
+  };
+  if (2 * split == width) {
+    const auto low = [&](const Strided& of) { return from(of, 0, split); };
+    const auto high = [&](const Strided& of) { return from(of, split, split); };
+    std::vector<Strided> inputs = {low(whole), high(whole), low(cos), low(sin), high(cos), high(sin)};
+    e.agenda.compute(rotation(/*table_count=*/4), std::move(inputs), {low(result), high(result)});
+    return result;
+  }
   const auto turn_columns = [&](int64_t start, int64_t count, lw_binary_kind kind, int64_t partner) {
-    const auto from = [&](const Strided& of, int64_t first) {
-      return e.agenda.sliced(of, shape.size() - 1, first, count);
-    };
-    e.agenda.compute({binary_node(kTimes, 0, 1), binary_node(kTimes, 2, 3), binary_node(kind, 4, 5)},
-                     {from(whole, start), from(cos, start), from(whole, partner), from(sin, start)},
-                     {from(result, start)});
+    e.agenda.compute(
+        {binary_node(kTimes, 0, 1), binary_node(kTimes, 2, 3), binary_node(kind, 4, 5)},
+        {from(whole, start, count), from(cos, start, count), from(whole, partner, count), from(sin, start, count)},
+        {from(result, start, count)});
   };
   turn_columns(0, width - split, lw_binary_subtract, split);
   turn_columns(width - split, split, lw_binary_add, 0);
@@ -44,11 +65,8 @@ Strided rotated(Agenda& agenda, const Strided& x, Strided cos, Strided sin, bool
   };
   const auto rest = [&](const Strided& of) { return agenda.sliced(of, 3, 2 * pairs, size - 2 * pairs); };
   Strided result = agenda.allocate(lw_f32, x.shape);
-  enum : uint32_t { kA, kB, kCos, kSin, kACos, kBSin, kBCos, kASin };
-  agenda.compute({binary_node(kTimes, kA, kCos), binary_node(kTimes, kB, kSin), binary_node(kTimes, kB, kCos),
-                  binary_node(kTimes, kA, kSin), binary_node(lw_binary_subtract, kACos, kBSin),
-                  binary_node(lw_binary_add, kBCos, kASin)},
-                 {member(x, 0), member(x, 1), std::move(cos), std::move(sin)}, {member(result, 0), member(result, 1)});
+  agenda.compute(rotation(/*table_count=*/2), {member(x, 0), member(x, 1), std::move(cos), std::move(sin)},
+                 {member(result, 0), member(result, 1)});
   if (2 * pairs < size) agenda.copy(rest(x), rest(result));
   return result;
 }

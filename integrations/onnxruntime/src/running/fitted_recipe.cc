@@ -43,25 +43,38 @@ FusedLoop empty_reduction_loop(const Formula& formula, const Place& result) {
   return loop;
 }
 
-// concat(-x[split:], x[:split]) is never stored. The result's first columns get one loop, which reads x from `split`
-// on, and its other columns a second, which reads x from the start.
+// concat(-x[split:], x[:split]) is never stored. The result's first columns read x from `split` on, and its other
+// columns from the start. Halves of one width share a loop, which Lanewise knows for a rotation.
 void append_rotary_loops(const Formula& formula, const Places& places, const Place& result,
                          std::vector<FusedLoop>& loops, Resizing& resizing) {
   const Place &x = *places[formula.operands[0]], &cos = *places[formula.operands[1]],
               &sin = *places[formula.operands[2]];
-  const auto append = [&](int64_t begin, int64_t end, int64_t rotated_begin, lw_binary_kind combine) {
-    if (begin == end) return;
+  const auto add_loop = [&](int64_t columns) -> FusedLoop& {
     Shape domain = result.shape;
-    domain.back() = end - begin;
-    resizing.pin(end - begin);
-    FusedLoop& loop = loops.emplace_back(domain, std::nullopt);
+    domain.back() = columns;
+    resizing.pin(columns);
+    return loops.emplace_back(domain, std::nullopt);
+  };
+  const auto turn = [&](FusedLoop& loop, int64_t begin, uint32_t own, uint32_t partner, lw_binary_kind combine) {
     const lw_node multiply = make_node(lw_node_binary, lw_binary_multiply);
-    const uint32_t straight = loop.add(multiply, {loop.load(x, begin), loop.load(cos, begin)});
-    const uint32_t rotated = loop.add(multiply, {loop.load(x, rotated_begin), loop.load(sin, begin)});
+    const uint32_t straight = loop.add(multiply, {own, loop.load(cos, begin)});
+    const uint32_t rotated = loop.add(multiply, {partner, loop.load(sin, begin)});
     loop.store(loop.add(make_node(lw_node_binary, combine), {straight, rotated}), result, begin);
   };
   const int64_t width = x.shape.back(), split = std::min(formula.rotary->split.value_or((width + 1) / 2), width);
   resizing.pin(width);
+  if (split != 0 && 2 * split == width) {
+    FusedLoop& loop = add_loop(split);
+    const uint32_t low = loop.load(x, 0), high = loop.load(x, split);
+    turn(loop, 0, low, high, lw_binary_subtract);
+    return turn(loop, split, high, low, lw_binary_add);
+  }
+  const auto append = [&](int64_t begin, int64_t end, int64_t partner_begin, lw_binary_kind combine) {
+    if (begin == end) return;
+    FusedLoop& loop = add_loop(end - begin);
+    const uint32_t own = loop.load(x, begin), partner = loop.load(x, partner_begin);
+    turn(loop, begin, own, partner, combine);
+  };
   // With a split of 0 every column is negated. The result may then be wider than x, if x is one column wide.
   const int64_t negated_end = split == 0 ? result.shape.back() : width - split;
   append(0, negated_end, split, lw_binary_subtract);

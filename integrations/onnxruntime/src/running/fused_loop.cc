@@ -100,6 +100,7 @@ void FusedLoop::resize(const Resizing& resizing) {
   for (size_t i = 0; i < accesses_.size(); i++) {
     layouts[i] = {rank, accesses_[i].dims.data() + outer, accesses_[i].strides.data() + outer};
   }
+  bound_.clear();
   check(lw_reshape_fused_nd(operator_.get(), layouts, layouts + input_count_));
 }
 
@@ -126,7 +127,12 @@ void FusedLoop::run(std::byte* const* buffers, const lw_executor* executor) {
 // Axes beyond Lanewise's highest rank are looped over here.
 void FusedLoop::run_from(size_t axis, void* const* data, const lw_executor* executor) {
   if (dims_.size() - axis <= LW_MAX_RANK) {
-    check(lw_setup_fused_nd(operator_.get(), data, data + input_count_));
+    // The runtime mostly gives a node the same memory in every run, and setup's checks would be much of a small one.
+    if (!std::equal(bound_.begin(), bound_.end(), data, data + accesses_.size())) {
+      bound_.clear();
+      check(lw_setup_fused_nd(operator_.get(), data, data + input_count_));
+      bound_.assign(data, data + accesses_.size());
+    }
     check(lw_run_operator_on(operator_.get(), executor));
     return;
   }

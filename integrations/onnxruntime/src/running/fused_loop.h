@@ -67,6 +67,7 @@ class FusedLoop {
   std::vector<Access> accesses_;  // The inputs, then the outputs.
   std::vector<MergedAxis> axes_;  // From the outermost.
   std::vector<size_t> dims_;      // Their current sizes.
+  std::vector<void*> bound_;      // The pointers of the operator's present setup, if it has one.
   size_t input_count_ = 0;
   std::unique_ptr<lw_operator, decltype(&lw_delete_operator)> operator_{nullptr, lw_delete_operator};
 };
