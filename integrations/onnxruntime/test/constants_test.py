@@ -68,7 +68,7 @@ def test_add_initializer(use, handed_back):
 def test_shared_memory_may_change_between_runs(handed_back):
     factor, feeds = np.float32([2]), {"x": np.float32([1, 2, 3])}
     options, _kept_alive = sharing("c", factor, "faster")
-    session = start(parse("(float[3] x) => (float[3] y) { y = Mul(x, c) }", c=factor), options)
+    session = start(parse("(float[3] x) => (float[3] y) { p = Mul(x, c) y = Abs(p) }", c=factor), options)
     assert (session.run(None, feeds)[0].tolist(), handed_back()) == ([2, 4, 6], [])
     factor[0] = 5
     assert (session.run(None, feeds)[0].tolist(), len(handed_back())) == ([5, 10, 15], 1)

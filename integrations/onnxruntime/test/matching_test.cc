@@ -137,6 +137,30 @@ TEST(Partition, LeavesLoneArithmeticWhereThereAreManyGroups) {
   EXPECT_THAT(groups(text + "; z = Add x x"), ElementsAre("Tanh"));
 }
 
+TEST(Partition, LeavesALoneNodeThatIsKnownToBeSmall) {
+  const auto of_shape = [](const Shape& shape) { return std::vector{tensor("x", shape), tensor("y", shape)}; };
+  EXPECT_THAT(groups("y = Tanh x", of_shape({1, 576})), IsEmpty());
+  EXPECT_THAT(groups("y = Tanh x", of_shape({128, 576})), ElementsAre("Tanh"));
+  EXPECT_THAT(groups("y = Tanh x", of_shape({kUnknownSize, 576})), ElementsAre("Tanh"));
+  EXPECT_THAT(groups("s = Add x x; y = Relu s", of_shape({1, 576})), ElementsAre("Add Relu"));
+  EXPECT_THAT(groups(kGeluOfX, of_shape({1, 576})), ElementsAre("lanewise.Gelu"));
+}
+
+TEST(Partition, LeavesALoneSoftmaxWithFewElementsBehindItsAxis) {
+  EXPECT_THAT(groups("y = Softmax x axis=1", {tensor("x", {1, 3000, 4})}), IsEmpty());
+  EXPECT_THAT(groups("y = Softmax x axis=-2", {tensor("x", {1, 3000, 4})}), IsEmpty());
+  EXPECT_THAT(groups("y = Softmax x axis=2", {tensor("x", {1, 3000, 4})}), ElementsAre("Softmax"));
+  EXPECT_THAT(groups("y = Softmax x axis=1", {tensor("x", {1, 4, 3000})}), ElementsAre("Softmax"));
+}
+
+TEST(Partition, ClaimsAReductionAcrossRowsOnlyWhereThatSavesAPass) {
+  const std::vector<Value> matrices = {tensor("x", {64, 64}), tensor("p", {64, 64})};
+  EXPECT_THAT(groups("r = ReduceSum x 0; y = Tanh r", matrices), ElementsAre("Tanh"));
+  EXPECT_THAT(groups("r = ReduceSum x 1; y = Tanh r", matrices), ElementsAre("ReduceSum Tanh"));
+  EXPECT_THAT(groups("p = Mul x m; y = ReduceSum p 0", matrices), ElementsAre("Mul ReduceSum"));
+  EXPECT_THAT(groups("r = ReduceMax x 0; y = Div x r", matrices), ElementsAre("ReduceMax Div"));
+}
+
 // In each copy of the text, # is its number and @ the next.
 std::string repeated(int count, const std::string& text) {
   std::string all;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "matching/f16_regions.h"
+#include "matching/lone_nodes.h"
 #include "matching/lowering.h"
 #include "matching/runtime_fusions.h"
 #include "running/runner.h"
@@ -41,7 +42,10 @@ class Partitioner {
   }
 
   Partition run(Claim claim) && {
-    if (claim == Claim::kFaster) leave_runtime_fusions();
+    if (claim == Claim::kFaster) {
+      leave_runtime_fusions();
+      leave_reductions_that_save_no_pass();
+    }
     std::vector<Group> groups;
     do {
       groups = connected_groups(stages());
@@ -53,7 +57,7 @@ class Partitioner {
 
     const bool has_many_groups = groups.size() > kManyGroups;
     for (Group& group : groups) {
-      if (claim == Claim::kFaster && gains_nothing(group)) {
+      if (claim == Claim::kFaster && group.size() == 1 && is_no_faster_alone(graph_, graph_.nodes[group[0]])) {
         refuse(group[0], kNoFasterAlone);
       } else if (claim == Claim::kFaster && has_many_groups && gains_little(group)) {
         for (const OnnxNodeId node : group) refuse(node, kLoadsTooSlowly);
@@ -99,6 +103,18 @@ class Partitioner {
     }
     for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
       if (is_claimed_[node] && may_border_quantized_operator(node)) refuse(node, "it may join a quantized operator");
+    }
+  }
+
+  // A pass is saved if another claimed node writes or reads the reduction's input.
+  void leave_reductions_that_save_no_pass() {
+    for (OnnxNodeId node = 0; node < graph_.node_count(); node++) {
+      if (!is_claimed_[node] || !reduces_across_rows(graph_, graph_.nodes[node])) continue;
+      const Value& input = graph_.values[graph_.nodes[node].input(0)];
+      const auto shares = [&](OnnxNodeId other) { return other != kNone && other != node && is_claimed_[other]; };
+      if (!shares(input.producer) && std::none_of(input.consumers.begin(), input.consumers.end(), shares)) {
+        refuse(node, kNoFasterAlone);
+      }
     }
   }
 
@@ -229,12 +245,6 @@ class Partitioner {
     for (; groups.size() > most; groups.pop_back()) {
       for (const OnnxNodeId node : groups.back()) refuse(node, kLoadsTooSlowly);
     }
-  }
-
-  bool gains_nothing(const Group& group) const {
-    const OnnxNode& node = graph_.nodes[group[0]];
-    return group.size() == 1 &&
-           node.is({"Cast", "DequantizeLinear", "ReduceSum", "ReduceMean", "ReduceMin", "ReduceMax"});
   }
 
   // The runtime's own arithmetic is nearly as fast as ours, so only fusing gains, and two nodes save little.
