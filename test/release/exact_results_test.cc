@@ -1,4 +1,4 @@
-// Exact results never change between releases. test/release/digests.txt holds what the library of release 0.1.0 gave
+// Exact results never change between releases. test/release/digests.txt holds what the library of release 0.2.0 gave
 // for these cases, and nothing rewrites it. The other suites show that the results are right; this one, that they stay.
 #include <gtest/gtest.h>
 #include <lanewise.h>
@@ -9,6 +9,7 @@
 
 #include "test/reference/codec.h"
 #include "test/support/digest.h"
+#include "test/support/graph.h"
 #include "test/support/isa.h"
 #include "test/support/operator.h"
 #include "test/support/random.h"
@@ -70,6 +71,7 @@ class Values {
   }
 
   void* data() { return words_.data(); }
+  lw_tensor as(lw_datatype type, lw_layout layout = kLayout) { return {format_for(type), layout, data()}; }
   void add_to(Digest& digest) const { digest.add(part_, words_.data(), parts_); }
 
  private:
@@ -254,6 +256,96 @@ TEST_P(Released, DequantizedAccumulators) {
     for (const lw_datatype real : kFloats) add_dequantize(digest, lw_s32, real, scheme);
   }
   expect_released("dequantize/s32", digest);
+}
+
+TEST_P(Released, ComparisonsAndLogic) {
+  for (int value = lw_binary_equal; value <= lw_binary_logical_xor; value++) {
+    const auto kind = static_cast<lw_binary_kind>(value);
+    Digest digest;
+    for (const lw_datatype type : kBinaryTypes) {
+      if (has_two_parts(type) && kind > lw_binary_not_equal) continue;
+      for (const lw_datatype other : {type, lw_f32}) {
+        Values a = Values::mixed(type, 1), b = Values::mixed(other, 2), output(lw_bool);
+        const lw_tensor tensors[] = {a.as(type), b.as(other), output.as(lw_bool)};
+        require(lw_run_binary_nd(kind, nullptr, tensors, tensors + 1, tensors + 2, nullptr, 0, nullptr));
+        output.add_to(digest);
+      }
+    }
+    expect_released(std::string("binary/") + lw_binary_name(kind), digest);
+  }
+}
+
+TEST_P(Released, SelectsAndTransposes) {
+  constexpr ptrdiff_t kTurned[] = {1, kRows};
+  Digest selected, transposed;
+  for (const lw_datatype type : kCastTypes) {
+    Values condition = Values::mixed(lw_bool, 3), a = Values::mixed(type, 1), b = Values::mixed(type, 2), output(type);
+    lw_tensor tensors[] = {condition.as(lw_bool), a.as(type), b.as(type), output.as(type)};
+    require(lw_run_select_nd(tensors, tensors + 1, tensors + 2, tensors + 3, 0, nullptr));
+    output.add_to(selected);
+    tensors[1].layout.strides = kTurned;
+    require(lw_run_unary_nd(lw_unary_convert, nullptr, tensors + 1, tensors + 3, nullptr, 0, nullptr));
+    output.add_to(transposed);
+  }
+  expect_released("select", selected);
+  expect_released("transpose", transposed);
+}
+
+// A sum of floats is rounded, but its order is fixed, and so are its bits.
+TEST_P(Released, Reductions) {
+  constexpr size_t kShapes[][2][2] = {{{kRows, kColumns}, {kRows, 1}},
+                                      {{kRows, kColumns}, {1, kColumns}},
+                                      {{kColumns, kRows}, {kColumns, 1}},
+                                      {{kColumns, kRows}, {1, kRows}},
+                                      {{30, 30}, {30, 1}},
+                                      {{1, kCount}, {1, 1}}};
+  for (int value = lw_reduce_sum; value <= lw_reduce_argmax; value++) {
+    const auto kind = static_cast<lw_reduce_kind>(value);
+    Digest digest;
+    for (const lw_datatype from : {lw_f32, lw_f16, lw_bf16, lw_qs8, lw_qu8, lw_s8, lw_u8, lw_s16, lw_s32, lw_s64}) {
+      if (kind == lw_reduce_mean && is_plain_integer(from)) continue;
+      lw_datatype to = kind > lw_reduce_all ? lw_s64 : (kind > lw_reduce_max ? lw_bool : from);
+      if (kind <= lw_reduce_mean) to = is_plain_integer(from) ? lw_s64 : lw_f32;
+      for (Values input : {Values::between(from, -3, 8), Values::mixed(from, 1)}) {
+        for (const auto& [whole, reduced] : kShapes) {
+          Values output(to);
+          const lw_tensor x = input.as(from, {2, whole, nullptr}), y = output.as(to, {2, reduced, nullptr});
+          require(lw_run_reduce_nd(kind, &x, &y, 0, nullptr));
+          output.add_to(digest);
+        }
+      }
+    }
+    expect_released(std::string("reduce/") + lw_reduce_name(kind), digest);
+  }
+}
+
+// Each kind of node that is exact, and a rotary embedding.
+TEST_P(Released, FusedGraphs) {
+  Graph mixed = graph_of_inputs(4), rotary = graph_of_inputs(4);
+  const Node sum = mixed.round_to(plain(lw_f16), mixed.add(mixed.multiply(0, 1), 2));
+  const Node chosen = mixed.select(mixed.binary(lw_binary_less, 0, 3), mixed.fma(sum, 1, 3), mixed.constant(0.3F));
+  const Node mean_square = mixed.reduce(lw_reduce_mean, mixed.unary(lw_unary_square, chosen));
+  mixed.outputs = {chosen, mixed.binary(lw_binary_divide, sum, mixed.unary(lw_unary_sqrt, mean_square))};
+  const Node a_cos = rotary.multiply(0, 2), b_sin = rotary.multiply(1, 3), b_cos = rotary.multiply(1, 2);
+  rotary.outputs = {rotary.binary(lw_binary_subtract, a_cos, b_sin), rotary.add(b_cos, rotary.multiply(0, 3))};
+
+  Digest digest;
+  for (const Graph& graph : {mixed, rotary}) {
+    for (const lw_datatype type : kFloats) {
+      Values tensors[] = {Values::between(type, -3, 8),
+                          Values::between(type, 2, -1),
+                          Values::between(type, -1, 0.1),
+                          Values::between(type, 5, -7),
+                          Values(type),
+                          Values(type)};
+      std::vector<lw_tensor> given;
+      for (Values& values : tensors) given.push_back(values.as(type));
+      const lw_graph nodes = {4, graph.nodes.size(), 2, graph.nodes.data(), graph.outputs.data()};
+      require(lw_run_fused_nd(&nodes, given.data(), &given[4], 0, nullptr));
+      for (size_t k = 4; k < 6; k++) tensors[k].add_to(digest);
+    }
+  }
+  expect_released("fused", digest);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-/* The interface of release 0.1.0, on 64-bit targets. Every later header and shared library must let this compile and
+/* The interface of release 0.2.0, on 64-bit targets. Every later header and shared library must let this compile and
  * link. Lines may be added for a later release, but none may change. */
 #include <lanewise.h>
 #include <stddef.h>
@@ -224,5 +224,107 @@ CALL(lw_status, lw_setup_softmax_nc, lw_operator_t, const void*, void*);
 CALL(lw_status, lw_create_norm_nc, lw_norm_kind, lw_format, lw_datatype, lw_format, float, uint32_t, lw_operator_t*);
 CALL(lw_status, lw_reshape_norm_nc, lw_operator_t, size_t, size_t, size_t, size_t);
 CALL(lw_status, lw_setup_norm_nc, lw_operator_t, const void*, const void*, const void*, void*);
+
+/* ---- Since 0.2.0 ---- */
+
+VALUE(LW_MAX_GRAPH_NODES, 64);
+VALUE(LW_MAX_GRAPH_TENSORS, 16);
+
+VALUE(lw_binary_pow, 13);
+VALUE(lw_binary_equal, 14);
+VALUE(lw_binary_not_equal, 15);
+VALUE(lw_binary_less, 16);
+VALUE(lw_binary_less_equal, 17);
+VALUE(lw_binary_greater, 18);
+VALUE(lw_binary_greater_equal, 19);
+VALUE(lw_binary_logical_and, 20);
+VALUE(lw_binary_logical_or, 21);
+VALUE(lw_binary_logical_xor, 22);
+
+SIZE(lw_reduce_kind, 4);
+VALUE(lw_reduce_sum, 0);
+VALUE(lw_reduce_mean, 1);
+VALUE(lw_reduce_min, 2);
+VALUE(lw_reduce_max, 3);
+VALUE(lw_reduce_any, 4);
+VALUE(lw_reduce_all, 5);
+VALUE(lw_reduce_argmin, 6);
+VALUE(lw_reduce_argmax, 7);
+
+SIZE(lw_node_kind, 4);
+VALUE(lw_node_input, 0);
+VALUE(lw_node_constant, 1);
+VALUE(lw_node_unary, 2);
+VALUE(lw_node_binary, 3);
+VALUE(lw_node_fma, 4);
+VALUE(lw_node_select, 5);
+VALUE(lw_node_round_to, 6);
+VALUE(lw_node_reduce, 7);
+VALUE(lw_node_softmax, 8);
+VALUE(lw_node_norm, 9);
+
+SIZE(lw_tensor, 48);
+FIELD(lw_tensor, format, 0, lw_format);
+FIELD(lw_tensor, layout, 16, lw_layout);
+FIELD(lw_tensor, data, 40, void*);
+
+SIZE(lw_node, 32);
+FIELD(lw_node, kind, 0, lw_node_kind);
+FIELD(lw_node, function, 4, int32_t);
+FIELD(lw_node, a, 8, uint32_t);
+FIELD(lw_node, b, 12, uint32_t);
+FIELD(lw_node, c, 16, uint32_t);
+FIELD(lw_node, params.constant, 20, float);
+FIELD(lw_node, params.input_multiplier, 20, float);
+FIELD(lw_node, params.epsilon, 20, float);
+FIELD(lw_node, params.unary, 20, lw_unary_params);
+FIELD(lw_node, params.format, 20, lw_format);
+
+SIZE(lw_graph, 40);
+FIELD(lw_graph, input_count, 0, size_t);
+FIELD(lw_graph, node_count, 8, size_t);
+FIELD(lw_graph, output_count, 16, size_t);
+FIELD(lw_graph, nodes, 24, const lw_node*);
+FIELD(lw_graph, outputs, 32, const uint32_t*);
+
+CALL(lw_executor, lw_pthreadpool_executor, struct pthreadpool*);
+CALL(lw_status, lw_create_unary_nd, lw_unary_kind, const lw_unary_params*, lw_format, lw_format, const lw_range*,
+     uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_unary_nd, lw_operator_t, const lw_layout*, const lw_layout*);
+CALL(lw_status, lw_setup_unary_nd, lw_operator_t, const void*, void*);
+CALL(lw_status, lw_run_unary_nd, lw_unary_kind, const lw_unary_params*, const lw_tensor*, const lw_tensor*,
+     const lw_range*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_run_binary_nd, lw_binary_kind, const lw_scalar*, const lw_tensor*, const lw_tensor*,
+     const lw_tensor*, const lw_range*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_create_select_nd, lw_datatype, uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_select_nd, lw_operator_t, const lw_layout*, const lw_layout*, const lw_layout*,
+     const lw_layout*);
+CALL(lw_status, lw_setup_select_nd, lw_operator_t, const void*, const void*, const void*, void*);
+CALL(lw_status, lw_run_select_nd, const lw_tensor*, const lw_tensor*, const lw_tensor*, const lw_tensor*, uint32_t,
+     const lw_executor*);
+CALL(const char*, lw_reduce_name, lw_reduce_kind);
+CALL(lw_status, lw_create_reduce_nd, lw_reduce_kind, lw_format, lw_format, uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_reduce_nd, lw_operator_t, const lw_layout*, const lw_layout*);
+CALL(lw_status, lw_setup_reduce_nd, lw_operator_t, const void*, void*);
+CALL(lw_status, lw_run_reduce_nd, lw_reduce_kind, const lw_tensor*, const lw_tensor*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_run_quantize_nd, const lw_scheme*, lw_convention, const lw_tensor*, const lw_layout*, const void*,
+     const void*, const lw_tensor*, const lw_range*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_run_dynamic_quantize_nd, const lw_scheme*, lw_convention, const lw_tensor*, const lw_layout*, void*,
+     void*, const lw_tensor*, const lw_range*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_run_dequantize_nd, const lw_scheme*, const lw_tensor*, const lw_layout*, const void*, const void*,
+     const lw_tensor*, uint32_t, const lw_executor*);
+CALL(lw_status, lw_create_softmax_nd, lw_format, lw_format, float, uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_softmax_nd, lw_operator_t, const lw_layout*, int, const lw_layout*);
+CALL(lw_status, lw_setup_softmax_nd, lw_operator_t, const void*, void*);
+CALL(lw_status, lw_run_softmax_nd, const lw_tensor*, int, const lw_tensor*, float, uint32_t, const lw_executor*);
+CALL(lw_status, lw_create_norm_nd, lw_norm_kind, lw_format, lw_datatype, lw_format, float, uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_norm_nd, lw_operator_t, const lw_layout*, int, const lw_layout*);
+CALL(lw_status, lw_setup_norm_nd, lw_operator_t, const void*, const void*, const void*, void*, float*, float*);
+CALL(lw_status, lw_run_norm_nd, lw_norm_kind, const lw_tensor*, int, lw_datatype, const void*, const void*,
+     const lw_tensor*, float*, float*, float, uint32_t, const lw_executor*);
+CALL(lw_status, lw_create_fused_nd, const lw_graph*, const lw_format*, const lw_format*, uint32_t, lw_operator_t*);
+CALL(lw_status, lw_reshape_fused_nd, lw_operator_t, const lw_layout*, const lw_layout*);
+CALL(lw_status, lw_setup_fused_nd, lw_operator_t, const void* const*, void* const*);
+CALL(lw_status, lw_run_fused_nd, const lw_graph*, const lw_tensor*, const lw_tensor*, uint32_t, const lw_executor*);
 
 int main(void) { return 0; }
