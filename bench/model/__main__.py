@@ -66,9 +66,14 @@ def model(benchmark: Path, isa: str, cell: str) -> Modelled:
 def groups_table(modelled: dict[str, Modelled], cores: list[Core]) -> str:
     rows = []
     for title, cells in GROUPS.items():
-        columns = zip(*(modelled[cell].ratios for cell in cells), strict=True)
-        rows.append([title, *(f"{geometric_mean(column):.2f} ({min(column):.2f})" for column in columns)])
-    return table(["Modelled", "Instructions", *(f"Cycles, {core.title}" for core in cores)], rows)
+        instructions, *on_cores = zip(*(modelled[cell].ratios for cell in cells), strict=True)
+        figures = [
+            geometric_mean(instructions),
+            *(f for ratios in on_cores for f in (geometric_mean(ratios), min(ratios))),
+        ]
+        rows.append([title, *(f"{figure:.2f}" for figure in figures)])
+    columns = (f"{kind}, {core.title}" for core in cores for kind in ("Mean of cycles", "Worst"))
+    return table(["Modelled", "Mean of instructions", *columns], rows)
 
 
 def attention_table(modelled: dict[str, Modelled], cores: list[Core]) -> str:
@@ -87,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.model", description=__doc__)
     parser.add_argument("isa", choices=TARGETS)
     parser.add_argument("benchmark", type=Path, help="lanewise_bench, built for that ISA with XNNPACK")
-    parser.add_argument("cells", nargs="*", help="default: those of docs/performance.md, whose table is rewritten")
+    parser.add_argument("cells", nargs="*", help="default: those of docs/performance.md, whose tables are rewritten")
     arguments = parser.parse_args()
     cores = TARGETS[arguments.isa].cores
     cells = arguments.cells or [
@@ -100,9 +105,11 @@ def main() -> None:
             )
         if arguments.cells:
             return
-        replace_sections(PAGE, {arguments.isa: groups_table(modelled, cores)})
         if cores:
+            replace_sections(PAGE, {arguments.isa: groups_table(modelled, cores)})
             replace_sections(PAGE, {f"{arguments.isa} attention": attention_table(modelled, cores)})
+        else:  # Counts of instructions alone say too little for the page.
+            print(groups_table(modelled, cores))
     except (OSError, ValueError, CalledProcessError) as error:
         parser.exit(1, f"{parser.prog}: {error}\n")
 

@@ -10,7 +10,8 @@ from bench.report import device, results, tables, targets
 def write_pages(measured: results.Results) -> None:
     from bench.report import chart  # Printing needs no matplotlib.
 
-    replace_sections(PAGE, {"setup": tables.setup(measured), "summary": tables.summary(measured)})
+    sections = {"setup": tables.setup(measured), "summary": tables.summary(measured), "totals": tables.totals(measured)}
+    replace_sections(PAGE, sections)
     replace_sections(PAGE.with_name("cells.md"), {"cells": tables.cells(measured)})
     replace_sections(PAGE.with_name("fusion.md"), {"fusion": tables.fusion(measured)})
     chart.draw(PAGE.parent)

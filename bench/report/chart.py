@@ -1,4 +1,4 @@
-"""Draws the README's chart: whole models, then fused chains, then single operators.
+"""Draws the README's chart: whole models, then attention, then fused chains, then single operators.
 
 Its figures are those of the pages in docs/, so `python3 -m bench.report.chart` redraws it after any of them changes.
 """
@@ -12,7 +12,7 @@ from bench.page import PAGE, first_table_under
 from bench.report.groups import GROUPS
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00"]
+COLOURS = ["#0072b2", "#56b4e9", "#cc79a7", "#009e73", "#e69f00"]
 CHAINS = [title for title in GROUPS if title.startswith("Fused") and "torch" not in title]
 OPERATORS = [title for title in GROUPS if title.startswith(("F32 ", "F16 ", "Softmax", "Quantize", "Transposes"))]
 
@@ -23,19 +23,21 @@ def models(page: Path) -> dict[str, float]:
 
 def draw(docs: Path) -> None:
     summary = first_table_under(docs / PAGE.name, "<!-- generated: summary -->")
-    build = list(summary[0])[1]
+    column = list(summary[0])[1]  # The means of the first build.
+    build = column.partition(" ")[2]
 
     def means(titles: list[str]) -> dict[str, float]:
-        return {row["Cells"]: float(row[build].split()[0]) for row in summary if row["Cells"] in titles}
+        return {row["Cells"]: float(row[column]) for row in summary if row["Cells"] in titles}
 
     panels = {
         "Whole models in ExecuTorch, against its own kernels": models(docs / "executorch.md"),
         "Whole models in ONNX Runtime, against its own kernels": models(docs / "onnxruntime.md"),
-        f"Fused chains ({build})": means(CHAINS),
-        f"Single operators ({build})": means(OPERATORS),
+        "Attention, against the faster of PyTorch and ONNX Runtime": models(docs / "attention.md"),
+        f"Fused chains {build}": means(CHAINS),
+        f"Single operators {build}": means(OPERATORS),
     }
     heights = [len(bars) for bars in panels.values()]
-    figure = Figure(figsize=(9, 1.6 + 0.21 * sum(heights)), layout="constrained")
+    figure = Figure(figsize=(9, 2 + 0.21 * sum(heights)), layout="constrained")
     rows = figure.subplots(len(panels), sharex=True, height_ratios=heights)
     for axes, (title, bars), colour in zip(rows, panels.items(), COLOURS, strict=True):
         drawn = axes.barh(list(bars), [value - 1 for value in bars.values()], left=1, height=0.7, color=colour)

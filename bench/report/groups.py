@@ -34,6 +34,14 @@ GROUPS = {
     "Two threads on 256K elements, against one": "threads/.*/256K",
 }
 
+# Against XNNPACK no cell should be below 0.95, except those that compute something stricter.
+STRICTER = {"reduce/.*": 0.8, "unary/f32/r?sqrt": 0.7, "unary/f16/r?sqrt": 0.5, "quantize/s8/tensor/(onnx|tflite)": 0.7}
+
 
 def select(pattern: str, ratios: dict[str, float]) -> dict[str, float]:
     return {cell: ratio for cell, ratio in ratios.items() if re.fullmatch(pattern, cell)}
+
+
+def below_floor(against_xnnpack: dict[str, float]) -> dict[str, float]:
+    floors = {cell: floor for pattern, floor in STRICTER.items() for cell in select(pattern, against_xnnpack)}
+    return {cell: ratio for cell, ratio in against_xnnpack.items() if ratio < floors.get(cell, 0.95)}

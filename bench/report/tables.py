@@ -1,9 +1,10 @@
 """The report's text."""
 
+from collections.abc import Callable, Iterable
 from statistics import geometric_mean, median
 
 from bench.page import table
-from bench.report.groups import GROUPS, select
+from bench.report.groups import GROUPS, below_floor, select
 from bench.report.results import Build, Results
 
 
@@ -23,17 +24,24 @@ def against_xnnpack(results: Results, build: Build) -> dict[str, float]:
 
 
 def summary(results: Results) -> str:
+    statistics: dict[str, Callable[[Iterable[float]], float]] = {"Mean": geometric_mean, "Worst": min}
     rows = []
     for title, pattern in GROUPS.items():
         groups = [select(pattern, results.ratios(build)).values() for build in results.timings]
         if any(groups):
-            rows.append([title, *(f"{ratio(geometric_mean(g))} ({ratio(min(g))})" if g else "" for g in groups)])
-    everything = [against_xnnpack(results, build).values() for build in results.timings]
-    if all(everything):
-        rows.append(["Median of all cells against XNNPACK", *(ratio(median(ratios)) for ratios in everything)])
-        behind = (f"{sum(r < 0.95 for r in ratios)} of {len(ratios)}" for ratios in everything)
-        rows.append(["Those cells below 0.95", *behind])
-    return table(["Cells", *map(str, results.timings)], rows)
+            rows.append([title, *(ratio(of(g)) if g else "" for g in groups for of in statistics.values())])
+    return table(["Cells", *(f"{name} ({build})" for build in results.timings for name in statistics)], rows)
+
+
+def totals(results: Results) -> str:
+    everything = [against_xnnpack(results, build) for build in results.timings]
+    rows = [
+        ["Their number", *(str(len(ratios)) for ratios in everything)],
+        ["Their median", *(ratio(median(ratios.values())) if ratios else "" for ratios in everything)],
+        ["Those below 0.95", *(str(sum(r < 0.95 for r in ratios.values())) for ratios in everything)],
+        ["Those below their floor", *(str(len(below_floor(ratios))) for ratios in everything)],
+    ]
+    return table(["All cells against XNNPACK", *map(str, results.timings)], rows)
 
 
 def cells(results: Results) -> str:

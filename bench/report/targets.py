@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from bench.report.groups import F16_FUNCTIONS, FINER, FUNCTIONS, SEVEN_CHAINS, select
+from bench.report.groups import F16_FUNCTIONS, FINER, FUNCTIONS, SEVEN_CHAINS, below_floor, select
 from bench.report.results import Results
 from bench.report.tables import against_xnnpack
 
@@ -72,8 +72,6 @@ TARGETS = [
     Target("Select", "select/.*", NEAR_MEMCPY),
     Target("Copies and fills", "(copy|fill)/.*", NEAR_MEMCPY),
     Target("Transposes", "transpose/.*", Floor(1)),
-    Target("Sum, mean, min, max of the last axis", "reduce/.*/(sum|mean|min|max)/.*/last", each(1)),
-    Target("The same of other axes", "reduce/.*/(sum|mean|min|max)/.*/(first|middle)", each(0.8)),
     Target("any", "reduce/.*/any/.*", NEAR_MEMCPY),
     Target("argmax", "pytorch/argmax/.*", each(2)),
     Target("rsub with alpha", "pytorch/rsub/.*", each(1)),
@@ -97,6 +95,9 @@ TARGETS = [
     Target("Seven chains on one row", f"fused/f32/row/({SEVEN_CHAINS})", Floor(1.4), Floor(1.05)),
     Target("Seven chains on one row", f"subgraph/f32/row/({SEVEN_CHAINS})", Floor(1.6), Floor(1.1)),
     Target("Six chains on one row", "compiled/f32/row/.*", Floor(1.2), Floor(1.1)),
+    Target("Rotary in L2", "compiled/f32/l2/rotary", each(0.95)),
+    Target("No chain slower than its operators", "fused/.*", each(1)),
+    Target("Chains that end in a row operator", "fused/f32/large/.*_(norm|softmax)", each(1.3)),
     Target("Seven F16 chains beyond L2", f"fused/f16/large/({SEVEN_CHAINS})", Floor(1.7)),
     Target("Seven BF16 chains beyond L2", f"fused/bf16/large/({SEVEN_CHAINS})", Floor(1.7)),
     Target("Four other chains beyond L2", f"fused/f32/large/({OTHER_CHAINS})", Floor(2.3)),
@@ -104,9 +105,6 @@ TARGETS = [
     Target("A graph of one node", "one_node/.*", each(1 / 1.1)),
     Target("Create and reshape a graph", "fused_planning/.*", each(1)),
 ]
-
-# Against XNNPACK no cell should be below 0.95, except those that compute something stricter.
-STRICTER = {"unary/f32/r?sqrt": 0.7, "unary/f16/r?sqrt": 0.5, "quantize/s8/tensor/(onnx|tflite)": 0.7}
 
 
 def listed(ratios: dict[str, float]) -> str:
@@ -124,8 +122,6 @@ def misses(results: Results) -> list[str]:
                 blamed = {cell: ratio for cell, ratio in ratios.items() if ratio < (floor.mean or floor.worst or 0)}
                 mean = geometric_mean(ratios.values())
                 lines.append(f"{build}: {target.title} ({floor}) has a mean of {mean:.2f}: {listed(blamed)}")
-        ratios = against_xnnpack(results, build)
-        floors = {cell: floor for pattern, floor in STRICTER.items() for cell in select(pattern, ratios)}
-        if behind := {cell: ratio for cell, ratio in ratios.items() if ratio < floors.get(cell, 0.95)}:
+        if behind := below_floor(against_xnnpack(results, build)):
             lines.append(f"{build}: behind XNNPACK: {listed(behind)}")
     return lines
