@@ -1,4 +1,4 @@
-// A folder of golden cases and their tensors. docs/golden.md gives the format.
+// A folder of golden cases and their tensors. docs/testing.md gives the format.
 #pragma once
 
 #include <filesystem>

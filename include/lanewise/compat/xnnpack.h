@@ -1,5 +1,5 @@
 /* XNNPACK's elementwise, softmax, transpose and reduce calls over Lanewise, for C99 and C++. Everything is static
- * inline, so no xnn_ symbol is exported. docs/migrating.md lists what is covered and where results differ.
+ * inline, so no xnn_ symbol is exported. docs/embedding.md lists what is covered and where results differ.
  *
  * This file has the lifecycle and today's calls, which take the operator and its types as arguments.
  * xnnpack_typed.h has the calls of September 2024, which carry both in their names.
