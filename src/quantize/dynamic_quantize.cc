@@ -84,18 +84,10 @@ class DynamicQuantizer : public Quantizer {
   // A decode step quantizes one short row of F32 to bytes. A plan would spend most of that time on its calls for the
   // one scale, so this case has none.
   bool is_one_token() const {
-    const auto is_row_major = [](const Tensor& tensor) {
-      size_t back = 0, dense = 1;
-      for (; back < tensor.shape.rank; dense *= tensor.shape.size_from_end(back++)) {
-        if (tensor.shape.size_from_end(back) != 1 && tensor.stride_from_end(back) != static_cast<ptrdiff_t>(dense))
-          break;
-      }
-      return back == tensor.shape.rank;
-    };
     const size_t count = tensors_[kInput].count;
     return tensors_[kScales].count == 1 && count != 0 && Threads::is_small(count, kQuantizeCost) &&
            input_type_ == lw_f32 && TypeSet(lw_s8, lw_u8).has(output_type_) && !limits_.is_set &&
-           scheme_.scale_type == lw_f32 && is_row_major(tensors_[kInput]) && is_row_major(tensors_[kOutput]);
+           scheme_.scale_type == lw_f32 && tensors_[kInput].is_row_major && tensors_[kOutput].is_row_major;
   }
 
   void quantize_one_token() const {
