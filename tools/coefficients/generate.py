@@ -99,9 +99,9 @@ def gelu_tanh(ulp: Ulp) -> Samples:
 
 
 def rsqrt(ulp: Ulp) -> Samples:
-    """((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0]."""
-    e = grid(-0.186, -1e-4)
-    return e, ((1 - e) ** -0.5 - 1) / e, ulp(np.full_like(e, 0.5)) / -e
+    """((1 - e)^(-1/2) - 1) / e, for e in [-0.07, 0.068]."""
+    e = grid(-0.07, 0.068)
+    return e, ((1 - e) ** -0.5 - 1) / e, ulp(np.full_like(e, 0.5)) / np.abs(e)
 
 
 def tanh_ratio(ulp: Ulp) -> Samples:
@@ -147,7 +147,7 @@ POLYNOMIALS = [
     Polynomial(erf, (7, 4)),
     Polynomial(gelu, (7, 6)),
     Polynomial(gelu_tanh, (None, 6)),
-    Polynomial(rsqrt, (4, 1)),
+    Polynomial(rsqrt, (3, 1)),
 ]
 
 # Those that pow evaluates in F64, for an F32 result.

@@ -51,9 +51,9 @@ struct Coefficients<Precision::kSingle> {
   static constexpr float kGelu[] = {
       0x1.d58194p-1f, -0x1.76a2cap-4f, -0x1.0543ap-5f, -0x1.8afcf6p-11f, 0x1.a35fb4p-10f, -0x1.c880c2p-16f,
       -0x1.419b34p-15f, 0x1.cf8ba4p-19f};
-  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
+  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.07, 0.068].
   static constexpr float kRsqrt[] = {
-      0x1.ffffdp-2f, 0x1.7ff126p-2f, 0x1.3e8082p-2f, 0x1.06d012p-2f, 0x1.3bb82ap-3f};
+      0x1.ffff8cp-2f, 0x1.800008p-2f, 0x1.417f8cp-2f, 0x1.18ae0ap-2f};
 };
 
 template <>
@@ -95,9 +95,9 @@ struct Coefficients<Precision::kHalf> {
   static constexpr float kGeluTanh[] = {
       0x1.d57e58p-1f, -0x1.74af3ap-4f, -0x1.10b25cp-5f, 0x1.3a74acp-11f, 0x1.6c5b1cp-10f, -0x1.b6eb1ap-13f,
       0x1.bb66a2p-17f};
-  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.186, 0].
+  // ((1 - e)^(-1/2) - 1) / e, for e in [-0.07, 0.068].
   static constexpr float kRsqrt[] = {
-      0x1.fc4062p-2f, 0x1.3a569cp-2f};
+      0x1.009214p-1f, 0x1.809d12p-2f};
 };
 
 struct WideCoefficients {

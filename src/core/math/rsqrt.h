@@ -6,12 +6,14 @@
 namespace lanewise::LW_ISA {
 
 // For a positive normal x. A float's bits are roughly its logarithm, so halving and negating them gives a y that is
-// exact at powers of 4 and at most 9% high between them; then 1 / sqrt(x) = y (1 - e)^(-1/2), with e = 1 - x y^2.
+// 0 to 9% too high, and lowering that leaves it within 3.5% either way. Then 1 / sqrt(x) = y (1 - e)^(-1/2), with
+// e = 1 - x y^2. Powers of 4 come out exact.
 template <Precision kPrecision, class V>
 LW_INLINE V rsqrt_of_normal(V x) {
-  const V y = as<float>(bit_cast<int32_t>(1.0f) / 2 * 3 - (bits_of(x) >> 1));
-  const V e = fma(x * y, -y, 1);
-  return fma(y * e, polynomial(e, Coefficients<kPrecision>::kRsqrt), y);
+  constexpr int32_t kLowering = 0x8A000;
+  const V y = as<float>(bit_cast<int32_t>(1.0f) / 2 * 3 - kLowering - (bits_of(x) >> 1));
+  const V e = all_at_once(fma(all_at_once(x * y), -y, 1));
+  return fma(y * e, all_at_once(polynomial(e, Coefficients<kPrecision>::kRsqrt)), y);
 }
 
 // From an F16 value to a float that rounds to F16 as the true result does, whichever CPU made the estimate.

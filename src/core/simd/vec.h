@@ -345,12 +345,23 @@ LW_INLINE Vec<T, N> with_sign(Vec<T, N> positive, Vec<T, N> sign) {
   }
 }
 
-// x, with no register of it used before all are computed. Left alone, clang hurries each towards a slow division, and
-// so computes them one after another. A core that runs in order then waits for every step.
+// x, with no register of it used before all are computed. Left alone, clang may finish one register's chain of
+// operations before it begins the next. A core that runs in order then waits for every step, and others for some.
 template <class T, size_t N>
 LW_INLINE Vec<T, N> all_at_once(Vec<T, N> x) {
 #ifdef __aarch64__
   if constexpr (kIsNeon64 && N == 4) asm("" : "+w"(x.regs[0]), "+w"(x.regs[1]), "+w"(x.regs[2]), "+w"(x.regs[3]));
+#elif defined(LW_TARGET_AVX2) && defined(__clang__)
+  if constexpr (N == 4) asm("" : "+v"(x.regs[0]), "+v"(x.regs[1]), "+v"(x.regs[2]), "+v"(x.regs[3]));
+#endif
+  return x;
+}
+
+// x, for a loaded value that is used twice. An x86 instruction can read memory itself, so g++ would load it twice.
+template <class V>
+LW_INLINE V kept_in_registers(V x) {
+#if defined(LW_TARGET_AVX2) || defined(LW_TARGET_AVX512)
+  x = each<V>(LW_NATIVE(opaque), x);
 #endif
   return x;
 }
