@@ -16,6 +16,14 @@ void LoopNest::swap(size_t i, size_t j) {
   std::swap_ranges(loops_[i].strides, loops_[i].strides + tensor_count_, loops_[j].strides);
 }
 
+void LoopNest::split(size_t depth, size_t size) {
+  Loop& loop = loops_[depth];
+  const size_t stretches = loop.size / size;
+  loop.size = size;
+  count_ /= stretches;
+  add_outer(stretches, [&](size_t k) { return loop.strides[k] * static_cast<ptrdiff_t>(size); });
+}
+
 void LoopNest::sort(size_t leader) {
   // A stride of 0 wraps to the largest key, so a loop along which the leader broadcasts goes outermost.
   const auto key = [&](size_t i) { return static_cast<size_t>(loops_[i].strides[leader]) - 1; };
@@ -74,13 +82,13 @@ bool LoopNest::has_even_strides(size_t tensor) const {
   return std::all_of(loops_, loops_ + rank_, [&](const Loop& loop) { return loop.strides[tensor] % 2 == 0; });
 }
 
-void LoopNest::find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const {
+size_t LoopNest::find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const {
   std::copy_n(origin_, kMaxTensors, rectangle->offsets);
-  size_t position[2] = {0, 0};
+  size_t position[3] = {};
   for (size_t i = 0, rest = begin; rest != 0; ++i) {
     const size_t index = rest % loops_[i].size;
     rest /= loops_[i].size;
-    if (i < 2) position[i] = index;
+    if (i < 3) position[i] = index;
     for (size_t k = 0; k < tensor_count_; ++k) {
       rectangle->offsets[k] += static_cast<ptrdiff_t>(index) * loops_[i].strides[k];
     }
@@ -89,6 +97,8 @@ void LoopNest::find_rectangle(size_t begin, size_t end, Rectangle* rectangle) co
   const bool is_one_row = position[0] != 0 || wanted <= width;
   rectangle->rows = is_one_row ? 1 : smaller(loops_[1].size - position[1], wanted / width);
   rectangle->columns = is_one_row ? smaller(width - position[0], wanted) : width;
+  if (rank_ <= 2 || rectangle->rows != loops_[1].size) return 1;
+  return smaller(loops_[2].size - position[2], wanted / (rectangle->rows * width));
 }
 
 }  // namespace lanewise

@@ -43,12 +43,15 @@ class LoopNest {
   // Merges neighbours that are contiguous in every tensor. It pads the nest to two loops, with loops of size 1.
   void merge();
   void swap(size_t i, size_t j);
+  // Shortens a loop to `size`, which must divide its length. A new outermost loop goes through those stretches.
+  void split(size_t depth, size_t size);
 
   size_t tensor_count() const { return tensor_count_; }
   size_t count() const { return count_; }
   size_t rank() const { return rank_; }                                 // Not counting loops of size 1.
   const Loop& operator[](size_t depth) const { return loops_[depth]; }  // Innermost first.
   ptrdiff_t origin(size_t tensor) const { return origin_[tensor]; }
+  const ptrdiff_t* origins() const { return origin_; }
 
   // Whether one stride takes a tensor through all the iterations.
   bool is_linear(size_t tensor) const;
@@ -58,14 +61,19 @@ class LoopNest {
   size_t byte_boundary(size_t index, size_t tensor) const;
   bool has_even_strides(size_t tensor) const;
 
-  // The largest rectangle that starts at iteration `begin` and stays before `end`.
-  void find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const;
+  // The largest rectangle that starts at iteration `begin` and stays before `end`. Returns how many of that shape
+  // follow each other along the third loop, this one included.
+  size_t find_rectangle(size_t begin, size_t end, Rectangle* rectangle) const;
 
   template <class Visit>
   void for_each_rectangle(size_t begin, size_t end, Visit visit) const {
-    for (Rectangle rectangle; begin < end; begin += rectangle.rows * rectangle.columns) {
-      find_rectangle(begin, end, &rectangle);
-      visit(rectangle);
+    for (Rectangle rectangle; begin < end;) {
+      for (size_t left = find_rectangle(begin, end, &rectangle);;) {
+        visit(rectangle);
+        begin += rectangle.rows * rectangle.columns;
+        if (--left == 0) break;
+        for (size_t k = 0; k < tensor_count_; ++k) rectangle.offsets[k] += loops_[2].strides[k];
+      }
     }
   }
 

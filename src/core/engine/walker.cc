@@ -27,13 +27,13 @@ void Walker::walk(size_t begin, size_t end) {
   if (plan_.way_ == Plan::Way::kPasses) {
     for_each_band(begin, end, [&](size_t rows) { walk_passes(rows); });
   } else if (grid.is_one_rectangle() && end - begin == grid.outer.count()) {  // The usual small job needs no divisions.
-    for (size_t k = 0; k < plan_.tensor_count_; ++k) corner_[k] = grid.outer.origin(k);
+    corner_ = grid.outer.origins();
     walk_tiles(grid.rows(), grid.columns());
   } else if (grid.has_true_rows()) {
     for_each_run_of_rows(begin, end, [&](size_t rows) { walk_tiles(rows, grid.columns()); });
   } else {
     grid.outer.for_each_rectangle(begin, end, [&](const Rectangle& rectangle) {
-      std::copy_n(rectangle.offsets, kMaxTensors, corner_);
+      corner_ = rectangle.offsets;
       walk_tiles(rectangle.rows, rectangle.columns);
     });
   }
@@ -117,7 +117,7 @@ void Walker::run_per_row_calls(const Call* first, const Call* last, size_t rows,
 }
 
 void Walker::run_part(const Walker& leader, const Call* sink, size_t rows, size_t begin, size_t end, char* carries) {
-  std::copy_n(leader.corner_, plan_.tensor_count_, corner_);
+  corner_ = leader.corner_;
   std::copy_n(leader.bases_[View::kArena], plan_.per_row_bytes_, bases_[View::kArena]);
   row_ = leader.row_;
   bases_[View::kCarries] = carries;

@@ -31,10 +31,11 @@ class Walker {
   template <class Visit>
   void for_each_run_of_rows(size_t begin, size_t end, Visit visit) {
     const LoopNest& outer = plan_.grid.outer;
+    corner_ = line_corner_;
     outer.for_each_rectangle(begin, end, [&](const Rectangle& rectangle) {
       for (size_t line = 0; line < rectangle.rows; ++line) {
         for (size_t k = 0; k < plan_.tensor_count_; ++k) {
-          corner_[k] = rectangle.offsets[k] + static_cast<ptrdiff_t>(line) * outer[1].strides[k];
+          line_corner_[k] = rectangle.offsets[k] + static_cast<ptrdiff_t>(line) * outer[1].strides[k];
         }
         visit(rectangle.columns);
       }
@@ -53,8 +54,9 @@ class Walker {
 
   const Plan& plan_;
   char* bases_[View::kBaseCount];
-  ptrdiff_t corner_[kMaxTensors];  // Where the rectangle being walked starts, in each tensor.
-  size_t row_ = 0;                 // The present tile's first row within that rectangle.
+  const ptrdiff_t* corner_ = nullptr;   // Where the rectangle being walked starts, in each tensor.
+  ptrdiff_t line_corner_[kMaxTensors];  // Holds that, for a run of true rows.
+  size_t row_ = 0;                      // The present tile's first row within that rectangle.
 };
 
 }  // namespace lanewise
