@@ -102,6 +102,7 @@ class FusedBuilder {
       bytes += smaller(smaller(tensors_[k].count, tensors_[k].span) * element_size(tensors_[k].type),
                        SIZE_MAX / kMaxTensors);
     }
+    const bool is_cached = bytes < thresholds.prefetched_bytes;
     result_.program.start(isa_);
     result_.program.cost = graph_.cost;
     result_.program.assumes_apart = true;
@@ -110,9 +111,10 @@ class FusedBuilder {
       if (graph_.is_small()) result_.plan.grid.turn_if_faster(result_.program.casts().lanes);
     } else {
       result_.plan.grid.cover_elements(shape, tensors_, graph_.tensor_count());
+      if (is_cached) result_.plan.grid.keep_tables_in_l1(tensors_);  // Memory is fastest in long runs.
     }
     List<Instruction> code(result_.instructions);
-    lower(graph_, spans_rows, result_.plan.grid, bytes >= thresholds.prefetched_bytes, result_.program, code);
+    lower(graph_, spans_rows, result_.plan.grid, /*prefetches=*/!is_cached, result_.program, code);
     if (code.has_overflowed()) return fail(lw_status_out_of_memory, "out of memory for the graph's instructions");
     return result_.plan.resolve(result_.program, tensors_);
   }

@@ -77,6 +77,24 @@ void Grid::arrange_rows(const Tensor* tensors, size_t leader, RowOrder order) {
   lies_across_ = lies_across() && !placements_[leader].is_scattered;
 }
 
+void Grid::keep_tables_in_l1(const Tensor* tensors) {
+  constexpr size_t kBandBytes = 24576, kFewestRows = 8;
+  if (outer.rank() != 3 || is_transposed_ || joins_rows_ || has_nibbles(tensors, outer.tensor_count())) return;
+  size_t column_bytes = 0;
+  bool has_table = false;
+  for (size_t k = 0; k < outer.tensor_count(); ++k) {
+    if (!placements_[k].variation.by_element()) continue;
+    column_bytes += element_size(tensors[k].type);
+    has_table |= outer[2].strides[k] == 0;
+  }
+  const size_t most = has_table ? kBandBytes / column_bytes / columns_ : 0;
+  if (rows_ <= most) return;
+  // All bands are alike, so their height must divide the rows. Much lower ones would not repay their calls.
+  for (size_t height = most; height >= larger(most / 2, kFewestRows); --height) {
+    if (rows_ % height == 0) return outer.split(1, rows_ = height);
+  }
+}
+
 void Grid::turn_if_faster(size_t lanes) {
   is_turned_ =
       lanes > 1 && columns_ > 1 && (lies_across_ ? rows_ >= lanes : columns_ < kShortRow && rows_ >= 2 * lanes);

@@ -47,6 +47,10 @@ class Grid {
   void arrange_elements(const Tensor* tensors);
   void arrange_rows(const Tensor* tensors, size_t leader, RowOrder order);
 
+  // After cover_elements(). In [heads, tokens, 32] * [tokens, 32], each head would read the whole table again, by when
+  // L1 has lost it. This cuts the rows into bands that fit, and takes each band through all the heads.
+  void keep_tables_in_l1(const Tensor* tensors);
+
   bool has_true_rows() const { return has_true_rows_; }
   size_t rows() const { return rows_; }  // The size of the innermost loop over rows. There may be loops around it.
   size_t columns() const { return columns_; }

@@ -31,18 +31,32 @@ void rotation_kernel(const Tile& tile, const Operand* operands, const Params&) {
   enum : size_t { kFirst, kSecond, kA, kB, kCos, kSin, kSecondCos = kOperands - 2, kSecondSin };
   char* rows[kOperands];
   repeat<kOperands>([&](auto k) LW_INLINE_LAMBDA { rows[k] = operands[k].data; });
-  const size_t columns = tile.columns;
+  const auto rotate = [&](auto step) LW_INLINE_LAMBDA {
+    const auto read = [&](auto type, size_t k) LW_INLINE_LAMBDA {
+      using Element = decltype(type);
+      return kept_in_registers(Codec<Element>().read(reinterpret_cast<Element*>(rows[k]), step));
+    };
+    const auto a = read(T(), kA), b = read(T(), kB), cos = read(Table(), kCos), sin = read(Table(), kSin);
+    const auto second_cos = kIsUneven ? read(Table(), kSecondCos) : cos;
+    const auto second_sin = kIsUneven ? read(Table(), kSecondSin) : sin;
+    const auto first = a * cos - b * sin, second = b * second_cos + a * second_sin;
+    const auto write = [&](size_t k, auto result) LW_INLINE_LAMBDA {
+      // A step is too short to leave a cache line and return, so F32 is spared the addressing of store_in_order().
+      if constexpr (std::is_same_v<T, float>) return store(reinterpret_cast<T*>(rows[k]), result, step);
+      Codec<T>().write(reinterpret_cast<T*>(rows[k]), result, step);
+    };
+    write(kFirst, first), write(kSecond, second);
+  };
+  constexpr size_t kUsualHalf = 32, kPair = F32<2>::kSize;
+  const size_t columns = tile.columns, whole = columns - columns % kUsualHalf;
   for (size_t left = tile.rows;;) {
-    for_each_step<float, 2>(columns, [&](auto step) LW_INLINE_LAMBDA {
-      const auto value = [&](size_t k)
-                             LW_INLINE_LAMBDA { return Codec<T>().read(reinterpret_cast<T*>(rows[k]), step); };
-      const auto factor = [&](size_t k)
-                              LW_INLINE_LAMBDA { return Codec<Table>().read(reinterpret_cast<Table*>(rows[k]), step); };
-      const auto a = value(kA), b = value(kB);
-      const auto first = a * factor(kCos) - b * factor(kSin), second = b * factor(kSecondCos) + a * factor(kSecondSin);
-      Codec<T>().write(reinterpret_cast<T*>(rows[kFirst]), first, step);
-      Codec<T>().write(reinterpret_cast<T*>(rows[kSecond]), second, step);
-    });
+    LW_KEEP_LOOP
+    for (size_t index = 0; index < whole; index += kUsualHalf)
+      repeat<kUsualHalf / kPair>([&](auto i) LW_INLINE_LAMBDA { rotate(Step<2>{index + i * kPair, {}}); });
+    if (unlikely(whole != columns)) {
+      for_each_step<float, 1>(
+          columns - whole, [&](auto step) LW_INLINE_LAMBDA { rotate(decltype(step){whole + step.index, step.count}); });
+    }
     if (--left == 0) return;
     repeat<kOperands>([&](auto k) LW_INLINE_LAMBDA { rows[k] += operands[k].row_stride; });
   }
