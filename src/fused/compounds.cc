@@ -103,6 +103,21 @@ bool do_separate_links_pay(const Chain& chain, bool is_cached) {
 
 }  // namespace
 
+// If only the last link has outputs, every other is read in the chain. With one input more than links, each value is
+// then read just once, and two links can only be (a + b) + c.
+Summation as_summation(const Chain& chain) {
+  const lw_datatype type = chain.inputs[0].type;
+  const auto adds = [](const Link& link) { return link.is(lw_binary_add); };
+  const auto has_the_type = [&](const Chain::Input& input) { return input.type == type; };
+  const Chain::Output &first = chain.outputs[0], &last = chain.outputs[chain.output_count - 1];
+  const bool is_sum = chain.link_count <= 2 && chain.input_count == chain.link_count + 1 &&
+                      std::all_of(chain.links, chain.links + chain.link_count, adds) &&
+                      std::all_of(chain.inputs, chain.inputs + chain.input_count, has_the_type) &&
+                      first.link + 1U == chain.link_count && first.type == lw_f32 &&
+                      (&last == &first || last.type == type);
+  return is_sum ? Summation{type, chain.input_count, &last != &first} : Summation{};
+}
+
 bool add_rotation(const Chain& chain, Program& program) {
   constexpr size_t kLinks = 6;  // Four products, a difference and a sum.
   if (chain.link_count != kLinks || chain.output_count != 2) return false;

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "src/fused/chain.h"
+#include "src/norm/exports.h"
 
 namespace lanewise {
+
+// The sum that the chain is, if it is nothing else. Its pairs must not have been merged.
+Summation as_summation(const Chain& chain);
 
 // Each of these adds nodes for the whole chain and returns true, or adds nothing.
 

@@ -178,6 +178,7 @@ void FusedGraph::trace_uses() {
       operand.is_needed = true;
       ++operand.readers;
       operand.feeds_elementwise |= !is_row_node(node.kind);
+      operand.feeds_norm |= node.kind == lw_node_norm || (is_addition(node) && uses[index].feeds_norm);
       operand.last_reader = larger(operand.last_reader, static_cast<uint8_t>(index));
     }
   }

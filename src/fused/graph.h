@@ -14,6 +14,7 @@ class FusedGraph {
   struct Uses {
     bool is_needed;  // Whether any output depends on it.
     bool feeds_elementwise;
+    bool feeds_norm;  // Directly, or by way of additions.
     uint8_t readers, last_reader;
     uint16_t outputs;  // Bit i stands for output i.
   };
@@ -58,6 +59,8 @@ size_t arity_of(lw_node_kind kind);
 inline uint32_t operand_of(const lw_node& node, size_t index) {
   return index == 0 ? node.a : (index == 1 ? node.b : node.c);
 }
+
+inline bool is_addition(const lw_node& node) { return node.kind == lw_node_binary && node.function == lw_binary_add; }
 
 inline bool is_row_node(lw_node_kind kind) {
   return kind == lw_node_reduce || kind == lw_node_softmax || kind == lw_node_norm;

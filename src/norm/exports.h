@@ -15,4 +15,20 @@ bool has_norm_kernel(Isa isa, lw_norm_kind kind, lw_datatype type);
 // stand in for it.
 Operation norm_operation(Isa isa, lw_norm_kind kind, lw_datatype type, float epsilon, bool uses_weight, bool uses_bias);
 
+// A node that adds its inputs from left to right, in F32. They have one type, and vary along the row. Its outputs are
+// the result, and perhaps the result in that type too.
+struct Summation {
+  lw_datatype type = lw_datatype_undefined;
+  size_t addends = 1;
+  bool has_narrow_result = false;
+};
+
+// Whether norm_from_f32() serves rows of this length. Shorter ones have kernels of their own, from a type to itself.
+bool has_norm_from_f32(Isa isa, size_t columns);
+
+// Turns an F32 norm_operation() into one that gives `type`. If x is the result of `sum`, the node just before, the norm
+// takes that over where it can. `prefetches` says that the tensors do not fit the cache.
+Operation norm_from_f32(const Operation& norm, Isa isa, lw_norm_kind kind, lw_datatype type, Summation sum,
+                        bool prefetches);
+
 }  // namespace lanewise

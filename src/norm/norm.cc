@@ -25,6 +25,19 @@ Operation norm_operation(Isa isa, lw_norm_kind kind, lw_datatype type, float eps
                                NormParams{epsilon, false, uses_weight, uses_bias, false, false});
 }
 
+bool has_norm_from_f32(Isa isa, size_t columns) {
+  return kernels_of<CastKernels>(isa).lanes > 1 && columns > kPieceGrain && columns % kGrainOfSums == 0;
+}
+
+Operation norm_from_f32(const Operation& norm, Isa isa, lw_norm_kind kind, lw_datatype type, Summation sum,
+                        bool prefetches) {
+  if (sum.type != type || sum.addends > kMostAddends) sum = {};
+  auto params = norm.params.as<NormParams>();
+  params.has_narrow_sum = sum.has_narrow_result;
+  params.prefetches_output = prefetches;
+  return Operation::along_rows(kernels_of<NormKernels>(isa).from_f32[kind][type][sum.addends - 1], params);
+}
+
 namespace {
 
 // Which of the optional tensors to plan for.

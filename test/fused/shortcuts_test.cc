@@ -74,6 +74,50 @@ TEST(FusedShortcut, RotationsAndWhatResemblesThem) {
   }));
 }
 
+// The rows are cut into bands where some height divides them, and each band goes through all the heads.
+TEST(FusedShortcut, ATableThatEveryHeadReads) {
+  for (const size_t tokens : by_effort<Dims>({64, 75, 67, 200}, {64})) {
+    for (const size_t head : {64, 80, 128}) {
+      const Tensor x = ordinary_tensor(plain(lw_f32), Dims{3, tokens, head}, tokens);
+      EXPECT_TRUE(matches_separate_operators(rotary_in_place(x, /*pairs_are_neighbours=*/false)));
+    }
+  }
+}
+
+TEST(FusedShortcut, SumsBeforeANormAndWhatResemblesThem) {
+  EXPECT_TRUE(on_random_cases(600, 50, [](Random& random, const Dims&) {
+    // A norm takes over a sum on rows of whole registers, past one block. The longest rows come in pieces.
+    const Dims dims = random.one_in(12)
+                          ? Dims{2, by_effort<size_t>(10000, 2064)}
+                          : random.pick<Dims>({{1, 144}, {3, 256}, {by_effort<size_t>(70, 9), 160}, {2, 150}});
+    const lw_datatype type = random.pick({lw_f32, lw_f16, lw_bf16});
+    const auto mostly_the_type = [&] { return random.one_in(10) ? random.pick({lw_f32, lw_f16}) : type; };
+    std::vector<Tensor> inputs{shortcut_operand(random, type, dims, false)};
+    for (size_t i = 0; i < 5; i++) {
+      const Dims shape = i < 3 && !random.one_in(3) ? dims : Dims{dims[1]};
+      inputs.push_back(random.one_in(8) ? shortcut_operand(random, type, dims)
+                                        : ordinary_tensor(plain(mostly_the_type()), shape, i));
+    }
+
+    Graph graph = graph_of_inputs(inputs.size());
+    Node sum = 0;
+    for (Node addend = 1, last = random.pick({0, 1, 1, 1, 2, 2, 2, 3}); addend <= last; addend++) {
+      const lw_binary_kind kind = random.one_in(12) ? lw_binary_subtract : lw_binary_add;
+      sum = in_either_order(random, graph, kind, sum, random.one_in(12) ? 0 : addend);
+    }
+    const Node norm = graph.norm(random.pick({lw_norm_layer, lw_norm_rms}), sum);
+    const Node weight = random.one_in(5) ? graph.add(random.pick<Node>({4, 1, sum}), graph.constant(1)) : 4;
+    const size_t factors = random.below(3);
+    graph.outputs = {factors == 0 ? norm : (factors == 1 ? graph.multiply(norm, weight) : graph.fma(norm, weight, 5))};
+    std::vector<Tensor> outputs{random.one_in(3) ? inputs[0] : Tensor(mostly_the_type(), dims)};
+    if (random.one_in(2)) {
+      graph.outputs.push_back(sum);
+      outputs.push_back(inputs[1].dims() == dims && random.one_in(2) ? inputs[1] : Tensor(mostly_the_type(), dims));
+    }
+    return matches_separate_operators({graph, inputs, outputs});
+  }));
+}
+
 TEST(FusedShortcut, SquaresAndMagnitudesBeforeAReduction) {
   EXPECT_TRUE(on_random_cases(300, 30, [](Random& random, const Dims&) {
     const Dims dims = random.one_in(8) ? Dims{2, by_effort<size_t>(20011, 1100)} : shortcut_dims(random);

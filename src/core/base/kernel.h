@@ -131,6 +131,11 @@ struct RowFunction {
   const RowFunction* with_scratch;
 
   bool prefetches_last_input;  // Whether that input is only prefetched, and so may have any strides.
+
+  // Does the work of the elementwise node just before, which gives the first input, and that of whole_rows. The first
+  // pass then runs while that node would wait for memory. Its operands are those of the one, then of the other. The
+  // engine uses it where the two calls are neighbours. May be null.
+  Kernel with_previous_node = nullptr;
 };
 
 }  // namespace lanewise

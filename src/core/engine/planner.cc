@@ -21,6 +21,7 @@ lw_status Planner::resolve() {
   if (!fits) return fail(lw_status_out_of_memory, "out of memory: the plan needs more room than an operator has");
   lay_out_slots();
   flatten_calls();
+  join_calls();
   plan_.way_ = in_passes_ ? Plan::Way::kPasses : Plan::Way::kTiles;
   return kOk;
 }

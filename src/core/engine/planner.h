@@ -82,6 +82,7 @@ class Planner {
   bool passes_tiles_between_calls() const;
   void lay_out_slots();
   void flatten_calls();
+  void join_calls();
 
   struct Slot {
     uint16_t busy_until, offset;

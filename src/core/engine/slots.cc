@@ -111,9 +111,10 @@ bool Planner::fit_elementwise_tile(const Footprint& footprint) {
 
 bool Planner::fit_whole_rows(const Footprint& footprint) {
   // Each band has the fixed cost of its per-row calls, so a larger band is worth some misses in L1.
-  constexpr size_t kBandBytes = kTileBytes * 3 / 2, kBandWithoutSlots = 2 * kTileElements;
+  constexpr size_t kBandBytes = kTileBytes * 3 / 2;
+  const size_t without_slots = (footprint.per_row != 0 ? 4 : 2) * kTileElements;
   const size_t area =
-      footprint.per_element == 0 ? kBandWithoutSlots : kBandBytes / larger(footprint.per_element, sizeof(float));
+      footprint.per_element == 0 ? without_slots : kBandBytes / larger(footprint.per_element, sizeof(float));
   plan_.tile_columns_ = grid_.columns();
   plan_.tile_rows_ = most_rows_in_tile(footprint, grid_.columns(), area);
   const size_t least = grid_.is_transposed() ? smaller(grid_.rows(), kTransposedRows / 2) : 1;
@@ -175,6 +176,23 @@ void Planner::flatten_calls() {
     call.is_flat = !needs_rows && (can_join || !call.extent.by_column);
     call.takes_the_tile =
         call.extent.by_element() && !call.is_flat && !call.is_turned && !call.is_scattered() && !call.streams;
+  }
+}
+
+// Lets a row function take over the call before its own: see RowFunction::with_previous_node. Operands are listed call
+// after call, so those of the two are one list already.
+void Planner::join_calls() {
+  const auto runs_as_it_is = [](const Call& call) { return call.kernel == call.node->kernel && !call.is_turned; };
+  for (size_t index = 1; index < plan_.calls_.size(); ++index) {
+    Call &first = plan_.calls_[index - 1], &second = plan_.calls_[index];
+    const Node& node = *second.node;
+    if (node.role != Role::kRowFunction || node.row_function->with_previous_node == nullptr) continue;
+    if (first.node + 1 != &node || !runs_as_it_is(first) || !runs_as_it_is(second) || !(first.extent == second.extent))
+      continue;
+    first.is_skipped = true;
+    second.kernel = node.row_function->with_previous_node;
+    second.first_operand = first.first_operand;
+    second.operand_count += first.operand_count;
   }
 }
 
