@@ -66,12 +66,27 @@ LW_INLINE V exp_of_negative(V x) {
   }
 }
 
+// The same for a step. The end of a row often leaves half of the registers empty, and those get zeros.
+template <size_t N, class Count>
+LW_INLINE F32<N> exp_of_negative(F32<N> x, [[maybe_unused]] Step<N, Count> step) {
+  if constexpr (kIsVector && !kIsFull<Count> && N > 1) {
+    if (step.count <= x.kSize / 2) {
+      F32<N> powers = 0;
+      set_slice<0>(powers, exp_of_negative(slice<0, N / 2>(x)));
+      return powers;
+    }
+  }
+  return exp_of_negative(x);
+}
+
 // Adds a step's exponentials to `sum`, and returns them. At the maximum, log-softmax is -log(1 + the other terms), and
 // those could round away if they were added to 1. So there the maximum's own term is counted apart, in `ones`.
-template <bool kIsLog, class V, class Step>
+// Few steps of a long row have the maximum, so with kIsLong the others skip that.
+template <bool kIsLog, bool kIsLong = false, class V, class Step>
 LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum& ones) {
-  const V powers = exp_of_negative(exponents);
-  if constexpr (kIsLog) {
+  const V powers = exp_of_negative(exponents, step);
+  constexpr bool kMaySkip = kIsLong && kIsVector && kIsFull<decltype(step.count)>;
+  if (kIsLog && (!kMaySkip || unlikely(any(fold_registers(exponents, Greater()) >= 0)))) {
     const auto is_maximum = fill_unused(exponents, -1, step) >= 0;
     ones.add(select(is_maximum, 1, 0));
     sum.add(select(is_maximum, 0, fill_unused(powers, 0, step)));

@@ -62,7 +62,7 @@ class SoftmaxBand {
         constexpr bool kIsEnd = !kIsFull<decltype(step.count)>;
         const Step<decltype(step)::kRegisters> whole = {kIsEnd ? 0 : step.index, {}};
         const auto powers =
-            add_exponentials<kIsLog>(exponent(load(kIsEnd ? ends_[i] : x, whole)), whole, sums[0], sums[1]);
+            add_exponentials<kIsLog>(exponent(load(kIsEnd ? ends_[i] : x, whole)), step, sums[0], sums[1]);
         if constexpr (!kIsLog) store(kIsEnd ? ends_[i] : y, powers, whole);
         prefetch(next_band, step);  // This pass is compute-bound, so prefetching is free.
       };
@@ -172,7 +172,7 @@ template <bool kIsLog>
         size,
         [&](auto step, RunningSum& others, RunningSum& ones) LW_INLINE_LAMBDA {
           greatest = at_least(greatest, fold_registers(fill_unused(load(next, step), -kInfinity, step), Greater()));
-          const auto powers = add_exponentials<kIsLog>(exponent(load(x, step)), step, others, ones);
+          const auto powers = add_exponentials<kIsLog, /*kIsLong=*/true>(exponent(load(x, step)), step, others, ones);
           if constexpr (!kIsLog) store(y, powers, step);
           if (row != 0) finish_previous(step);
           if (prefetches) prefetch(next_tile, step);
