@@ -83,6 +83,16 @@ TEST(Reduce, FindsTheOneOtherZeroOrNanOfALongRow) {
   }
 }
 
+TEST(Sum, OfNegativeZerosIsPositiveInEveryLayout) {
+  for (const size_t length : {16, 49, 128, 300}) {
+    const Tensor input = Tensor(lw_f32, Dims{length, length + 64}).fill({-0.0});
+    for (const Dims& kept : {Dims{length, 1}, Dims{1, length + 64}}) {
+      const Tensor expected = Tensor(lw_f32, kept).fill({0.0});
+      EXPECT_TRUE(writes(ReduceCall(lw_reduce_sum, input, expected.blank()), {expected}));
+    }
+  }
+}
+
 // Up to 65,536 codes are summed in 32 bits and pass through F32, which holds them only just.
 TEST(Sum, OfCodesIsExactAtTheEndsOfTheirRange) {
   for (const size_t length : by_effort<Dims>({257, 65536, 65537, 70001}, {257})) {

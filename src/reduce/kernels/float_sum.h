@@ -98,7 +98,8 @@ struct FloatSum {
   // Each of these rows also keeps two F64 totals, and twice as many would pass the library's bound on the stack.
   static constexpr size_t kRowsOfManyBlocks = kRowsAcross / 2;
 
-  // The sums of one block of many rows, each folded as far as four lanes.
+  // The sums of one block of many rows, each folded as far as four lanes. It gives the bits of sum_block_across(),
+  // which needs no memory, but jumps between the columns and so suits only rows that are in L1.
   class FourLanes {
     static constexpr size_t kCount = 4;
 
@@ -117,27 +118,40 @@ struct FloatSum {
       const bool goes_apart = x.column_stride * kHalf % 4096 == 0 && size > kSumBlock / 2;
       const auto read = [x](size_t column, auto step)
                             LW_INLINE_LAMBDA { return Codec<T>().read(x.column<T>(column), step); };
+      const auto sum_of_lane = [&](size_t lane, auto step) LW_INLINE_LAMBDA {
+        decltype(read(0, step)) sum = 0;
+#pragma GCC unroll 1
+        for (size_t i = lane; i < size; i += kSumLanes) sum = sum + read(i, step);
+        return sum;
+      };
+      // These rows take the usual loop, in which each lane starts from its first term.
+      const size_t usual_rows = goes_apart || size < kSumLanes ? 0 : rows - rows % F32<kUnroll>::kSize;
       for (size_t lane = 0; lane < smaller(larger(size, kCount), kHalf); ++lane) {
         float *const sums = sums_of(lane % kCount), *const ahead = sums_of(kCount);
-#pragma GCC unroll 1
-        for (size_t round = goes_apart ? 0 : 1; round < 2; ++round) {
-          for_each_step<float>(rows, [&](auto step) LW_INLINE_LAMBDA {
-            decltype(read(0, step)) low = 0, high = 0;
-            size_t i = lane + (goes_apart ? round * kHalf : 0);
-            for (; !goes_apart && i + kHalf < size; i += kSumLanes)
-              low = low + read(i, step), high = high + read(i + kHalf, step);
-            for (; i < size; i += kSumLanes) low = low + read(i, step);
-            if (round == 0) return store(ahead, low, padded(step));
-            if (goes_apart) high = load(ahead, padded(step));
-            store(sums, lane < kCount ? low + high : load(sums, padded(step)) + (low + high), padded(step));
-          });
+        const auto keep = [&](auto pair, auto step) LW_INLINE_LAMBDA {
+          store(sums, lane < kCount ? pair : load(sums, padded(step)) + pair, padded(step));
+        };
+        for (Step<kUnroll> step = {}; step.index < usual_rows; step.index += F32<kUnroll>::kSize) {
+          auto low = read(lane, step), high = read(lane + kHalf, step);
+          size_t i = lane + kSumLanes;
+          for (; i + kHalf < size; i += kSumLanes) low = low + read(i, step), high = high + read(i + kHalf, step);
+          keep((i < size ? low + read(i, step) : low) + high, step);
         }
+        if (goes_apart) {
+          for_each_step<float>(
+              rows, [&](auto step) LW_INLINE_LAMBDA { store(ahead, sum_of_lane(lane, step), padded(step)); });
+        }
+        for_each_step<float>(rows - usual_rows, [&](auto step) LW_INLINE_LAMBDA {
+          step.index += usual_rows;
+          const auto low = goes_apart ? load(ahead, padded(step)) : sum_of_lane(lane, step);
+          keep(low + sum_of_lane(lane + kHalf, step), step);
+        });
       }
     }
 
     LW_INLINE Vec<double, 2> folded(size_t row) const {
       const auto lane = [&](size_t i) LW_INLINE_LAMBDA { return load(sums_of(i), Step<1>{row, {}}); };
-      return to_double((lane(0) + lane(2)) + (lane(1) + lane(3)));
+      return to_double((lane(0) + lane(2)) + (lane(1) + lane(3)) + 0);  // As in any sum from +0, -0 becomes +0.
     }
 
    private:
