@@ -146,6 +146,13 @@ TEST(Partition, LeavesALoneNodeThatIsKnownToBeSmall) {
   EXPECT_THAT(groups(kGeluOfX, of_shape({1, 576})), ElementsAre("lanewise.Gelu"));
 }
 
+TEST(Partition, LeavesALoneNodeThatRunsAtTheSpeedOfMemory) {
+  for (const std::string op : {"Abs", "Neg", "Relu"}) {
+    EXPECT_THAT(groups("y = " + op + " x"), IsEmpty());
+    EXPECT_THAT(groups("t = Tanh x; y = " + op + " t"), ElementsAre("Tanh " + op));
+  }
+}
+
 TEST(Partition, LeavesALoneSoftmaxWithFewElementsBehindItsAxis) {
   EXPECT_THAT(groups("y = Softmax x axis=1", {tensor("x", {1, 3000, 4})}), IsEmpty());
   EXPECT_THAT(groups("y = Softmax x axis=-2", {tensor("x", {1, 3000, 4})}), IsEmpty());
