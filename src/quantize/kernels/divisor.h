@@ -47,6 +47,7 @@ inline constexpr bool kMultipliesByInverse = kIsVector && N >= 2;
 
 template <class V>
 LW_INLINE V times_inverse(V x, V high, V low) {
+  x = kept_in_registers(x);
   return fma(x, high, x * low);
 }
 
