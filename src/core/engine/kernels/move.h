@@ -83,13 +83,13 @@ LW_INLINE void transpose_registers(size_t rows, size_t columns, Operand to, Oper
 // Short rows are taken down the columns, in stretches that stay in the cache until the other columns have used them.
 template <class T>
 void move_elements(size_t rows, size_t columns, Operand to, Operand from) {
-  constexpr size_t kStretchBytes = 12288, kShortRow = 8;
+  constexpr size_t kShortRow = 8, kLongStretch = 256, kShortStretch = 64, kMostStretchBytes = 12288;
   if (columns < smaller(rows, kShortRow)) {
     return move_elements<T>(columns, rows, {to.data, to.column_stride, to.row_stride},
                             {from.data, from.column_stride, from.row_stride});
   }
   const size_t apart = larger(magnitude(from.column_stride), magnitude(to.column_stride));
-  const size_t stretch = apart <= kStretchBytes / 256 ? 256 : 64;
+  const size_t stretch = apart <= kMostStretchBytes / kLongStretch ? kLongStretch : kShortStretch;
   for (size_t first = 0; first < columns; first += stretch) {
     const auto count = static_cast<ptrdiff_t>(smaller(stretch, columns - first));
     for (size_t row = 0; row < rows; ++row) {
