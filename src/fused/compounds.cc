@@ -103,8 +103,8 @@ bool do_separate_links_pay(const Chain& chain, bool is_cached) {
 
 }  // namespace
 
-// If only the last link has outputs, every other is read in the chain. With one input more than links, each value is
-// then read just once, and two links can only be (a + b) + c.
+// If only the last link has outputs, each earlier link's result is read within the chain. With one input more than
+// links, each value is then read just once, and two links can only be (a + b) + c.
 Summation as_summation(const Chain& chain) {
   const lw_datatype type = chain.inputs[0].type;
   const auto adds = [](const Link& link) { return link.is(lw_binary_add); };

@@ -1,8 +1,8 @@
 // Builds the program of a fused graph, for one grid.
 //
-// A chain of nodes that change with every element becomes one call of the interpreter. The other nodes are added just
-// as their own operators add them: those that work along rows, those that change only by row or by column and so are
-// computed far less often, and those that have no elementwise neighbour to fuse with.
+// A chain of nodes that change with every element becomes one call of the interpreter, or a few precompiled loops. The
+// other nodes are added just as their own operators add them: those that work along rows, those that change only by row
+// or by column and so are computed far less often, and those that have no neighbour to fuse with.
 #pragma once
 
 #include "src/core/engine/grid.h"
@@ -17,7 +17,7 @@ namespace lanewise {
 void lower(const FusedGraph& graph, uint64_t spans_rows, const Grid& grid, bool prefetches, Program& program,
            List<Instruction>& code);
 
-// The state of one call of that, which three files share.
+// The state of one call of lower(), which three files share.
 class Lowering {
  public:
   Lowering(const FusedGraph& graph, uint64_t spans_rows, const Grid& grid, bool prefetches, Program& program,

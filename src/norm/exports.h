@@ -23,7 +23,8 @@ struct Summation {
   bool has_narrow_result = false;
 };
 
-// Whether norm_from_f32() serves rows of this length. Shorter ones have kernels of their own, from a type to itself.
+// Whether norm_from_f32() may be used. It needs vectors, and rows of whole registers that are longer than one block of
+// a sum. Shorter rows share their folds, which norm_operation() does better.
 bool has_norm_from_f32(Isa isa, size_t columns);
 
 // Turns an F32 norm_operation() into one that gives `type`. If x is the result of `sum`, the node just before, the norm

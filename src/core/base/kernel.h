@@ -133,8 +133,8 @@ struct RowFunction {
   bool prefetches_last_input;  // Whether that input is only prefetched, and so may have any strides.
 
   // Does the work of the elementwise node just before, which gives the first input, and that of whole_rows. The first
-  // pass then runs while that node would wait for memory. Its operands are those of the one, then of the other. The
-  // engine uses it where the two calls are neighbours. May be null.
+  // pass then runs while that node would wait for memory. Its operands are that node's outputs and inputs, and then
+  // those of whole_rows. The engine uses it where the two calls are neighbours. May be null.
   Kernel with_previous_node = nullptr;
 };
 

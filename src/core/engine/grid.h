@@ -47,8 +47,9 @@ class Grid {
   void arrange_elements(const Tensor* tensors);
   void arrange_rows(const Tensor* tensors, size_t leader, RowOrder order);
 
-  // After cover_elements(). In [heads, tokens, 32] * [tokens, 32], each head would read the whole table again, by when
-  // L1 has lost it. This cuts the rows into bands that fit, and takes each band through all the heads.
+  // After cover_elements(), for a table: an input that is the same all along the outer loop. In [heads, tokens, 32] *
+  // [tokens, 32], each head would read the whole table again, by when L1 has lost it. This cuts the rows into bands
+  // that fit, and takes each band through all the heads.
   void keep_tables_in_l1(const Tensor* tensors);
 
   bool has_true_rows() const { return has_true_rows_; }

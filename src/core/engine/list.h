@@ -18,6 +18,9 @@ class List {
     size_ += size_ == capacity_ ? 0 : 1;
     return items_[size_ - 1];
   }
+  void erase(size_t index) {
+    for (--size_; index < size_; ++index) items_[index] = items_[index + 1];
+  }
   void clear() {
     size_ = 0;
     has_overflowed_ = false;

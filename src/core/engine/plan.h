@@ -57,7 +57,7 @@ struct Call {
   bool is_turned : 1;   // Whether its kernel gets rows and columns exchanged: see Grid::is_turned.
   bool writes_tensor : 1, streams : 1;
   bool scatters : 1, gathers : 1;  // For a move: whether its output, or its input, is a scattered tensor.
-  bool is_skipped : 1;             // See Plan::leave_out, and Planner::join_calls.
+  bool is_skipped : 1;             // See Plan::leave_out.
 
   bool is_reduction() const { return reduction != nullptr; }
   bool is_scattered() const { return scatters || gathers; }

@@ -180,19 +180,20 @@ void Planner::flatten_calls() {
 }
 
 // Lets a row function take over the call before its own: see RowFunction::with_previous_node. Operands are listed call
-// after call, so those of the two are one list already.
+// after call, so those of the two are one list already. The outputs then no longer come first, which only the passes
+// and the sharing of slots rely on. So this comes last, and is only for whole rows.
 void Planner::join_calls() {
   const auto runs_as_it_is = [](const Call& call) { return call.kernel == call.node->kernel && !call.is_turned; };
-  for (size_t index = 1; index < plan_.calls_.size(); ++index) {
+  for (size_t index = 1; !in_passes_ && index < plan_.calls_.size(); ++index) {
     Call &first = plan_.calls_[index - 1], &second = plan_.calls_[index];
     const Node& node = *second.node;
     if (node.role != Role::kRowFunction || node.row_function->with_previous_node == nullptr) continue;
     if (first.node + 1 != &node || !runs_as_it_is(first) || !runs_as_it_is(second) || !(first.extent == second.extent))
       continue;
-    first.is_skipped = true;
     second.kernel = node.row_function->with_previous_node;
     second.first_operand = first.first_operand;
     second.operand_count += first.operand_count;
+    plan_.calls_.erase(--index);
   }
 }
 

@@ -47,12 +47,12 @@ void rotation_kernel(const Tile& tile, const Operand* operands, const Params&) {
     };
     write(kFirst, first), write(kSecond, second);
   };
-  constexpr size_t kUsualHalf = 32, kPair = F32<2>::kSize;
-  const size_t columns = tile.columns, whole = columns - columns % kUsualHalf;
+  constexpr size_t kUsualHalfHead = 32, kStepSize = F32<2>::kSize;
+  const size_t columns = tile.columns, whole = columns - columns % kUsualHalfHead;
   for (size_t left = tile.rows;;) {
     LW_KEEP_LOOP
-    for (size_t index = 0; index < whole; index += kUsualHalf)
-      repeat<kUsualHalf / kPair>([&](auto i) LW_INLINE_LAMBDA { rotate(Step<2>{index + i * kPair, {}}); });
+    for (size_t index = 0; index < whole; index += kUsualHalfHead)
+      repeat<kUsualHalfHead / kStepSize>([&](auto i) LW_INLINE_LAMBDA { rotate(Step<2>{index + i * kStepSize, {}}); });
     if (unlikely(whole != columns)) {
       for_each_step<float, 1>(
           columns - whole, [&](auto step) LW_INLINE_LAMBDA { rotate(decltype(step){whole + step.index, step.count}); });

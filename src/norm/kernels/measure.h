@@ -133,19 +133,20 @@ template <class T, bool kIsLayer>
   }
 }
 
-// The same for a band of whole rows that are sums, which it computes and stores on the way. Its operands go on with
-// those of the sum: its F32 result, perhaps that result as T too, and the addends.
+// The same for a band of whole rows that are sums, which it computes and stores on the way. The norm has no further
+// outputs. The sum's operands come last: its F32 result, perhaps that result as T too, and the addends.
 template <class T, size_t kAddends, bool kIsLayer>
 void measure_sums(const Tile& tile, const Operand* operands, const Params& bytes) {
   const auto params = bytes.as<NormParams>();
   const bool has_narrow_sum = !std::is_same_v<T, float> && params.has_narrow_sum;
-  const Operand *const sums = operands + kScalingStatistics + 2, *const addends = sums + (has_narrow_sum ? 2 : 1);
+  enum : size_t { kOutput = kScalingStatistics, kX, kSums };
+  const Operand *const sums = operands + kSums, *const addends = sums + (has_narrow_sum ? 2 : 1);
   const size_t size = tile.columns;
   const double share = 1 / static_cast<double>(size);
   MomentsOfRows rows;
   for (size_t i = 0; i < tile.rows; ++i) {
     float* const x = sums[0].row<float>(i);
-    T *const narrow = sums[1].row<T>(i), *const y = operands[kScalingStatistics].row<T>(i);
+    T *const narrow = has_narrow_sum ? sums[1].row<T>(i) : nullptr, *const y = operands[kOutput].template row<T>(i);
     const T *a = addends[0].row<T>(i), *b = addends[1].row<T>(i), *c = addends[kAddends - 1].template row<T>(i);
     const Moments moments = first_pass<kIsLayer>(size, [&](auto step) LW_INLINE_LAMBDA {
       F32<decltype(step)::kRegisters> sum = 0;

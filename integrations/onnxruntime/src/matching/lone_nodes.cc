@@ -40,7 +40,7 @@ bool is_softmax_on_few_lanes(const Graph& graph, const OnnxNode& node) {
 }  // namespace
 
 bool is_no_faster_alone(const Graph& graph, const OnnxNode& node) {
-  // Both sides run these at the speed of memory.
+  // The runtime and the plug-in both run these at the speed of memory.
   if (node.is({"Cast", "DequantizeLinear", "Abs", "Neg", "Relu"}) || is_plain_reduction(node)) return true;
   if (is_softmax_on_few_lanes(graph, node)) return true;
   if (node.sources.size() > 1 || node.op == "lanewise.Attention") return false;
