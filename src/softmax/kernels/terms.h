@@ -81,10 +81,10 @@ LW_INLINE F32<N> exp_of_negative(F32<N> x, [[maybe_unused]] Step<N, Count> step)
 
 // Adds a step's exponentials to `sum`, and returns them. At the maximum, log-softmax is -log(1 + the other terms), and
 // those could round away if they were added to 1. So there the maximum's own term is counted apart, in `ones`.
-// Few steps of a long row have the maximum, so with kIsLong the others skip that.
+// Few steps of a long row have the maximum, so with kIsLong the others skip that. Its one partial step matters little.
 template <bool kIsLog, bool kIsLong = false, class V, class Step>
 LW_INLINE V add_exponentials(V exponents, Step step, RunningSum& sum, RunningSum& ones) {
-  const V powers = exp_of_negative(exponents, step);
+  const V powers = kIsLong ? exp_of_negative(exponents) : exp_of_negative(exponents, step);
   constexpr bool kMaySkip = kIsLong && kIsVector && kIsFull<decltype(step.count)>;
   if (kIsLog && (!kMaySkip || unlikely(any(fold_registers(exponents, Greater()) >= 0)))) {
     const auto is_maximum = fill_unused(exponents, -1, step) >= 0;
