@@ -22,6 +22,7 @@ class Contender:
     name: str
     layers: list[Run]
     output: Callable[[], torch.Tensor]  # As [1, heads, queries, size], after a run.
+    tensors: Tensors | None = None  # Kept alive here where a run holds only their addresses.
 
     def run(self) -> None:
         for layer in self.layers:
@@ -45,7 +46,7 @@ def lanewise(library: Lanewise, cell: Cell, tensors: Tensors, pool: c_void_p | N
             extras[3], extras[4] = (array.data_ptr() for array in scales[index])
         setup = [query, key, value, None, extras, output]
         layers.append(library.operator("attention_nd", create, reshape, setup, FLAG_CAUSAL * cell.is_causal, pool))
-    return Contender(cache_type.upper(), layers, lambda: output)
+    return Contender(cache_type.upper(), layers, lambda: output, tensors)
 
 
 def pool_of(threads: int) -> c_void_p:
