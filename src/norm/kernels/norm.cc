@@ -123,7 +123,7 @@ constexpr void add_kind(NormKernels& table) {
     using T = Stored<type>;
     constexpr bool kIsLayer = kKind == lw_norm_layer, kIsKept = kNormNames[kKind].is_kept;
     if constexpr (kIsKept && (kIsVector || type == lw_f32)) table.norm[kKind][type] = describe<T, T, kIsLayer>();
-    if constexpr (kIsKept && kIsVector && OperatorName("fused").is_kept) {
+    if constexpr (kIsKept && kIsVector && keeps_any("fused")) {
       RowFunction* const by_addends = table.from_f32[kKind][type];
       by_addends[0] = describe<float, T, kIsLayer>();
       by_addends[1] = describe<float, T, kIsLayer>(whole_rows_of_sum<T, 2, kIsLayer>);

@@ -119,10 +119,8 @@ struct FloatSum {
       const auto read = [x](size_t column, auto step)
                             LW_INLINE_LAMBDA { return Codec<T>().read(x.column<T>(column), step); };
       const auto sum_of_lane = [&](size_t lane, auto step) LW_INLINE_LAMBDA {
-        decltype(read(0, step)) sum = 0;
-#pragma GCC unroll 1
-        for (size_t i = lane; i < size; i += kSumLanes) sum = sum + read(i, step);
-        return sum;
+        const auto add = [&](auto sum, size_t column) LW_INLINE_LAMBDA { return sum + read(column, step); };
+        return sum_lane_across<decltype(read(0, step))>(lane, size, add);
       };
       // These rows take the usual loop, in which each lane starts from its first term.
       const size_t usual_rows = goes_apart || size < kSumLanes ? 0 : rows - rows % F32<kUnroll>::kSize;
